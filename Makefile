@@ -1,0 +1,63 @@
+# SPDX-License-Identifier: GPL-2.0-only
+#
+#   make            the command, build/rdma
+#   make modules    rdma_sim for the test kernels, build/kernel/RELEASE/
+#   make demo       show the main commands in a guest
+#   make shell      a prompt in that guest
+#   make test       all tests, on the host and on both kernels
+#   make lint       format check and static analysis
+#
+# All but plain `make` install the Debian packages that they lack.
+
+VERSION := 0.1.0
+BUILD ?= build
+KERNELS ?= 6.1 6.12
+
+PKG_CONFIG ?= pkg-config
+CFLAGS ?= -O2 -g
+
+LIBRARIES := libmnl json-c libbpf
+WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wformat=2 -Wundef -Wvla \
+	-Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings $(if $(WERROR),-Werror)
+ALL_CPPFLAGS = -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -Iinclude -I. -isystem $(BUILD)/bpf \
+	$(shell $(PKG_CONFIG) --cflags $(LIBRARIES)) $(CPPFLAGS)
+ALL_CFLAGS = -std=gnu11 $(WARNINGS) $(CFLAGS)
+LDLIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES))
+
+LIB_SOURCES := $(sort $(wildcard lib/*/*.c))
+CMD_SOURCES := $(sort $(wildcard rdma/*.c rdma/*/*.c))
+objects = $(1:%.c=$(BUILD)/obj/%.o)
+
+ifndef V
+.SILENT:
+say = @printf '  %-7s %s\n' $(1) $(or $(2),$@)
+endif
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+.PHONY: all clean
+all: $(BUILD)/rdma
+
+$(BUILD)/rdma: $(call objects,$(CMD_SOURCES)) $(BUILD)/librdmatool.a
+	$(call say,LINK)
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+
+$(BUILD)/librdmatool.a: $(call objects,$(LIB_SOURCES))
+	$(call say,AR)
+	$(RM) $@
+	$(AR) rcs $@ $^
+
+$(BUILD)/obj/%.o: %.c
+	$(call say,CC,$<)
+	mkdir -p $(@D)
+	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+
+clean:
+	$(RM) -r $(BUILD)
+
+include bpf/bpf.mk
+include kernel/modules.mk
+include tests/tests.mk
+include tests/lint.mk
+-include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d $(BUILD)/obj/*/*/*/*.d)

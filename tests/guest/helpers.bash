@@ -1,0 +1,43 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+#
+# What every guest test loads. Files share one boot, so each removes what it made.
+
+# shellcheck source=../helpers.bash
+. "${BASH_SOURCE[0]%/*}/../helpers.bash"
+# shellcheck source=scene.bash
+. "${BASH_SOURCE[0]%/*}/scene.bash"
+
+# background LOG COMMAND...: start it for stop_background to end; $! is its pid.
+background() {
+	local log=$1
+	shift
+
+	"$@" >"$log" 2>&1 3>&- &
+	echo $! >>"${BATS_TEST_TMPDIR:-$BATS_FILE_TMPDIR}/background"
+}
+
+# has_ended PID: gone, or a zombie, which holds nothing any more.
+has_ended() {
+	local stat
+
+	! read -r stat 2>/dev/null <"/proc/$1/stat" || [[ ${stat##*) } == Z* ]]
+}
+
+# In teardown it ends what the test started; in teardown_file, what setup_file did.
+stop_background() {
+	local list=${BATS_TEST_TMPDIR:-$BATS_FILE_TMPDIR}/background pids pid
+
+	[[ -e $list ]] || return 0
+	mapfile -t pids <"$list"
+	rm "$list"
+	kill -KILL "${pids[@]}" 2>/dev/null || true
+	for pid in "${pids[@]}"; do
+		wait "$pid" 2>/dev/null || await has_ended "$pid"
+	done
+}
+
+# kernel_at_least MAJOR.MINOR: for tests whose right answer differs by kernel.
+kernel_at_least() {
+	printf '%s\n' "$1" "$GUEST_RELEASE" | sort -CV
+}

@@ -1,0 +1,19 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# shellcheck disable=SC2154 # bats sets status, output and stderr
+#
+# Assertions shared by the host's and the guest's bats files.
+
+bats_require_minimum_version 1.5.0
+bats_load_library bats-support
+bats_load_library bats-assert
+
+# refuses TEXT COMMAND...: exit status 1, no output, and one line on stderr that has TEXT.
+refuses() {
+	local text=$1
+	shift
+
+	run --separate-stderr "$@"
+	[[ $status == 1 && -z $output && $stderr == *"$text"* && $stderr != *$'\n'* ]] ||
+		fail "$*: wanted status 1 and one line with '$text'; got status $status, stdout '$output', stderr '$stderr'"
+}

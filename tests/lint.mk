@@ -1,0 +1,65 @@
+# SPDX-License-Identifier: GPL-2.0-only
+
+LINT := $(BUILD)/lint
+LINT_STEPS := format spdx warnings tidy sparse shell man
+
+FILES = $(shell find . -path ./.git -prune -o -path ./build -prune -o -type f -printf '%P\n' | sort)
+C_FILES = $(filter %.c %.h,$(FILES))
+SHELL_FILES = $(filter %.bats %.bash,$(FILES)) $(shell grep -lE '^$(HASH)!/bin/(ba|busybox )?sh' $(FILES))
+HASH := \#
+
+.PHONY: lint format $(LINT_STEPS:%=lint-%)
+lint: setup-lint
+	$(MAKE) $(JOBS) $(LINT_STEPS:%=lint-%)
+
+format:
+	clang-format -i $(C_FILES)
+
+lint-format:
+	$(call say,LINT,clang-format)
+	clang-format --dry-run --Werror $(C_FILES)
+
+lint-spdx:
+	$(call say,LINT,"SPDX lines")
+	! grep -L 'SPDX-License-Identifier: GPL-2.0-only' $(C_FILES) $(SHELL_FILES) \
+		$(filter Makefile %.mk %/Kbuild man/%,$(FILES)) | sed 's/$$/: no SPDX line/' | grep .
+
+lint-warnings:
+	$(call say,LINT,"$(CC) -Werror")
+	$(MAKE) BUILD=$(LINT) WERROR=1 say= all test-programs
+
+# A file is checked again when its object, which tracks the headers, has changed.
+lint-tidy: lint-warnings
+	$(call say,LINT,clang-tidy)
+	$(MAKE) BUILD=$(LINT) WERROR=1 say= \
+		$(patsubst %.c,$(LINT)/tidy/%,$(LIB_SOURCES) $(CMD_SOURCES) $(TEST_SOURCES) $(BPF_SOURCES))
+
+tidy = clang-tidy --quiet $(1) -- $(2) >$@.log 2>&1 || { cat $@.log; false; }
+
+$(BUILD)/tidy/bpf/%.bpf: $(BUILD)/bpf/%.bpf.o .clang-tidy
+	mkdir -p $(@D)
+	$(call tidy,bpf/$*.bpf.c,$(BPF_CFLAGS))
+	touch $@
+
+$(BUILD)/tidy/%: $(BUILD)/obj/%.o .clang-tidy
+	mkdir -p $(@D)
+	$(call tidy,$*.c,$(ALL_CPPFLAGS) $(ALL_CFLAGS))
+	touch $@
+
+# sparse also objects to the kernel's own headers; only our files count.
+lint-sparse: $(KERNELS:%=lint-sparse-%)
+lint-sparse-%:
+	$(call say,LINT,"sparse and W=1 on Linux $*")
+	mkdir -p $(LINT)
+	+kernel=$$(tests/guest/kernel $*) && \
+		{ $(call kbuild,$$kernel/build,$(LINT)/kernel/$*,W=1 C=2 KCFLAGS=-Werror); } \
+		>$(LINT)/sparse-$*.log 2>&1 || { cat $(LINT)/sparse-$*.log; false; }
+	! grep -E '^[^ ]*/lint/kernel/[^ ]*: (warning|error)' $(LINT)/sparse-$*.log
+
+lint-shell:
+	$(call say,LINT,shellcheck)
+	shellcheck -x -P SCRIPTDIR $(SHELL_FILES)
+
+lint-man:
+	$(call say,LINT,mandoc)
+	mandoc -Tlint -Wwarning $(filter man/%,$(FILES))

@@ -1,0 +1,44 @@
+# SPDX-License-Identifier: GPL-2.0-only
+
+JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+
+UNIT_SOURCES := $(wildcard tests/unit/*_test.c)
+UNIT_SUPPORT := $(filter-out $(UNIT_SOURCES),$(wildcard tests/unit/*.c))
+PROG_SOURCES := $(wildcard tests/progs/*.c)
+PROG_SUPPORT := $(wildcard tests/progs/common/*.c)
+TEST_SOURCES := $(UNIT_SOURCES) $(UNIT_SUPPORT) $(PROG_SOURCES) $(PROG_SUPPORT)
+
+$(BUILD)/tests/unit/%: $(call objects,tests/unit/%.c $(UNIT_SUPPORT)) $(BUILD)/librdmatool.a
+	$(call say,LINK)
+	mkdir -p $(@D)
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS) -lcmocka
+
+$(BUILD)/tests/bin/%: $(call objects,tests/progs/%.c $(PROG_SUPPORT))
+	$(call say,LINK)
+	mkdir -p $(@D)
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ -lrdmacm -libverbs -pthread
+
+.PHONY: test-programs guest-files test demo shell
+test-programs: $(UNIT_SOURCES:%.c=$(BUILD)/%) $(PROG_SOURCES:tests/progs/%.c=$(BUILD)/tests/bin/%)
+
+setup-%:
+	tests/setup $*
+
+# A second make, so that no compiler starts before its packages are there.
+guest-files: setup-guest
+	$(MAKE) $(JOBS) all test-programs modules
+
+# TESTS picks among "unit", "cli" and files of tests/guest; KERNELS among the kernels.
+test: setup-test
+	$(MAKE) guest-files
+	BUILD=$(BUILD) KERNELS='$(KERNELS)' tests/run $(TESTS)
+
+DEMO_KERNEL = $(lastword $(KERNELS))
+
+demo:
+	$(MAKE) guest-files KERNELS=$(DEMO_KERNEL)
+	tests/guest/run -k $(DEMO_KERNEL) BUILD=$(BUILD) tests/guest/demo
+
+shell:
+	$(MAKE) guest-files KERNELS=$(DEMO_KERNEL)
+	tests/guest/run -k $(DEMO_KERNEL) -T -t 0 BUILD=$(BUILD) tests/guest/shell
