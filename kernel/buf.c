@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Moving bytes between buffers, whatever kind of memory lies behind them. May sleep. */
+#include <linux/sizes.h>
+
+#include "mem.h"
+
+#define RESCHED_BYTES SZ_256K
+
+/* A position in a buffer. It holds at most one key and one span. */
+struct cursor {
+	const struct sim_buf *buf;
+	bool write;
+	u32 index;  /* of the current SGE */
+	u64 offset; /* in that SGE, or in buf->data */
+	struct sim_key *key;
+	struct sim_span span;
+};
+
+static void release_key(struct cursor *cursor)
+{
+	if (cursor->key)
+		sim_key_put(cursor->key);
+	cursor->key = NULL;
+}
+
+/* Moves on to the SGE that holds the position, and takes its key. */
+static const struct ib_sge *seek(struct cursor *cursor)
+{
+	const struct sim_buf *buf = cursor->buf;
+
+	for (; cursor->index < buf->num_sge; cursor->index++) {
+		const struct ib_sge *sge = &buf->sge[cursor->index];
+
+		if (cursor->offset < sge->length) {
+			if (!cursor->key)
+				cursor->key = sim_key_get(buf->pd, sge, buf->access);
+			return cursor->key ? sge : NULL;
+		}
+		cursor->offset -= sge->length;
+		release_key(cursor);
+	}
+	return NULL;
+}
+
+/* Returns how many bytes can be reached at span.addr until unmap(); 0 on a fault. */
+static size_t map(struct cursor *cursor)
+{
+	const struct sim_buf *buf = cursor->buf;
+	const struct ib_sge *sge;
+	struct sim_mr *mr;
+
+	if (buf->data) {
+		cursor->span.addr = buf->data + cursor->offset;
+		return buf->length - cursor->offset;
+	}
+	sge = seek(cursor);
+	if (!sge)
+		return 0;
+	mr = cursor->key->mr;
+	if (mr->backing->map(mr, sge->addr + cursor->offset, cursor->write, &cursor->span))
+		return 0;
+	return min_t(u64, cursor->span.length, sge->length - cursor->offset);
+}
+
+static void unmap(struct cursor *cursor, size_t used)
+{
+	struct sim_mr *mr = cursor->key ? cursor->key->mr : NULL;
+
+	if (mr && mr->backing->unmap)
+		mr->backing->unmap(mr, &cursor->span, cursor->write && used);
+	cursor->offset += used;
+}
+
+static enum sim_fault copy_spans(struct cursor *to, struct cursor *from, size_t length)
+{
+	size_t since_resched = 0;
+
+	while (length) {
+		size_t readable, writable, step;
+
+		readable = map(from);
+		if (!readable)
+			return SIM_FAULT_SOURCE;
+		writable = map(to);
+		if (!writable) {
+			unmap(from, 0);
+			return SIM_FAULT_DEST;
+		}
+		step = min3(readable, writable, length);
+		memcpy(to->span.addr, from->span.addr, step);
+		unmap(to, step);
+		unmap(from, step);
+
+		length -= step;
+		since_resched += step;
+		if (since_resched >= RESCHED_BYTES) {
+			since_resched = 0;
+			cond_resched();
+		}
+	}
+	return SIM_FAULT_NONE;
+}
+
+/* Copies the first @length bytes of @source to @offset in @dest. */
+enum sim_fault sim_buf_copy(const struct sim_buf *dest, u32 offset, const struct sim_buf *source,
+			    u32 length)
+{
+	struct cursor to = { .buf = dest, .write = true, .offset = offset };
+	struct cursor from = { .buf = source };
+	enum sim_fault fault = copy_spans(&to, &from, length);
+
+	release_key(&to);
+	release_key(&from);
+	return fault;
+}
+
+struct sim_buf sim_buf_of_keys(const struct ib_pd *pd, const struct ib_sge *sge, u32 num_sge,
+			       u32 access)
+{
+	struct sim_buf buf = { .pd = pd, .sge = sge, .num_sge = num_sge, .access = access };
+
+	for (u32 i = 0; i < num_sge; i++)
+		buf.length += sge[i].length;
+	return buf;
+}
+
+/* Lets a request fail before it has any effect. The access itself checks again. */
+bool sim_buf_allowed(const struct sim_buf *buf)
+{
+	for (u32 i = 0; i < buf->num_sge; i++) {
+		struct sim_key *key;
+
+		if (!buf->sge[i].length)
+			continue;
+		key = sim_key_get(buf->pd, &buf->sge[i], buf->access);
+		if (!key)
+			return false;
+		sim_key_put(key);
+	}
+	return true;
+}
+
+/* Adds @operand to the buffer's first word or, given @swap, compares and swaps. */
+static bool update_word(const struct sim_buf *buf, u64 operand, const u64 *swap, u64 *old)
+{
+	struct cursor cursor = { .buf = buf, .write = true };
+	size_t length = map(&cursor);
+	atomic64_t *word = cursor.span.addr;
+	bool usable = length >= sizeof(*word) && IS_ALIGNED((uintptr_t)word, sizeof(*word));
+
+	if (usable)
+		*old = swap ? atomic64_cmpxchg(word, operand, *swap) :
+			      atomic64_fetch_add(operand, word);
+	if (length)
+		unmap(&cursor, usable ? sizeof(*word) : 0);
+	release_key(&cursor);
+	return usable;
+}
+
+bool sim_buf_fetch_add(const struct sim_buf *buf, u64 add, u64 *old)
+{
+	return update_word(buf, add, NULL, old);
+}
+
+bool sim_buf_compare_swap(const struct sim_buf *buf, u64 compare, u64 swap, u64 *old)
+{
+	return update_word(buf, compare, &swap, old);
+}

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Every difference between the supported kernels. */
+#ifndef RDMA_SIM_COMPAT_H
+#define RDMA_SIM_COMPAT_H
+
+#include <linux/version.h>
+#include <rdma/uverbs_ioctl.h>
+
+/* The last argument of create_cq, which is NULL for a kernel consumer. */
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 11, 0)
+typedef struct uverbs_attr_bundle sim_create_cq_arg;
+
+static inline struct ib_udata *sim_create_cq_udata(sim_create_cq_arg *arg)
+{
+	return arg ? &arg->driver_udata : NULL;
+}
+#else
+typedef struct ib_udata sim_create_cq_arg;
+
+static inline struct ib_udata *sim_create_cq_udata(sim_create_cq_arg *arg)
+{
+	return arg;
+}
+#endif
+
+#endif

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What is counted, and the sets that it is counted in. */
+#ifndef RDMA_SIM_COUNTERS_H
+#define RDMA_SIM_COUNTERS_H
+
+#include <linux/atomic.h>
+
+#include "table.h"
+
+/* The position is the index that netlink reports: add at the end. */
+enum sim_stat {
+	SIM_TX_BYTES,
+	SIM_RX_BYTES,
+	SIM_TX_PKTS,
+	SIM_RX_PKTS,
+	SIM_RX_WRITE_REQUESTS,
+	SIM_RX_READ_REQUESTS,
+	SIM_RX_ATOMIC_REQUESTS,
+	SIM_OUT_OF_BUFFER,
+	SIM_OUT_OF_SEQUENCE,
+	SIM_RNR_NAK_RETRY_ERR,
+	SIM_LOCAL_ACK_TIMEOUT_ERR,
+	SIM_REQ_CQE_ERROR,
+	SIM_REQ_CQE_FLUSH_ERROR,
+	SIM_REQ_REMOTE_ACCESS_ERRORS,
+	SIM_REQ_REMOTE_INVALID_REQUEST,
+	SIM_REQ_RNR_RETRIES_EXCEEDED,
+	SIM_REQ_TRANSPORT_RETRIES_EXCEEDED,
+	SIM_RESP_CQE_ERROR,
+	SIM_RESP_CQE_FLUSH_ERROR,
+	SIM_RESP_LOCAL_LENGTH_ERROR,
+	SIM_RESP_REMOTE_ACCESS_ERRORS,
+	SIM_NUM_STATS
+};
+
+struct sim_counter_set {
+	struct sim_entry entry;
+	atomic64_t value[SIM_NUM_STATS];
+};
+
+/* Payload and packets in one direction. */
+struct sim_traffic {
+	u32 bytes;
+	u32 packets;
+};
+
+struct sim_qp;
+
+void sim_count(struct sim_qp *qp, enum sim_stat stat);
+void sim_count_traffic(struct sim_qp *qp, struct sim_traffic tx, struct sim_traffic rx);
+void sim_counter_follow_state(struct sim_qp *qp);
+
+#endif

@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Completion queues. A process's ring holds struct ib_uverbs_wc, the kernel's struct ib_wc. */
+#include "compat.h"
+#include "cq.h"
+#include "ring.h"
+#include "sim.h"
+
+/* IBV_WC_WITH_INV, the one flag that libibverbs numbers differently. */
+#define USER_WC_WITH_INVALIDATE BIT(3)
+
+struct sim_cq {
+	struct ib_cq ibcq;
+	spinlock_t handler_lock; /* a consumer's handler never runs twice at once */
+	spinlock_t lock;	 /* all that follows */
+	struct sim_ring *ring;
+	enum ib_cq_notify_flags armed;
+	bool overrun;
+};
+
+static struct sim_cq *to_sim_cq(struct ib_cq *ibcq)
+{
+	return container_of(ibcq, struct sim_cq, ibcq);
+}
+
+static void write_user_wc(struct ib_uverbs_wc *slot, const struct ib_wc *wc)
+{
+	u32 flags = wc->wc_flags & (IB_WC_GRH | IB_WC_WITH_IMM);
+
+	if (wc->wc_flags & IB_WC_WITH_INVALIDATE)
+		flags |= USER_WC_WITH_INVALIDATE;
+	*slot = (struct ib_uverbs_wc){
+		.wr_id = wc->wr_id,
+		.status = wc->status,
+		.opcode = wc->opcode,
+		.byte_len = wc->byte_len,
+		.ex.imm_data = wc->ex.imm_data,
+		.qp_num = wc->qp->qp_num,
+		.src_qp = wc->src_qp,
+		.wc_flags = flags,
+		.port_num = wc->port_num,
+	};
+}
+
+static bool store_wc(struct sim_ring *ring, const struct ib_wc *wc)
+{
+	void *slot = sim_ring_reserve(ring);
+
+	if (!slot)
+		return false;
+	if (ring->user)
+		write_user_wc(slot, wc);
+	else
+		memcpy(slot, wc, sizeof(*wc));
+	sim_ring_produce(ring);
+	return true;
+}
+
+/* Softirqs that the handler raises run as the lock is dropped, as after an interrupt. */
+static void interrupt(struct sim_cq *cq)
+{
+	spin_lock_bh(&cq->handler_lock);
+	if (cq->ibcq.comp_handler)
+		cq->ibcq.comp_handler(&cq->ibcq, cq->ibcq.cq_context);
+	spin_unlock_bh(&cq->handler_lock);
+}
+
+static void report_overrun(struct ib_cq *ibcq)
+{
+	struct ib_event event = {
+		.device = ibcq->device,
+		.element.cq = ibcq,
+		.event = IB_EVENT_CQ_ERR,
+	};
+
+	if (ibcq->event_handler)
+		ibcq->event_handler(&event, ibcq->cq_context);
+}
+
+/* Calls the consumer back, so it must not be reached from a kernel consumer's verb. */
+void sim_cq_push(struct ib_cq *ibcq, const struct ib_wc *wc, bool solicited)
+{
+	struct sim_cq *cq = to_sim_cq(ibcq);
+	bool notify = false, overran = false;
+
+	might_sleep();
+	spin_lock_irq(&cq->lock);
+	if (cq->overrun) {
+		/* What follows a lost completion would mislead. */
+	} else if (!store_wc(cq->ring, wc)) {
+		cq->overrun = true;
+		overran = true;
+	} else if (cq->armed & IB_CQ_NEXT_COMP ||
+		   (cq->armed && (solicited || wc->status != IB_WC_SUCCESS))) {
+		cq->armed = 0;
+		notify = true;
+	}
+	spin_unlock_irq(&cq->lock);
+
+	if (notify)
+		interrupt(cq);
+	if (overran)
+		report_overrun(ibcq);
+}
+
+/* A kernel completion points at its QP, and must not be polled once that is reset or freed. */
+void sim_cq_forget_qp(struct ib_cq *ibcq, const struct ib_qp *qp)
+{
+	struct sim_cq *cq = to_sim_cq(ibcq);
+	struct sim_ring *ring;
+	u32 kept;
+
+	spin_lock_irq(&cq->lock);
+	ring = cq->ring;
+	if (!ring->user) {
+		/* Those that stay move up towards the tail. */
+		kept = ring->tail;
+		for (u32 i = ring->tail; (i & ring->mask) != ring->head;) {
+			const struct ib_wc *wc = sim_ring_slot(ring, --i);
+
+			if (wc->qp != qp)
+				memmove(sim_ring_slot(ring, --kept), wc, sizeof(*wc));
+		}
+		sim_ring_consume_to(ring, kept);
+	}
+	spin_unlock_irq(&cq->lock);
+}
+
+/* Kernel consumers only: the device does not accept the command from a process. */
+static int sim_poll_cq(struct ib_cq *ibcq, int num_entries, struct ib_wc *wc)
+{
+	struct sim_cq *cq = to_sim_cq(ibcq);
+	const struct ib_wc *slot;
+	unsigned long flags;
+	int polled = 0;
+
+	spin_lock_irqsave(&cq->lock, flags);
+	while (polled < num_entries && (slot = sim_ring_peek(cq->ring))) {
+		wc[polled++] = *slot;
+		sim_ring_consume(cq->ring);
+	}
+	spin_unlock_irqrestore(&cq->lock, flags);
+	return polled;
+}
+
+static int sim_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags request)
+{
+	struct sim_cq *cq = to_sim_cq(ibcq);
+	unsigned long flags;
+	bool pending;
+
+	spin_lock_irqsave(&cq->lock, flags);
+	cq->armed |= request & IB_CQ_SOLICITED_MASK;
+	pending = sim_ring_consumer(cq->ring) != cq->ring->tail;
+	spin_unlock_irqrestore(&cq->lock, flags);
+	return (request & IB_CQ_REPORT_MISSED_EVENTS) && pending;
+}
+
+static int sim_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
+			 sim_create_cq_arg *arg)
+{
+	struct ib_udata *udata = sim_create_cq_udata(arg);
+	size_t entry_size = udata ? sizeof(struct ib_uverbs_wc) : sizeof(struct ib_wc);
+	struct sim_cq *cq = to_sim_cq(ibcq);
+	struct rxe_create_cq_resp resp;
+	int err;
+
+	if (attr->flags)
+		return -EOPNOTSUPP;
+	if (!attr->cqe || attr->cqe > SIM_MAX_CQE)
+		return -EINVAL;
+
+	spin_lock_init(&cq->lock);
+	spin_lock_init(&cq->handler_lock);
+	cq->ring = sim_ring_create(attr->cqe, entry_size, udata);
+	if (IS_ERR(cq->ring))
+		return PTR_ERR(cq->ring);
+	ibcq->cqe = sim_ring_capacity(cq->ring);
+	if (!udata)
+		return 0;
+
+	resp.mi = sim_ring_mminfo(cq->ring);
+	err = sim_respond_to_user(udata, &resp, sizeof(resp));
+	if (err)
+		sim_ring_destroy(cq->ring);
+	return err;
+}
+
+/* Only QPs push, and ib_core has seen to it that they are gone. */
+static int sim_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
+{
+	sim_ring_destroy(to_sim_cq(ibcq)->ring);
+	return 0;
+}
+
+const struct ib_device_ops sim_cq_ops = {
+	.create_cq = sim_create_cq,
+	.destroy_cq = sim_destroy_cq,
+	.poll_cq = sim_poll_cq,
+	.req_notify_cq = sim_req_notify_cq,
+
+	INIT_RDMA_OBJ_SIZE(ib_cq, sim_cq, ibcq),
+};

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Completion queues. */
+#ifndef RDMA_SIM_CQ_H
+#define RDMA_SIM_CQ_H
+
+#include <rdma/ib_verbs.h>
+
+void sim_cq_push(struct ib_cq *ibcq, const struct ib_wc *wc, bool solicited);
+void sim_cq_forget_qp(struct ib_cq *ibcq, const struct ib_qp *qp);
+
+#endif

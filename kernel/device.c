@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What a device is made of, and what it says about itself. */
+#include <net/addrconf.h>
+
+#include "sim.h"
+
+/* With rxe's id, ABI version and rings, libibverbs' stock provider drives the device. */
+#define RXE_ABI_VERSION 2
+
+static int sim_query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
+			    struct ib_udata *udata)
+{
+	if (udata && (udata->inlen || udata->outlen))
+		return -EINVAL;
+
+	*attr = (struct ib_device_attr){
+		.sys_image_guid = ibdev->node_guid,
+		.device_cap_flags = IB_DEVICE_SYS_IMAGE_GUID | IB_DEVICE_RC_RNR_NAK_GEN |
+				    IB_DEVICE_PORT_ACTIVE_EVENT | IB_DEVICE_MEM_MGT_EXTENSIONS,
+		.kernel_cap_flags = IBK_ALLOW_USER_UNREG,
+		.max_mr_size = U64_MAX,
+		.page_size_cap = PAGE_MASK,
+		.max_qp = SIM_MAX_INDEX - SIM_FIRST_QPN + 1,
+		.max_qp_wr = SIM_MAX_WR,
+		.max_send_sge = SIM_MAX_SGE,
+		.max_recv_sge = SIM_MAX_SGE,
+		.max_sge_rd = SIM_MAX_SGE,
+		.max_cq = SIM_MAX_INDEX,
+		.max_cqe = SIM_MAX_CQE,
+		.max_mr = SIM_MAX_INDEX,
+		.max_pd = SIM_MAX_INDEX,
+		.max_ah = SIM_MAX_INDEX,
+		.max_qp_rd_atom = SIM_MAX_RD_ATOMIC,
+		.max_qp_init_rd_atom = SIM_MAX_RD_ATOMIC,
+		.max_res_rd_atom = INT_MAX,
+		.atomic_cap = IB_ATOMIC_GLOB,
+		.max_fast_reg_page_list_len = SIM_MAX_FAST_REG_PAGES,
+		.max_pkeys = 1,
+		.local_ca_ack_delay = 15,
+	};
+	return 0;
+}
+
+static const struct ib_device_ops device_ops = {
+	.driver_id = RDMA_DRIVER_RXE,
+	.uverbs_abi_ver = RXE_ABI_VERSION,
+	.query_device = sim_query_device,
+};
+
+static const struct ib_device_ops *const all_ops[] = {
+	&device_ops, &sim_ah_ops,	&sim_context_ops, &sim_counter_ops,
+	&sim_cq_ops, &sim_fabric_ops,	&sim_mr_ops,	  &sim_port_ops,
+	&sim_qp_ops, &sim_qp_state_ops, &sim_ring_ops,
+};
+
+static void describe_device(struct ib_device *ibdev, const struct net_device *netdev)
+{
+	u8 mac[ETH_ALEN] = {};
+
+	memcpy(mac, netdev->dev_addr, min_t(size_t, netdev->addr_len, sizeof(mac)));
+	addrconf_addr_eui48((u8 *)&ibdev->node_guid, (const char *)mac);
+	strscpy(ibdev->node_desc, "rdma_sim", sizeof(ibdev->node_desc));
+	ibdev->node_type = RDMA_NODE_IB_CA;
+	ibdev->num_comp_vectors = num_possible_cpus();
+	ibdev->uverbs_cmd_mask |= BIT_ULL(IB_USER_VERBS_CMD_POST_SEND) |
+				  BIT_ULL(IB_USER_VERBS_CMD_REQ_NOTIFY_CQ);
+	for (size_t i = 0; i < ARRAY_SIZE(all_ops); i++)
+		ib_set_device_ops(ibdev, all_ops[i]);
+}
+
+struct sim_device *sim_device_alloc(struct net_device *netdev, u32 num_ports)
+{
+	struct ib_device *ibdev;
+	struct sim_device *dev;
+
+	/* The ports share the device's memory, which outlives any RCU reader. */
+	BUILD_BUG_ON(offsetof(struct sim_device, ibdev));
+	ibdev = _ib_alloc_device(struct_size(dev, ports, num_ports));
+	if (!ibdev)
+		return NULL;
+	ibdev->phys_port_cnt = num_ports;
+	describe_device(ibdev, netdev);
+
+	dev = to_sim_device(ibdev);
+	INIT_LIST_HEAD(&dev->node);
+	sim_table_init(&dev->qps, SIM_FIRST_QPN, SIM_MAX_INDEX);
+	sim_table_init(&dev->keys, 1, SIM_MAX_INDEX);
+	sim_table_init(&dev->ahs, 1, SIM_MAX_INDEX);
+	sim_table_init(&dev->counter_sets, 1, SIM_MAX_INDEX);
+
+	for (u32 i = 0; i < num_ports; i++) {
+		struct sim_port *port = &dev->ports[i];
+
+		dev_hold(netdev);
+		port->netdev = netdev;
+		port->dev = dev;
+		port->num = i + 1;
+		port->announced_active = sim_port_active(port);
+	}
+	return dev;
+}
+
+void sim_device_cleanup(struct sim_device *dev)
+{
+	sim_table_destroy(&dev->qps);
+	sim_table_destroy(&dev->keys);
+	sim_table_destroy(&dev->ahs);
+	sim_table_destroy(&dev->counter_sets);
+	for (u32 i = 0; i < dev->ibdev.phys_port_cnt; i++)
+		dev_put(dev->ports[i].netdev);
+}

@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The module, and how devices come and go. */
+#include <linux/module.h>
+#include <rdma/rdma_netlink.h>
+
+#include "sim.h"
+
+struct workqueue_struct *sim_wq;
+
+/* Nests inside RTNL, so it is never held while a device registers or unregisters. */
+static DEFINE_MUTEX(devices_lock);
+static LIST_HEAD(devices);
+
+static struct sim_device *find_device(const struct net_device *netdev)
+{
+	struct sim_device *dev;
+
+	lockdep_assert_held(&devices_lock);
+	list_for_each_entry(dev, &devices, node)
+		if (dev->ports[0].netdev == netdev)
+			return dev;
+	return NULL;
+}
+
+static int claim_netdev(struct sim_device *dev)
+{
+	int err = 0;
+
+	mutex_lock(&devices_lock);
+	if (find_device(dev->ports[0].netdev))
+		err = -EEXIST;
+	else
+		list_add_tail(&dev->node, &devices);
+	mutex_unlock(&devices_lock);
+	return err;
+}
+
+/* Every way out ends here, including the unloading of rdma_rxe, whose driver id we share. */
+static void sim_dealloc_driver(struct ib_device *ibdev)
+{
+	struct sim_device *dev = to_sim_device(ibdev);
+
+	mutex_lock(&devices_lock);
+	list_del(&dev->node);
+	sim_device_cleanup(dev);
+	mutex_unlock(&devices_lock);
+}
+
+static const struct ib_device_ops module_ops = {
+	.owner = THIS_MODULE,
+	.dealloc_driver = sim_dealloc_driver,
+};
+
+static int sim_newlink(const char *name, struct net_device *netdev)
+{
+	struct sim_device *dev;
+	int err;
+
+	dev = sim_device_alloc(netdev, 1);
+	if (!dev)
+		return -ENOMEM;
+	ib_set_device_ops(&dev->ibdev, &module_ops);
+
+	err = claim_netdev(dev);
+	if (!err)
+		err = ib_register_device(&dev->ibdev, name, NULL);
+	if (err)
+		ib_dealloc_device(&dev->ibdev);
+	return err;
+}
+
+static struct rdma_link_ops link_ops = {
+	.type = "sim",
+	.newlink = sim_newlink,
+};
+
+static void follow_netdev(struct sim_device *dev, struct net_device *netdev, unsigned long event)
+{
+	u32 num;
+
+	switch (event) {
+	case NETDEV_UNREGISTER:
+		/* A netdev that only changes namespace stays registered. */
+		if (netdev->reg_state != NETREG_REGISTERED)
+			ib_unregister_device_queued(&dev->ibdev);
+		break;
+	case NETDEV_UP:
+	case NETDEV_DOWN:
+	case NETDEV_CHANGE:
+		rdma_for_each_port(&dev->ibdev, num)
+			sim_port_announce(sim_port(&dev->ibdev, num));
+		break;
+	}
+}
+
+/*
+ * A device that is not registered just now misses the event. NETDEV_UNREGISTER
+ * is repeated for as long as we hold the netdev, so that one is never lost.
+ */
+static int sim_netdev_event(struct notifier_block *block, unsigned long event, void *info)
+{
+	struct net_device *netdev = netdev_notifier_info_to_dev(info);
+	struct sim_device *dev;
+
+	mutex_lock(&devices_lock);
+	dev = find_device(netdev);
+	if (dev && ib_device_try_get(&dev->ibdev)) {
+		follow_netdev(dev, netdev, event);
+		ib_device_put(&dev->ibdev);
+	}
+	mutex_unlock(&devices_lock);
+	return NOTIFY_DONE;
+}
+
+static struct notifier_block netdev_notifier = {
+	.notifier_call = sim_netdev_event,
+};
+
+static struct sim_device *get_any_device(void)
+{
+	struct sim_device *dev;
+
+	mutex_lock(&devices_lock);
+	dev = list_first_entry_or_null(&devices, struct sim_device, node);
+	if (dev)
+		get_device(&dev->ibdev.dev);
+	mutex_unlock(&devices_lock);
+	return dev;
+}
+
+static int __init sim_init(void)
+{
+	int err;
+
+	/* Storage consumers write dirty pages back through this queue. */
+	sim_wq = alloc_workqueue("rdma_sim", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
+	if (!sim_wq)
+		return -ENOMEM;
+
+	err = register_netdevice_notifier(&netdev_notifier);
+	if (err) {
+		destroy_workqueue(sim_wq);
+		return err;
+	}
+	rdma_link_register(&link_ops);
+	return 0;
+}
+
+static void __exit sim_exit(void)
+{
+	struct sim_device *dev;
+
+	rdma_link_unregister(&link_ops);
+	/* ib_unregister_driver() would take rxe's devices too. */
+	while ((dev = get_any_device())) {
+		ib_unregister_device(&dev->ibdev);
+		put_device(&dev->ibdev.dev);
+	}
+	unregister_netdevice_notifier(&netdev_notifier);
+	destroy_workqueue(sim_wq);
+	/* Another task may still be on its way out of sim_dealloc_driver(). */
+	synchronize_rcu_tasks();
+}
+
+module_init(sim_init);
+module_exit(sim_exit);
+
+MODULE_DESCRIPTION("Simulated RDMA device");
+MODULE_LICENSE("GPL");
+MODULE_ALIAS_RDMA_LINK("sim");

@@ -1,0 +1,99 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Memory access: a key says who may, a region says where, a buffer is what a request names. */
+#ifndef RDMA_SIM_MEM_H
+#define RDMA_SIM_MEM_H
+
+#include "sim.h"
+
+/* The range and the rights that a key opens. */
+struct sim_grant {
+	u64 iova;
+	u64 length;
+	u32 key;
+	u32 access;
+};
+
+/*
+ * The top 24 bits of a key are its index in the device's table, whose lock
+ * covers @valid and @grant. Whoever uses a key takes no QP lock and revokes no
+ * key until it has let go, so revoking can wait for the users under any lock.
+ */
+struct sim_key {
+	struct sim_entry entry;
+	const struct ib_pd *pd;
+	struct sim_mr *mr;
+	struct sim_grant grant;
+	bool valid;
+	bool revocable; /* work requests may validate and invalidate it */
+};
+
+/* Contiguous bytes that stay in place from map to unmap. */
+struct sim_span {
+	void *addr;
+	size_t length;
+};
+
+/*
+ * One kind of memory. All of these may sleep. A copy has two spans mapped at
+ * once, possibly of one region, so a span must be kept by reference, not by lock.
+ */
+struct sim_backing {
+	/* Maps at least one byte from @iova on, which the key's grant covers. */
+	int (*map)(struct sim_mr *mr, u64 iova, bool write, struct sim_span *span);
+	void (*unmap)(struct sim_mr *mr, const struct sim_span *span, bool written); /* optional */
+	void (*release)(struct sim_mr *mr); /* optional; the key has no users any more */
+};
+
+struct sim_mr {
+	struct ib_mr ibmr;
+	struct sim_key key;
+	const struct sim_backing *backing;
+	struct ib_umem *umem;
+	/* Kernel addresses of blocks of ibmr.page_size bytes; the first holds ibmr.iova. */
+	void **pages;
+	size_t num_pages;
+	size_t max_pages;
+};
+
+/* Bytes named by a list of keys, or else held by the driver at @data. */
+struct sim_buf {
+	const struct ib_pd *pd;
+	const struct ib_sge *sge;
+	u32 num_sge;
+	u32 access; /* what each key must allow */
+	void *data;
+	u64 length;
+};
+
+enum sim_fault {
+	SIM_FAULT_NONE,
+	SIM_FAULT_SOURCE,
+	SIM_FAULT_DEST,
+};
+
+int sim_key_add(struct sim_key *key);
+void sim_key_remove(struct sim_key *key);
+void sim_key_grant(struct sim_key *key, const struct sim_grant *grant);
+struct sim_key *sim_key_get(const struct ib_pd *pd, const struct ib_sge *range, u32 access);
+bool sim_key_validate(const struct ib_pd *pd, const struct sim_grant *grant);
+bool sim_key_invalidate(const struct ib_pd *pd, u32 value);
+
+static inline void sim_key_put(struct sim_key *key)
+{
+	sim_entry_put(&key->entry);
+}
+
+struct sim_buf sim_buf_of_keys(const struct ib_pd *pd, const struct ib_sge *sge, u32 num_sge,
+			       u32 access);
+bool sim_buf_allowed(const struct sim_buf *buf);
+enum sim_fault sim_buf_copy(const struct sim_buf *dest, u32 offset, const struct sim_buf *source,
+			    u32 length);
+bool sim_buf_fetch_add(const struct sim_buf *buf, u64 add, u64 *old);
+bool sim_buf_compare_swap(const struct sim_buf *buf, u64 compare, u64 swap, u64 *old);
+
+static inline struct sim_buf sim_buf_of_data(void *data, u32 length)
+{
+	return (struct sim_buf){ .data = data, .length = length };
+}
+
+#endif

@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Memory regions: pinned user memory, fast registration, and all of the
+ * kernel's. The device has no DMA device, so a DMA address is a kernel address.
+ */
+#include <rdma/ib_umem.h>
+
+#include "mem.h"
+
+#define SUPPORTED_ACCESS                                                          \
+	(IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_READ | \
+	 IB_ACCESS_REMOTE_ATOMIC | IB_ACCESS_MW_BIND | IB_ACCESS_HUGETLB | IB_ACCESS_OPTIONAL)
+
+static struct sim_mr *to_sim_mr(struct ib_mr *ibmr)
+{
+	return container_of(ibmr, struct sim_mr, ibmr);
+}
+
+static int map_page_list(struct sim_mr *mr, u64 iova, bool write, struct sim_span *span)
+{
+	u64 page_size = mr->ibmr.page_size;
+	u64 position = iova - round_down(mr->ibmr.iova, page_size);
+	u64 index = position >> __ffs64(page_size);
+	size_t offset = position & (page_size - 1);
+
+	if (index >= mr->num_pages)
+		return -EFAULT;
+	span->addr = mr->pages[index] + offset;
+	span->length = page_size - offset;
+	return 0;
+}
+
+static void release_page_list(struct sim_mr *mr)
+{
+	ib_umem_release(mr->umem);
+	kvfree(mr->pages);
+}
+
+static const struct sim_backing page_list_backing = {
+	.map = map_page_list,
+	.release = release_page_list,
+};
+
+static int map_direct(struct sim_mr *mr, u64 iova, bool write, struct sim_span *span)
+{
+	span->addr = (void *)(uintptr_t)iova;
+	span->length = PAGE_SIZE - offset_in_page(iova);
+	return virt_addr_valid(span->addr) ? 0 : -EFAULT;
+}
+
+static const struct sim_backing direct_backing = {
+	.map = map_direct,
+};
+
+static struct sim_mr *create_mr(struct ib_pd *pd, const struct sim_backing *backing, bool revocable)
+{
+	struct sim_mr *mr = kzalloc(sizeof(*mr), GFP_KERNEL_ACCOUNT);
+	int err;
+
+	if (!mr)
+		return ERR_PTR(-ENOMEM);
+	mr->backing = backing;
+	mr->key.pd = pd;
+	mr->key.mr = mr;
+	mr->key.revocable = revocable;
+	err = sim_key_add(&mr->key);
+	if (err) {
+		kfree(mr);
+		return ERR_PTR(err);
+	}
+	mr->ibmr.lkey = mr->key.grant.key;
+	mr->ibmr.rkey = mr->key.grant.key;
+	mr->ibmr.page_size = PAGE_SIZE;
+	return mr;
+}
+
+static void destroy_mr(struct sim_mr *mr)
+{
+	sim_key_remove(&mr->key);
+	if (mr->backing->release)
+		mr->backing->release(mr);
+	kfree(mr);
+}
+
+static void open_mr(struct sim_mr *mr, u64 iova, u64 length, u32 access)
+{
+	struct sim_grant grant = {
+		.iova = iova,
+		.length = length,
+		.key = mr->ibmr.lkey,
+		.access = access,
+	};
+
+	sim_key_grant(&mr->key, &grant);
+}
+
+static int alloc_page_list(struct sim_mr *mr, size_t max_pages)
+{
+	mr->pages = kvcalloc(max_pages, sizeof(*mr->pages), GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	mr->max_pages = max_pages;
+	return mr->pages ? 0 : -ENOMEM;
+}
+
+static int pin_pages(struct sim_mr *mr, struct ib_device *ibdev, u64 start, u64 length, int access)
+{
+	struct ib_umem *umem = ib_umem_get(ibdev, start, length, access);
+	struct sg_page_iter iter;
+	int err;
+
+	if (IS_ERR(umem))
+		return PTR_ERR(umem);
+	mr->umem = umem;
+	err = alloc_page_list(mr, ib_umem_num_pages(umem));
+	if (err)
+		return err;
+	for_each_sgtable_page(&umem->sgt_append.sgt, &iter, 0)
+		mr->pages[mr->num_pages++] = page_address(sg_page_iter_page(&iter));
+	return 0;
+}
+
+static struct ib_mr *sim_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova, int access,
+				     struct ib_udata *udata)
+{
+	struct sim_mr *mr;
+	int err;
+
+	if (access & ~SUPPORTED_ACCESS)
+		return ERR_PTR(-EOPNOTSUPP);
+	if (!length || iova + length - 1 < iova || offset_in_page(start ^ iova))
+		return ERR_PTR(-EINVAL);
+
+	mr = create_mr(pd, &page_list_backing, false);
+	if (IS_ERR(mr))
+		return ERR_CAST(mr);
+	err = pin_pages(mr, pd->device, start, length, access);
+	if (err) {
+		destroy_mr(mr);
+		return ERR_PTR(err);
+	}
+	mr->ibmr.iova = iova;
+	open_mr(mr, iova, length, access);
+	return &mr->ibmr;
+}
+
+static struct ib_mr *sim_get_dma_mr(struct ib_pd *pd, int access)
+{
+	struct sim_mr *mr = create_mr(pd, &direct_backing, false);
+
+	if (IS_ERR(mr))
+		return ERR_CAST(mr);
+	open_mr(mr, 0, U64_MAX, access);
+	return &mr->ibmr;
+}
+
+static struct ib_mr *sim_alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 max_pages)
+{
+	struct sim_mr *mr;
+	int err;
+
+	if (type != IB_MR_TYPE_MEM_REG)
+		return ERR_PTR(-EOPNOTSUPP);
+	if (max_pages > SIM_MAX_FAST_REG_PAGES)
+		return ERR_PTR(-EINVAL);
+
+	mr = create_mr(pd, &page_list_backing, true);
+	if (IS_ERR(mr))
+		return ERR_CAST(mr);
+	err = alloc_page_list(mr, max_pages);
+	if (err) {
+		destroy_mr(mr);
+		return ERR_PTR(err);
+	}
+	return &mr->ibmr;
+}
+
+static int add_page(struct ib_mr *ibmr, u64 addr)
+{
+	struct sim_mr *mr = to_sim_mr(ibmr);
+
+	if (mr->num_pages == mr->max_pages)
+		return -ENOMEM;
+	mr->pages[mr->num_pages++] = (void *)(uintptr_t)addr;
+	return 0;
+}
+
+static int sim_map_mr_sg(struct ib_mr *ibmr, struct scatterlist *sg, int nents,
+			 unsigned int *offset)
+{
+	to_sim_mr(ibmr)->num_pages = 0;
+	return ib_sg_to_pages(ibmr, sg, nents, offset, add_page);
+}
+
+static int sim_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
+{
+	destroy_mr(to_sim_mr(ibmr));
+	return 0;
+}
+
+const struct ib_device_ops sim_mr_ops = {
+	.alloc_mr = sim_alloc_mr,
+	.dereg_mr = sim_dereg_mr,
+	.get_dma_mr = sim_get_dma_mr,
+	.map_mr_sg = sim_map_mr_sg,
+	.reg_user_mr = sim_reg_user_mr,
+};

@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A RoCE v2 port, whose state and MTU are those of its netdev. */
+#include <rdma/ib_addr.h>
+#include <rdma/ib_mad.h>
+
+#include "sim.h"
+
+enum ib_mtu sim_port_mtu(const struct sim_port *port)
+{
+	return iboe_get_mtu(READ_ONCE(port->netdev->mtu)) ?: IB_MTU_256;
+}
+
+/* Tells the consumers if the state is not the one that they last heard of. */
+void sim_port_announce(struct sim_port *port)
+{
+	bool active = sim_port_active(port);
+	struct ib_event event = {
+		.device = &port->dev->ibdev,
+		.element.port_num = port->num,
+		.event = active ? IB_EVENT_PORT_ACTIVE : IB_EVENT_PORT_ERR,
+	};
+
+	ASSERT_RTNL();
+	if (active == port->announced_active)
+		return;
+	port->announced_active = active;
+	ib_dispatch_event(&event);
+}
+
+static enum ib_port_phys_state phys_state(const struct sim_port *port)
+{
+	if (sim_port_active(port))
+		return IB_PORT_PHYS_STATE_LINK_UP;
+	return netif_running(port->netdev) ? IB_PORT_PHYS_STATE_POLLING :
+					     IB_PORT_PHYS_STATE_DISABLED;
+}
+
+static int sim_query_port(struct ib_device *ibdev, u32 num, struct ib_port_attr *attr)
+{
+	const struct sim_port *port = sim_port(ibdev, num);
+
+	*attr = (struct ib_port_attr){
+		.state = sim_port_active(port) ? IB_PORT_ACTIVE : IB_PORT_DOWN,
+		.phys_state = phys_state(port),
+		.max_mtu = IB_MTU_4096,
+		.active_mtu = sim_port_mtu(port),
+		.gid_tbl_len = SIM_GID_TABLE_LEN,
+		.ip_gids = true,
+		.port_cap_flags = IB_PORT_CM_SUP,
+		.max_msg_sz = SIM_MAX_MESSAGE,
+		.pkey_tbl_len = 1,
+		.max_vl_num = 1,
+		.active_width = IB_WIDTH_4X,
+		.active_speed = IB_SPEED_EDR,
+	};
+	return 0;
+}
+
+static int sim_get_port_immutable(struct ib_device *ibdev, u32 num,
+				  struct ib_port_immutable *immutable)
+{
+	immutable->core_cap_flags = RDMA_CORE_PORT_IBA_ROCE_UDP_ENCAP;
+	immutable->gid_tbl_len = SIM_GID_TABLE_LEN;
+	immutable->pkey_tbl_len = 1;
+	immutable->max_mad_size = IB_MGMT_MAD_SIZE;
+	return 0;
+}
+
+static int sim_query_pkey(struct ib_device *ibdev, u32 num, u16 index, u16 *pkey)
+{
+	if (index)
+		return -EINVAL;
+	*pkey = IB_DEFAULT_PKEY_FULL;
+	return 0;
+}
+
+static enum rdma_link_layer sim_get_link_layer(struct ib_device *ibdev, u32 num)
+{
+	return IB_LINK_LAYER_ETHERNET;
+}
+
+/*
+ * In place of ib_device_set_netdev(): rdma_rxe looks its devices up by netdev
+ * and driver id, and would take this one for its own.
+ */
+static struct net_device *sim_get_netdev(struct ib_device *ibdev, u32 num)
+{
+	struct net_device *netdev = sim_port(ibdev, num)->netdev;
+
+	dev_hold(netdev);
+	return netdev;
+}
+
+const struct ib_device_ops sim_port_ops = {
+	.get_link_layer = sim_get_link_layer,
+	.get_netdev = sim_get_netdev,
+	.get_port_immutable = sim_get_port_immutable,
+	.query_pkey = sim_query_pkey,
+	.query_port = sim_query_port,
+};

@@ -1,0 +1,124 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Queue pairs and their two halves, the requester and the responder. */
+#ifndef RDMA_SIM_QP_H
+#define RDMA_SIM_QP_H
+
+#include <linux/hrtimer.h>
+
+#include "queue.h"
+
+/*
+ * A transfer holds the requester lock of its own QP and then the responder lock
+ * of the other. Nothing holds two of a kind, or takes them the other way round.
+ */
+struct sim_requester {
+	struct mutex lock;
+	u32 psn;
+	/* Of the oldest request. */
+	u8 retries;
+	u8 rnr_retries;
+	ktime_t retry_at;
+	struct hrtimer timer;
+};
+
+struct sim_responder {
+	struct mutex lock;
+	u32 psn;
+	bool established;
+};
+
+struct sim_qp {
+	struct ib_qp ibqp;
+	struct sim_entry entry;
+	struct sim_sq sq;
+	struct sim_rq rq;
+	struct sim_requester req;
+	struct sim_responder resp;
+	struct work_struct work;
+	bool user;
+	bool signal_all;
+
+	/* Written under both halves' locks, so either is enough to read. */
+	struct ib_qp_attr attr;
+	struct sim_port *port;
+	struct sim_path path;
+
+	spinlock_t lock;	/* all that follows; process context only */
+	enum ib_qp_state state; /* a writer also holds the lock of one half */
+	struct sim_counter_set *bound;
+	struct sim_counter_set *counting; /* @bound once that takes effect */
+};
+
+/* A request on its way to the responder. */
+struct sim_message {
+	struct sim_qp *from;
+	const struct sim_send *send;
+	const struct sim_path *path;
+	struct sim_buf local; /* the requester's memory */
+	u32 length;
+	u32 packets;
+	u32 qkey;
+	u16 vlan_id;
+	u8 rnr_timer; /* comes back with an RNR NAK */
+};
+
+static inline struct sim_qp *to_sim_qp(struct ib_qp *ibqp)
+{
+	return container_of(ibqp, struct sim_qp, ibqp);
+}
+
+static inline enum ib_qp_state sim_qp_state(const struct sim_qp *qp)
+{
+	return READ_ONCE(qp->state);
+}
+
+static inline bool sim_qp_is_reliable(const struct sim_qp *qp)
+{
+	return qp->ibqp.qp_type == IB_QPT_RC;
+}
+
+static inline bool sim_qp_is_datagram(const struct sim_qp *qp)
+{
+	return qp->ibqp.qp_type == IB_QPT_UD || qp->ibqp.qp_type == IB_QPT_GSI;
+}
+
+/* Has sim_qp_run() called from a worker. Any context. */
+static inline void sim_qp_schedule(struct sim_qp *qp)
+{
+	queue_work(sim_wq, &qp->work);
+}
+
+static inline void sim_qp_put(struct sim_qp *qp)
+{
+	sim_entry_put(&qp->entry);
+}
+
+/* What goes from requester to responder, and what comes back. */
+static inline struct sim_traffic sim_message_outbound(const struct sim_message *msg)
+{
+	if (msg->send->op->fetches)
+		return (struct sim_traffic){ .packets = 1 };
+	return (struct sim_traffic){ .bytes = msg->length, .packets = msg->packets };
+}
+
+static inline struct sim_traffic sim_message_inbound(const struct sim_message *msg)
+{
+	if (!msg->send->op->fetches)
+		return (struct sim_traffic){};
+	return (struct sim_traffic){ .bytes = msg->length, .packets = msg->packets };
+}
+
+struct sim_qp *sim_qp_get(const struct sim_port *port, u32 qpn);
+void sim_qp_run(struct sim_qp *qp);
+
+void sim_qp_event(struct sim_qp *qp, enum ib_event_type type);
+void sim_qp_fail(struct sim_qp *qp, enum ib_qp_state state);
+void sim_qp_reset(struct sim_qp *qp);
+
+bool sim_requester_step(struct sim_qp *qp);
+void sim_requester_forget_retries(struct sim_requester *req);
+
+enum ib_wc_status sim_respond(struct sim_qp *qp, struct sim_message *msg);
+bool sim_responder_flush_step(struct sim_qp *qp);
+
+#endif

@@ -1,0 +1,215 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The sending half of a QP: executes requests whole and in order, and retries them. */
+#include "cq.h"
+#include "qp.h"
+
+#define RNR_RETRY_FOREVER 7
+#define CONTROLLED_QKEY BIT(31)
+#define ACK_TIMEOUT_UNIT_NS 4096ULL
+/* Stands in for a time-out of 0, which means waiting for ever: about 67 ms. */
+#define PATIENT_TIMEOUT 14
+/* Keeps a QP that retries without end from occupying a processor. */
+#define MIN_RETRY_DELAY_NS (100 * NSEC_PER_USEC)
+
+/* Codes 1, 2, 3, 4, 5, 6 ... 31 and 0 mean 1, 2, 3, 4, 6, 8 ... 49152 and 65536 times 10 us. */
+static u64 rnr_delay_ns(u8 timer)
+{
+	u32 code = timer ?: 32;
+	u64 units = code == 1 ? 1 : (2ULL + (code & 1)) << (code / 2 - 1);
+
+	return units * 10 * NSEC_PER_USEC;
+}
+
+static void retry_after(struct sim_requester *req, u64 delay_ns)
+{
+	req->retry_at = ktime_add_ns(ktime_get(), max_t(u64, delay_ns, MIN_RETRY_DELAY_NS));
+	hrtimer_start(&req->timer, req->retry_at, HRTIMER_MODE_ABS);
+}
+
+void sim_requester_forget_retries(struct sim_requester *req)
+{
+	req->retries = 0;
+	req->rnr_retries = 0;
+	req->retry_at = 0;
+}
+
+/* Even the last attempt waits for its answer, so the limit is checked before the next. */
+static void await_timeout(struct sim_qp *qp)
+{
+	if (qp->attr.timeout)
+		qp->req.retries++;
+	sim_count(qp, SIM_LOCAL_ACK_TIMEOUT_ERR);
+	retry_after(&qp->req, ACK_TIMEOUT_UNIT_NS << (qp->attr.timeout ?: PATIENT_TIMEOUT));
+}
+
+static bool await_receiver(struct sim_qp *qp, u8 rnr_timer)
+{
+	if (qp->attr.rnr_retry != RNR_RETRY_FOREVER && qp->req.rnr_retries++ >= qp->attr.rnr_retry)
+		return false;
+	qp->req.retries = 0;
+	sim_count(qp, SIM_RNR_NAK_RETRY_ERR);
+	retry_after(&qp->req, rnr_delay_ns(rnr_timer));
+	return true;
+}
+
+static enum ib_wc_status build_message(struct sim_qp *qp, struct sim_send *send,
+				       struct sim_message *msg)
+{
+	bool datagram = sim_qp_is_datagram(qp);
+	u32 mtu = ib_mtu_enum_to_int(datagram ? sim_port_mtu(qp->port) : qp->attr.path_mtu);
+
+	if (send->inline_length)
+		msg->local = sim_buf_of_data(send->inline_data, send->inline_length);
+	else
+		msg->local = sim_buf_of_keys(qp->ibqp.pd, send->sge, send->num_sge,
+					     send->op->fetches ? IB_ACCESS_LOCAL_WRITE : 0);
+	if (msg->local.length > (datagram ? mtu : SIM_MAX_MESSAGE))
+		return IB_WC_LOC_LEN_ERR;
+
+	msg->length = sim_opcode_is_atomic(send->op) ? sizeof(u64) : msg->local.length;
+	if (msg->length > msg->local.length)
+		return IB_WC_LOC_LEN_ERR;
+	msg->packets = DIV_ROUND_UP(msg->length, mtu) ?: 1;
+	msg->path = datagram ? &send->ud.path : &qp->path;
+	if (datagram)
+		msg->qkey = send->ud.qkey & CONTROLLED_QKEY ? qp->attr.qkey : send->ud.qkey;
+	return sim_buf_allowed(&msg->local) ? IB_WC_SUCCESS : IB_WC_LOC_PROT_ERR;
+}
+
+static enum ib_wc_status deliver(struct sim_qp *qp, struct sim_message *msg)
+{
+	u32 qpn = sim_qp_is_datagram(qp) ? msg->send->ud.qpn : qp->attr.dest_qp_num;
+	struct sim_qp *peer = sim_fabric_get_qp(qp->port, msg->path, qpn, &msg->vlan_id);
+	enum ib_wc_status status;
+
+	if (!peer)
+		return IB_WC_RETRY_EXC_ERR;
+	status = sim_respond(peer, msg);
+	sim_qp_put(peer);
+	return status;
+}
+
+/* Returns false if the request must be tried again; otherwise it has its status. */
+static bool transmit(struct sim_qp *qp, struct sim_send *send, u32 *length)
+{
+	struct sim_message msg = { .from = qp, .send = send };
+	enum ib_wc_status status;
+
+	if (qp->req.retries > qp->attr.retry_cnt)
+		send->status = IB_WC_RETRY_EXC_ERR;
+	else
+		send->status = build_message(qp, send, &msg);
+	if (send->status != IB_WC_SUCCESS)
+		return true;
+
+	status = deliver(qp, &msg);
+	/* Without acknowledgements, only a fault in its own memory gets back to the sender. */
+	if (!sim_qp_is_reliable(qp) && status != IB_WC_LOC_PROT_ERR)
+		status = IB_WC_SUCCESS;
+
+	if (status == IB_WC_RETRY_EXC_ERR) {
+		await_timeout(qp);
+		return false;
+	}
+	if (status == IB_WC_RNR_RETRY_EXC_ERR && await_receiver(qp, msg.rnr_timer))
+		return false;
+	if (status == IB_WC_SUCCESS) {
+		qp->req.psn = (qp->req.psn + msg.packets) & SIM_MAX_INDEX;
+		sim_count_traffic(qp, sim_message_outbound(&msg), sim_message_inbound(&msg));
+		*length = msg.length;
+	}
+	send->status = status;
+	return true;
+}
+
+static enum ib_wc_status execute_locally(struct sim_qp *qp, const struct sim_send *send)
+{
+	const struct ib_pd *pd = qp->ibqp.pd;
+
+	switch (send->op->action) {
+	case SIM_REGISTER:
+		return sim_key_validate(pd, &send->reg) ? IB_WC_SUCCESS : IB_WC_MW_BIND_ERR;
+	case SIM_INVALIDATE:
+		return sim_key_invalidate(pd, send->invalidate_rkey) ? IB_WC_SUCCESS :
+								       IB_WC_MW_BIND_ERR;
+	default:
+		return IB_WC_LOC_QP_OP_ERR;
+	}
+}
+
+static void count_error(struct sim_qp *qp, enum ib_wc_status status)
+{
+	sim_count(qp, SIM_REQ_CQE_ERROR);
+	switch (status) {
+	case IB_WC_WR_FLUSH_ERR:
+		sim_count(qp, SIM_REQ_CQE_FLUSH_ERROR);
+		break;
+	case IB_WC_REM_ACCESS_ERR:
+		sim_count(qp, SIM_REQ_REMOTE_ACCESS_ERRORS);
+		break;
+	case IB_WC_REM_INV_REQ_ERR:
+		sim_count(qp, SIM_REQ_REMOTE_INVALID_REQUEST);
+		break;
+	case IB_WC_RNR_RETRY_EXC_ERR:
+		sim_count(qp, SIM_REQ_RNR_RETRIES_EXCEEDED);
+		break;
+	case IB_WC_RETRY_EXC_ERR:
+		sim_count(qp, SIM_REQ_TRANSPORT_RETRIES_EXCEEDED);
+		break;
+	default:
+		break;
+	}
+}
+
+static void complete_send(struct sim_qp *qp, const struct sim_send *send, u32 length)
+{
+	bool failed = send->status != IB_WC_SUCCESS;
+	struct ib_wc wc = {
+		.wr_id = send->wr_id,
+		.status = send->status,
+		.opcode = send->op ? send->op->wc_opcode : IB_WC_SEND,
+		.byte_len = length,
+		.qp = &qp->ibqp,
+		.port_num = qp->port->num,
+	};
+
+	/* Whoever sees the completion must find the slot free and the state changed. */
+	sim_ring_consume(qp->sq.ring);
+	sim_requester_forget_retries(&qp->req);
+	if (failed) {
+		count_error(qp, send->status);
+		if (send->status != IB_WC_WR_FLUSH_ERR)
+			sim_qp_fail(qp, sim_qp_is_reliable(qp) ? IB_QPS_ERR : IB_QPS_SQE);
+	}
+	if (failed || qp->signal_all || send->flags & IB_SEND_SIGNALED)
+		sim_cq_push(qp->ibqp.send_cq, &wc, false);
+}
+
+static bool may_send(const struct sim_qp *qp, enum ib_qp_state state)
+{
+	return state == IB_QPS_RTS &&
+	       (!qp->req.retry_at || !ktime_before(ktime_get(), qp->req.retry_at));
+}
+
+/* Completes the oldest request. Returns false if there is none, or it has to wait. */
+bool sim_requester_step(struct sim_qp *qp)
+{
+	enum ib_qp_state state = sim_qp_state(qp);
+	bool flush = state == IB_QPS_ERR || state == IB_QPS_SQE;
+	struct sim_send send;
+	u32 length = 0;
+
+	if ((!flush && !may_send(qp, state)) || !sim_sq_peek(qp, &send))
+		return false;
+
+	if (flush) {
+		send.status = IB_WC_WR_FLUSH_ERR;
+	} else if (send.status == IB_WC_SUCCESS) {
+		if (send.op->local)
+			send.status = execute_locally(qp, &send);
+		else if (!transmit(qp, &send, &length))
+			return false;
+	}
+	complete_send(qp, &send, length);
+	return true;
+}

@@ -1,0 +1,342 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The receiving half of a QP, which runs in the sender's context. Its answer is
+ * the status that a reliable sender would end with if it did not retry.
+ */
+#include <linux/if_vlan.h>
+#include <linux/ip.h>
+#include <net/ip.h>
+#include <net/ipv6.h>
+#include <rdma/ib_mad.h>
+#include <rdma/ib_pack.h>
+
+#include "cq.h"
+#include "qp.h"
+
+#define NO_ANSWER IB_WC_RETRY_EXC_ERR
+#define NOT_READY IB_WC_RNR_RETRY_EXC_ERR
+#define GRH_BYTES sizeof(union rdma_network_hdr)
+
+static bool is_ipv4(const struct sim_path *path)
+{
+	return ipv6_addr_v4mapped((const struct in6_addr *)&path->dgid);
+}
+
+/* The IP header that the datagram would have come with, where RoCE v2 puts it. */
+static void build_grh(const struct sim_message *msg, union rdma_network_hdr *hdr)
+{
+	const struct sim_path *path = msg->path;
+	u16 udp_length = IB_UDP_BYTES + IB_BTH_BYTES + IB_DETH_BYTES + ALIGN(msg->length, 4) +
+			 IB_ICRC_BYTES + (msg->send->op->immediate ? sizeof(__be32) : 0);
+	struct iphdr *ip = &hdr->roce4grh;
+
+	memset(hdr, 0, sizeof(*hdr));
+	if (!is_ipv4(path)) {
+		hdr->ibgrh.version_tclass_flow = cpu_to_be32(6 << 28 | path->traffic_class << 20 |
+							     path->flow_label);
+		hdr->ibgrh.paylen = cpu_to_be16(udp_length);
+		hdr->ibgrh.next_hdr = IPPROTO_UDP;
+		hdr->ibgrh.hop_limit = path->hop_limit;
+		hdr->ibgrh.sgid = path->sgid;
+		hdr->ibgrh.dgid = path->dgid;
+		return;
+	}
+	ip->version = 4;
+	ip->ihl = sizeof(*ip) / 4;
+	ip->tos = path->traffic_class;
+	ip->tot_len = cpu_to_be16(sizeof(*ip) + udp_length);
+	ip->frag_off = cpu_to_be16(IP_DF);
+	ip->ttl = path->hop_limit;
+	ip->protocol = IPPROTO_UDP;
+	ip->saddr = ((const struct in6_addr *)&path->sgid)->s6_addr32[3];
+	ip->daddr = ((const struct in6_addr *)&path->dgid)->s6_addr32[3];
+	ip_send_check(ip);
+}
+
+static void complete_with_error(struct sim_qp *qp, u64 wr_id, enum ib_wc_status status)
+{
+	struct ib_wc wc = {
+		.wr_id = wr_id,
+		.status = status,
+		.opcode = IB_WC_RECV,
+		.qp = &qp->ibqp,
+		.port_num = qp->port->num,
+	};
+
+	sim_count(qp, SIM_RESP_CQE_ERROR);
+	if (status == IB_WC_WR_FLUSH_ERR)
+		sim_count(qp, SIM_RESP_CQE_FLUSH_ERROR);
+	else if (status == IB_WC_LOC_LEN_ERR)
+		sim_count(qp, SIM_RESP_LOCAL_LENGTH_ERROR);
+	sim_cq_push(qp->ibqp.recv_cq, &wc, false);
+}
+
+static void complete_recv(struct sim_qp *qp, const struct sim_message *msg, u64 wr_id)
+{
+	const struct sim_send *send = msg->send;
+	struct ib_wc wc = {
+		.wr_id = wr_id,
+		.opcode = send->op->action == SIM_WRITE ? IB_WC_RECV_RDMA_WITH_IMM : IB_WC_RECV,
+		.byte_len = msg->length,
+		.qp = &qp->ibqp,
+		.src_qp = msg->from->ibqp.qp_num,
+		.port_num = qp->port->num,
+	};
+
+	if (send->op->immediate) {
+		wc.wc_flags |= IB_WC_WITH_IMM;
+		wc.ex.imm_data = send->imm_data;
+	} else if (send->op->invalidates) {
+		wc.wc_flags |= IB_WC_WITH_INVALIDATE;
+		wc.ex.invalidate_rkey = send->invalidate_rkey;
+	}
+	if (sim_qp_is_datagram(qp)) {
+		wc.byte_len += GRH_BYTES;
+		wc.wc_flags |= IB_WC_GRH | IB_WC_WITH_NETWORK_HDR_TYPE;
+		wc.network_hdr_type = is_ipv4(msg->path) ? RDMA_NETWORK_IPV4 : RDMA_NETWORK_IPV6;
+		wc.vlan_id = msg->vlan_id;
+		if (msg->vlan_id < VLAN_N_VID)
+			wc.wc_flags |= IB_WC_WITH_VLAN;
+	}
+	sim_cq_push(qp->ibqp.recv_cq, &wc, send->flags & IB_SEND_SOLICITED);
+}
+
+/* Completes one receive request of a QP in ERR. Returns false if there is none. */
+bool sim_responder_flush_step(struct sim_qp *qp)
+{
+	struct sim_recv recv;
+
+	if (sim_qp_state(qp) != IB_QPS_ERR || !sim_rq_take(&qp->rq, &recv))
+		return false;
+	complete_with_error(qp, recv.wr_id, IB_WC_WR_FLUSH_ERR);
+	return true;
+}
+
+/* A bad request ends a reliable connection; other transports only drop it. */
+static enum ib_wc_status refuse(struct sim_qp *qp, enum ib_wc_status answer)
+{
+	bool access = answer == IB_WC_REM_ACCESS_ERR;
+
+	if (access)
+		sim_count(qp, SIM_RESP_REMOTE_ACCESS_ERRORS);
+	if (sim_qp_is_reliable(qp)) {
+		sim_qp_fail(qp, IB_QPS_ERR);
+		sim_qp_event(qp, access ? IB_EVENT_QP_ACCESS_ERR : IB_EVENT_QP_REQ_ERR);
+	}
+	return answer;
+}
+
+static enum ib_wc_status fail_recv(struct sim_qp *qp, const struct sim_recv *recv,
+				   enum ib_wc_status status)
+{
+	bool too_long = status == IB_WC_LOC_LEN_ERR;
+
+	/* Anyone can send a datagram, so its length must not break the QP. */
+	if (!too_long || !sim_qp_is_datagram(qp))
+		sim_qp_fail(qp, IB_QPS_ERR);
+	complete_with_error(qp, recv->wr_id, status);
+	return too_long ? IB_WC_REM_INV_REQ_ERR : IB_WC_REM_OP_ERR;
+}
+
+/* The sender lost its memory in mid-copy. The QP lives on, less the request that was taken. */
+static enum ib_wc_status abort_recv(struct sim_qp *qp, const struct sim_recv *recv)
+{
+	complete_with_error(qp, recv->wr_id, IB_WC_REM_ABORT_ERR);
+	return IB_WC_LOC_PROT_ERR;
+}
+
+static bool take_recv(struct sim_qp *qp, struct sim_message *msg, struct sim_recv *recv)
+{
+	if (sim_rq_take(&qp->rq, recv))
+		return true;
+	sim_count(qp, SIM_OUT_OF_BUFFER);
+	msg->rnr_timer = qp->attr.min_rnr_timer;
+	return false;
+}
+
+/* Comes before the completion, so that whoever sees that finds the message counted. */
+static void accept(struct sim_qp *qp, const struct sim_message *msg)
+{
+	qp->resp.psn = (qp->resp.psn + msg->packets) & SIM_MAX_INDEX;
+	sim_count_traffic(qp, sim_message_inbound(msg), sim_message_outbound(msg));
+}
+
+static enum sim_fault copy_datagram(const struct sim_buf *dest, const struct sim_message *msg)
+{
+	union rdma_network_hdr hdr;
+	struct sim_buf grh = sim_buf_of_data(&hdr, GRH_BYTES);
+
+	build_grh(msg, &hdr);
+	return sim_buf_copy(dest, 0, &grh, GRH_BYTES) ?:
+		       sim_buf_copy(dest, GRH_BYTES, &msg->local, msg->length);
+}
+
+static enum ib_wc_status respond_to_send(struct sim_qp *qp, struct sim_message *msg)
+{
+	bool datagram = sim_qp_is_datagram(qp);
+	enum sim_fault fault;
+	struct sim_recv recv;
+	struct sim_buf dest;
+
+	if (!take_recv(qp, msg, &recv))
+		return NOT_READY;
+	if (recv.status != IB_WC_SUCCESS)
+		return fail_recv(qp, &recv, recv.status);
+
+	dest = sim_buf_of_keys(qp->rq.pd, recv.sge, recv.num_sge, IB_ACCESS_LOCAL_WRITE);
+	if (dest.length < msg->length + (datagram ? GRH_BYTES : 0))
+		return fail_recv(qp, &recv, IB_WC_LOC_LEN_ERR);
+
+	fault = datagram ? copy_datagram(&dest, msg) :
+			   sim_buf_copy(&dest, 0, &msg->local, msg->length);
+	if (fault == SIM_FAULT_SOURCE)
+		return abort_recv(qp, &recv);
+	if (fault == SIM_FAULT_DEST)
+		return fail_recv(qp, &recv, IB_WC_LOC_PROT_ERR);
+	if (msg->send->op->invalidates &&
+	    !sim_key_invalidate(qp->ibqp.pd, msg->send->invalidate_rkey))
+		return fail_recv(qp, &recv, IB_WC_MW_BIND_ERR);
+
+	accept(qp, msg);
+	complete_recv(qp, msg, recv.wr_id);
+	return IB_WC_SUCCESS;
+}
+
+/* Turns the outcome of a one-sided access into the answer. */
+static enum ib_wc_status finish_access(struct sim_qp *qp, const struct sim_message *msg,
+				       enum sim_fault fault, enum sim_stat stat)
+{
+	enum sim_fault ours = msg->send->op->fetches ? SIM_FAULT_SOURCE : SIM_FAULT_DEST;
+
+	if (fault == ours)
+		return refuse(qp, IB_WC_REM_ACCESS_ERR);
+	if (fault != SIM_FAULT_NONE)
+		return IB_WC_LOC_PROT_ERR;
+	sim_count(qp, stat);
+	accept(qp, msg);
+	return IB_WC_SUCCESS;
+}
+
+static enum ib_wc_status respond_to_write(struct sim_qp *qp, const struct sim_message *msg,
+					  const struct sim_buf *target)
+{
+	return finish_access(qp, msg, sim_buf_copy(target, 0, &msg->local, msg->length),
+			     SIM_RX_WRITE_REQUESTS);
+}
+
+static enum ib_wc_status respond_to_write_imm(struct sim_qp *qp, struct sim_message *msg,
+					      const struct sim_buf *target)
+{
+	enum ib_wc_status answer;
+	struct sim_recv recv;
+
+	if (!sim_buf_allowed(target))
+		return refuse(qp, IB_WC_REM_ACCESS_ERR);
+	if (!take_recv(qp, msg, &recv))
+		return NOT_READY;
+
+	answer = respond_to_write(qp, msg, target);
+	if (answer == IB_WC_LOC_PROT_ERR)
+		return abort_recv(qp, &recv);
+	if (answer == IB_WC_SUCCESS)
+		complete_recv(qp, msg, recv.wr_id);
+	else
+		complete_with_error(qp, recv.wr_id, IB_WC_LOC_ACCESS_ERR);
+	return answer;
+}
+
+static enum ib_wc_status respond_to_atomic(struct sim_qp *qp, const struct sim_message *msg,
+					   const struct sim_buf *target)
+{
+	const struct sim_send *send = msg->send;
+	u64 old = 0;
+	struct sim_buf result = sim_buf_of_data(&old, sizeof(old));
+	enum sim_fault fault;
+	bool done;
+
+	if (!IS_ALIGNED(send->remote.addr, sizeof(old)))
+		return refuse(qp, IB_WC_REM_INV_REQ_ERR);
+	if (send->op->action == SIM_FETCH_ADD)
+		done = sim_buf_fetch_add(target, send->remote.compare_add, &old);
+	else
+		done = sim_buf_compare_swap(target, send->remote.compare_add, send->remote.swap,
+					    &old);
+	fault = done ? sim_buf_copy(&msg->local, 0, &result, sizeof(old)) : SIM_FAULT_SOURCE;
+	return finish_access(qp, msg, fault, SIM_RX_ATOMIC_REQUESTS);
+}
+
+static enum ib_wc_status respond_to_access(struct sim_qp *qp, struct sim_message *msg)
+{
+	const struct sim_opcode *op = msg->send->op;
+	struct ib_sge range = {
+		.addr = msg->send->remote.addr,
+		.length = msg->length,
+		.lkey = msg->send->remote.rkey,
+	};
+	struct sim_buf target = sim_buf_of_keys(qp->ibqp.pd, &range, 1, op->remote_access);
+
+	if (!(qp->attr.qp_access_flags & op->remote_access))
+		return refuse(qp, IB_WC_REM_ACCESS_ERR);
+
+	switch (op->action) {
+	case SIM_WRITE:
+		return op->immediate ? respond_to_write_imm(qp, msg, &target) :
+				       respond_to_write(qp, msg, &target);
+	case SIM_READ:
+		return finish_access(qp, msg, sim_buf_copy(&msg->local, 0, &target, msg->length),
+				     SIM_RX_READ_REQUESTS);
+	case SIM_FETCH_ADD:
+	case SIM_COMPARE_SWAP:
+		return respond_to_atomic(qp, msg, &target);
+	default:
+		return refuse(qp, IB_WC_REM_INV_REQ_ERR);
+	}
+}
+
+static bool admits_datagram(const struct sim_qp *qp, const struct sim_message *msg)
+{
+	/* The MAD layer never replaces a buffer that completes in error. */
+	if (qp->ibqp.qp_type == IB_QPT_GSI && msg->length != IB_MGMT_MAD_SIZE)
+		return false;
+	return sim_qp_is_datagram(msg->from) && msg->qkey == qp->attr.qkey;
+}
+
+static bool is_connected_to(const struct sim_qp *qp, const struct sim_message *msg)
+{
+	return qp->ibqp.qp_type == msg->from->ibqp.qp_type &&
+	       qp->attr.dest_qp_num == msg->from->ibqp.qp_num &&
+	       sim_gid_equal(&qp->path.dgid, &msg->path->sgid);
+}
+
+static enum ib_wc_status respond_locked(struct sim_qp *qp, struct sim_message *msg)
+{
+	enum ib_qp_state state = sim_qp_state(qp);
+
+	if (state < IB_QPS_RTR || state == IB_QPS_ERR)
+		return NO_ANSWER;
+	if (sim_qp_is_datagram(qp))
+		return admits_datagram(qp, msg) ? respond_to_send(qp, msg) : NO_ANSWER;
+
+	if (!is_connected_to(qp, msg))
+		return NO_ANSWER;
+	if (sim_qp_is_reliable(qp) && msg->from->req.psn != qp->resp.psn) {
+		sim_count(qp, SIM_OUT_OF_SEQUENCE);
+		return NO_ANSWER;
+	}
+	if (state == IB_QPS_RTR && !qp->resp.established) {
+		qp->resp.established = true;
+		sim_qp_event(qp, IB_EVENT_COMM_EST);
+	}
+	return msg->send->op->remote_access ? respond_to_access(qp, msg) : respond_to_send(qp, msg);
+}
+
+enum ib_wc_status sim_respond(struct sim_qp *qp, struct sim_message *msg)
+{
+	enum ib_wc_status answer;
+
+	lockdep_assert_held(&msg->from->req.lock);
+	mutex_lock(&qp->resp.lock);
+	answer = respond_locked(qp, msg);
+	mutex_unlock(&qp->resp.lock);
+	return answer;
+}

@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The memory of rings, and mapping it into a process. */
+#include <linux/mm.h>
+#include <linux/vmalloc.h>
+#include <rdma/uverbs_ioctl.h>
+
+#include "ring.h"
+#include "sim.h"
+
+static void free_ring(struct sim_ring *ring)
+{
+	kvfree(ring->shared);
+	kfree(ring);
+}
+
+static int alloc_user_memory(struct sim_ring *ring, struct ib_udata *udata)
+{
+	struct uverbs_attr_bundle *attrs = container_of(udata, struct uverbs_attr_bundle,
+							driver_udata);
+
+	ring->user = true;
+	ring->size = PAGE_ALIGN(ring->size);
+	ring->shared = __vmalloc(ring->size, GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN);
+	if (!ring->shared)
+		return -ENOMEM;
+	ring->shared->log2_elem_size = ring->slot_shift;
+	ring->shared->index_mask = ring->mask;
+	return rdma_user_mmap_entry_insert(attrs->context, &ring->mapping, ring->size);
+}
+
+static int alloc_kernel_memory(struct sim_ring *ring)
+{
+	ring->shared = kvzalloc(ring->size, GFP_KERNEL);
+	return ring->shared ? 0 : -ENOMEM;
+}
+
+/* With @udata, the ring can be mapped by the calling process. */
+struct sim_ring *sim_ring_create(u32 entries, size_t entry_size, struct ib_udata *udata)
+{
+	/* One slot stays empty, which tells a full ring from an empty one. */
+	size_t slots = roundup_pow_of_two(entries + 1);
+	struct sim_ring *ring;
+	int err;
+
+	ring = kzalloc(sizeof(*ring), GFP_KERNEL);
+	if (!ring)
+		return ERR_PTR(-ENOMEM);
+	ring->mask = slots - 1;
+	ring->slot_shift = order_base_2(entry_size);
+	ring->size = sizeof(*ring->shared) + (slots << ring->slot_shift);
+
+	err = udata ? alloc_user_memory(ring, udata) : alloc_kernel_memory(ring);
+	if (err) {
+		free_ring(ring);
+		return ERR_PTR(err);
+	}
+	return ring;
+}
+
+void sim_ring_destroy(struct sim_ring *ring)
+{
+	if (ring->user)
+		rdma_user_mmap_entry_remove(&ring->mapping);
+	else
+		free_ring(ring);
+}
+
+struct mminfo sim_ring_mminfo(const struct sim_ring *ring)
+{
+	return (struct mminfo){
+		.offset = rdma_user_mmap_get_offset(&ring->mapping),
+		.size = ring->size,
+	};
+}
+
+/* The mapping takes its own page references, so it can outlive ring, device and module. */
+static int map_ring(const struct sim_ring *ring, struct vm_area_struct *vma)
+{
+	int err = 0;
+
+	if (!(vma->vm_flags & VM_SHARED) || vma->vm_end - vma->vm_start != ring->size)
+		return -EINVAL;
+	for (size_t offset = 0; offset < ring->size && !err; offset += PAGE_SIZE)
+		err = vm_insert_page(vma, vma->vm_start + offset,
+				     vmalloc_to_page((u8 *)ring->shared + offset));
+	return err;
+}
+
+static int sim_mmap(struct ib_ucontext *context, struct vm_area_struct *vma)
+{
+	struct rdma_user_mmap_entry *mapping = rdma_user_mmap_entry_get(context, vma);
+	int err;
+
+	if (!mapping)
+		return -EINVAL;
+	err = map_ring(container_of(mapping, struct sim_ring, mapping), vma);
+	rdma_user_mmap_entry_put(mapping);
+	return err;
+}
+
+static void sim_mmap_free(struct rdma_user_mmap_entry *mapping)
+{
+	free_ring(container_of(mapping, struct sim_ring, mapping));
+}
+
+const struct ib_device_ops sim_ring_ops = {
+	.mmap = sim_mmap,
+	.mmap_free = sim_mmap_free,
+};

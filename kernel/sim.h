@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The device, its ports and its limits. */
+#ifndef RDMA_SIM_SIM_H
+#define RDMA_SIM_SIM_H
+
+#include <linux/netdevice.h>
+#include <rdma/ib_verbs.h>
+
+#include "counters.h"
+#include "table.h"
+
+#define SIM_MAX_INDEX 0xffffff /* QP numbers, PSNs and the index in a key have 24 bits */
+#define SIM_FIRST_QPN 16
+#define SIM_MAX_WR 32767
+#define SIM_MAX_CQE 1048575
+#define SIM_MAX_SGE 32
+#define SIM_MAX_INLINE 512
+#define SIM_MAX_MESSAGE BIT(31)
+#define SIM_MAX_RD_ATOMIC 128
+#define SIM_MAX_FAST_REG_PAGES 512
+#define SIM_GID_TABLE_LEN 256
+
+struct sim_port {
+	struct sim_device *dev;
+	struct net_device *netdev; /* held for the life of the device */
+	u32 num;
+	bool announced_active;		 /* under RTNL */
+	struct sim_counter_set counters; /* for QPs that are bound to no other set */
+};
+
+struct sim_device {
+	struct ib_device ibdev;
+	struct list_head node;
+	struct sim_table qps;
+	struct sim_table keys;
+	struct sim_table ahs;
+	struct sim_table counter_sets;
+	struct sim_port ports[];
+};
+
+static inline struct sim_device *to_sim_device(struct ib_device *ibdev)
+{
+	return container_of(ibdev, struct sim_device, ibdev);
+}
+
+static inline struct sim_port *sim_port(struct ib_device *ibdev, u32 num)
+{
+	return &to_sim_device(ibdev)->ports[num - 1];
+}
+
+static inline bool sim_port_active(const struct sim_port *port)
+{
+	return netif_running(port->netdev) && netif_carrier_ok(port->netdev);
+}
+
+extern struct workqueue_struct *sim_wq;
+
+/* Each file keeps its verbs to itself and hands them over in one of these. */
+extern const struct ib_device_ops sim_ah_ops;
+extern const struct ib_device_ops sim_context_ops;
+extern const struct ib_device_ops sim_counter_ops;
+extern const struct ib_device_ops sim_cq_ops;
+extern const struct ib_device_ops sim_fabric_ops;
+extern const struct ib_device_ops sim_mr_ops;
+extern const struct ib_device_ops sim_port_ops;
+extern const struct ib_device_ops sim_qp_ops;
+extern const struct ib_device_ops sim_qp_state_ops;
+extern const struct ib_device_ops sim_ring_ops;
+
+struct sim_device *sim_device_alloc(struct net_device *netdev, u32 num_ports);
+void sim_device_cleanup(struct sim_device *dev);
+
+enum ib_mtu sim_port_mtu(const struct sim_port *port);
+void sim_port_announce(struct sim_port *port);
+
+#endif

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Objects that the data path finds by number. Process context only. */
+#ifndef RDMA_SIM_TABLE_H
+#define RDMA_SIM_TABLE_H
+
+#include <linux/atomic.h>
+#include <linux/wait_bit.h>
+#include <linux/xarray.h>
+
+struct sim_table {
+	struct xarray xa;
+	struct xa_limit limit;
+	u32 next;
+};
+
+/*
+ * ib_core frees an object as soon as its destroy verb returns, so the last user
+ * cannot be the one to free it. Instead, removal waits for the users to leave.
+ */
+struct sim_entry {
+	u32 index;
+	atomic_t users;
+};
+
+void sim_table_init(struct sim_table *table, u32 first, u32 last);
+void sim_table_destroy(struct sim_table *table);
+int sim_table_add(struct sim_table *table, struct sim_entry *entry);
+int sim_table_add_at(struct sim_table *table, struct sim_entry *entry, u32 index);
+void sim_table_remove(struct sim_table *table, struct sim_entry *entry);
+struct sim_entry *sim_table_get(struct sim_table *table, u32 index);
+
+static inline void sim_entry_put(struct sim_entry *entry)
+{
+	/* The wake-up uses only the address, so the entry may be gone by then. */
+	if (atomic_dec_and_test(&entry->users))
+		wake_up_var(entry);
+}
+
+#endif
