@@ -9,7 +9,7 @@ BPF_SOURCES := $(wildcard bpf/*.bpf.c)
 BPF_SKELETONS := $(BPF_SOURCES:bpf/%.bpf.c=$(BUILD)/bpf/%.skel.h)
 # The BPF target has no <asm/types.h> of its own.
 BPF_CFLAGS = -target bpf -std=gnu11 -O2 -g -Wall -Wextra -Wno-unused-parameter \
-	$(if $(WERROR),-Werror) -Iinclude $(shell $(PKG_CONFIG) --cflags libbpf) \
+	$(if $(WERROR),-Werror) -iquote include $(shell $(PKG_CONFIG) --cflags libbpf) \
 	-idirafter /usr/include/$(shell $(CC) -print-multiarch)
 
 $(BUILD)/bpf/%.bpf.o: bpf/%.bpf.c

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A function that fails returns a negative errno and leaves a one-line message
+ * here. Only the program's entry point prints it.
+ */
+#ifndef BASE_ERROR_H
+#define BASE_ERROR_H
+
+#include <errno.h>
+
+#include "base/types.h"
+
+__printf(2, 3) void error_format(const char *prefix, const char *format, ...);
+
+/* Both evaluate to -@code, where the compiler can see it. */
+#define error_set(code, ...) (error_format("error: ", __VA_ARGS__), -(code))
+/* For iproute2's messages, which scripts match and which have no prefix. */
+#define error_verbatim(code, ...) (error_format("", __VA_ARGS__), -(code))
+
+/* "@format: strerror(@code)" */
+__printf(2, 3) void error_format_errno(int code, const char *format, ...);
+#define error_errno(code, ...)                           \
+	({                                               \
+		const int __code = (code);               \
+		error_format_errno(__code, __VA_ARGS__); \
+		__code > 0 ? -__code : -EIO;             \
+	})
+
+static inline int error_no_memory(void)
+{
+	return error_set(ENOMEM, "out of memory");
+}
+
+const char *error_message(void);
+
+/* Something the user should know although the work goes on. */
+__printf(1, 2) void warning(const char *format, ...);
+void warning_set_handler(void (*handler)(const char *message));
+
+#endif

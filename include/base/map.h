@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A hash table from 64-bit keys to pointers. Zeroed, it is empty. */
+#ifndef BASE_MAP_H
+#define BASE_MAP_H
+
+#include "base/types.h"
+
+struct map_slot {
+	u64 key;
+	void *value; /* NULL in a free slot */
+};
+
+struct map {
+	struct map_slot *slots;
+	size_t capacity;
+	size_t count;
+};
+
+void *map_get(const struct map *map, u64 key);
+/* Add or replace. @value is not NULL. */
+int map_put(struct map *map, u64 key, void *value);
+/* Returns the value that was there. */
+void *map_remove(struct map *map, u64 key);
+/* The next value in no particular order, or NULL. *@cursor starts at 0. */
+void *map_next(const struct map *map, size_t *cursor);
+/* @free_value may be NULL. */
+void map_clear(struct map *map, void (*free_value)(void *));
+
+u64 hash_bytes(u64 seed, const void *data, size_t length);
+
+#endif

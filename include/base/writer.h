@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Buffered output to a file descriptor or to memory. The first failure sticks,
+ * so callers check once, with writer_status() or writer_flush().
+ */
+#ifndef BASE_WRITER_H
+#define BASE_WRITER_H
+
+#include <string.h>
+
+#include "base/types.h"
+
+struct writer {
+	char *data;
+	size_t length, capacity;
+	int fd;	   /* -1: keep everything in @data */
+	int error; /* positive errno */
+};
+
+#define WRITER_TO_FD(descriptor) ((struct writer){ .fd = (descriptor) })
+#define WRITER_TO_MEMORY WRITER_TO_FD(-1)
+
+bool writer_make_room(struct writer *writer, size_t length);
+int writer_report(const struct writer *writer);
+int writer_flush(struct writer *writer);
+/* What a memory writer holds, terminated; "" after a failure. */
+const char *writer_string(struct writer *writer);
+void writer_free(struct writer *writer);
+
+static inline int writer_status(const struct writer *writer)
+{
+	return writer->error ? writer_report(writer) : 0;
+}
+
+static inline void put_bytes(struct writer *writer, const void *bytes, size_t length)
+{
+	if (writer->capacity - writer->length <= length && !writer_make_room(writer, length))
+		return;
+	memcpy(writer->data + writer->length, bytes, length);
+	writer->length += length;
+}
+
+static inline void put_char(struct writer *writer, char c)
+{
+	put_bytes(writer, &c, 1);
+}
+
+static inline void put_string(struct writer *writer, const char *string)
+{
+	put_bytes(writer, string, strlen(string));
+}
+
+void put_repeated(struct writer *writer, char c, size_t count);
+void put_decimal(struct writer *writer, u64 number);
+void put_hex(struct writer *writer, u64 number);
+__printf(2, 3) void put_format(struct writer *writer, const char *format, ...);
+
+#endif

@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/error.h"
+
+#define MESSAGE_SIZE 1024
+
+static char last_error[MESSAGE_SIZE];
+static void (*warning_handler)(const char *message);
+
+__printf(3, 0) static void compose(char *message, const char *prefix, const char *format,
+				   va_list args)
+{
+	/* Not in place: one of @args may be the previous message. */
+	char text[MESSAGE_SIZE];
+	const size_t start = snprintf(text, sizeof(text), "%s", prefix);
+
+	if (vsnprintf(text + start, sizeof(text) - start, format, args) >=
+	    (int)(sizeof(text) - start))
+		memcpy(text + sizeof(text) - sizeof("..."), "...", sizeof("..."));
+	memcpy(message, text, sizeof(text));
+}
+
+void error_format(const char *prefix, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	compose(last_error, prefix, format, args);
+	va_end(args);
+}
+
+void error_format_errno(int code, const char *format, ...)
+{
+	va_list args;
+	size_t length;
+
+	va_start(args, format);
+	compose(last_error, "error: ", format, args);
+	va_end(args);
+	length = strlen(last_error);
+	snprintf(last_error + length, sizeof(last_error) - length, ": %s", strerror(code));
+}
+
+const char *error_message(void)
+{
+	return last_error;
+}
+
+void warning(const char *format, ...)
+{
+	char message[MESSAGE_SIZE];
+	va_list args;
+
+	if (!warning_handler)
+		return;
+	va_start(args, format);
+	compose(message, "warning: ", format, args);
+	va_end(args);
+	warning_handler(message);
+}
+
+void warning_set_handler(void (*handler)(const char *message))
+{
+	warning_handler = handler;
+}
