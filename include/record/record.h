@@ -1,0 +1,156 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Whatever the command prints is a record: some data, and a table of fields that
+ * says how to read it. Filters, sorting, every output format, help and
+ * completion work from that table alone.
+ */
+#ifndef RECORD_RECORD_H
+#define RECORD_RECORD_H
+
+#include "base/parse.h"
+
+/* How a value prints and compares. The comments give text, then JSON. */
+enum kind {
+	KIND_UINT,
+	KIND_INT,
+	KIND_HEX,	  /* 0x2af, "2af" */
+	KIND_HEX_NUMBER,  /* 0x2af, 687 */
+	KIND_BOOL,	  /* on, true */
+	KIND_GUID,	  /* 00a7:eaff:fe6b:fb25 */
+	KIND_ENUM,	  /* a name from field->names */
+	KIND_FLAGS,	  /* the names of the bits that are set */
+	KIND_BYTES,	  /* 1.5MiB, 1572864 */
+	KIND_NANOSECONDS, /* 12.3us, 12300 */
+	KIND_REAL,
+	KIND_TEXT,     /* a name: one word in text, whatever it holds */
+	KIND_PROSE,    /* text that keeps its spaces */
+	KIND_OWNER,    /* a name; in brackets in text if @num says it is the kernel's */
+	KIND_ENDPOINT, /* the address in @text, the port in @num */
+	KIND_RANGES,   /* 18-19,21, ["18-19","21"] */
+	KIND_NUMBERS,  /* also held as ranges: 18,19,21, [18,19,21] */
+	KIND_BLOB,
+	KIND_LIST,   /* items without names */
+	KIND_OBJECT, /* items with names, nested in JSON */
+	KIND_PAIRS,  /* items with names, as if they were fields of the record */
+};
+
+struct value {
+	union {
+		u64 num;
+		double real;
+	};
+	union {
+		const char *text;
+		const struct range *ranges;
+		const struct item *items;
+		const u8 *bytes;
+	};
+	size_t count; /* of ranges, items or bytes */
+};
+
+struct item {
+	const char *name;
+	enum kind kind; /* one that needs no names */
+	struct value value;
+};
+
+/* Names by value or by bit; holes are NULL. */
+struct names {
+	const char *const *table;
+	size_t count;
+	const char *unknown;
+};
+
+#define NAMES(array, for_unknown) (&(const struct names){ array, ARRAY_SIZE(array), for_unknown })
+
+enum field_flag {
+	FIELD_ON_REQUEST = BIT(0),    /* only for filters, `fields` and the like */
+	FIELD_DETAIL = BIT(1),	      /* shown with -d */
+	FIELD_TEXT_DETAIL = BIT(2),   /* always in JSON; in text with -d */
+	FIELD_DRIVER_DETAIL = BIT(3), /* shown with -dd */
+	FIELD_JSON_ONLY = BIT(4),
+	FIELD_TEXT_ONLY = BIT(5),
+	FIELD_WRAP = BIT(6), /* pairs: start a new line after 80 columns of numbers */
+	FIELD_PATH = BIT(7), /* a filter also matches what lies below the path */
+};
+
+/* Where member_get() finds a value in a struct. */
+struct member {
+	u16 offset, size;
+	bool is_pointer;
+};
+
+#define MEMBER(type, name) \
+	.member = { offsetof(type, name), sizeof(((type *)0)->name),         \
+		    _Generic(&((type *)0)->name, char **: true, const char **: true, \
+			     default: false) }
+
+/* In a 64-bit member: the value is not known, which is not the same as zero. */
+#define VALUE_UNKNOWN (~0ULL)
+
+struct field;
+
+/* Returns false if @data has no such value. *@value lasts until the next call. */
+typedef bool field_getter(const struct field *field, const void *data, struct value *value);
+
+struct field {
+	const char *name;
+	enum kind kind;
+	u16 attr; /* for the getter: a netlink attribute, say */
+	u16 flags;
+	const char *help;
+	const struct names *names;
+	struct member member;
+	field_getter *get;   /* if not the schema's */
+	field_getter *alias; /* a second value that satisfies a filter */
+
+	/* Text layout, where it is not "NAME VALUE ". A newline also indents. */
+	const char *before, *after, *separator;
+	const char *absent;  /* printed in place of a missing value */
+	const char *heading; /* in a table, if not the name in capitals */
+};
+
+struct schema {
+	const char *name;
+	const struct field *fields;
+	size_t count;
+	field_getter *get;
+};
+
+#define SCHEMA(schema_name, table, getter)                                            \
+	{                                                                             \
+		.name = (schema_name), .fields = (table), .count = ARRAY_SIZE(table), \
+		.get = (getter)                                                       \
+	}
+
+struct record {
+	const struct schema *schema;
+	const void *data;
+};
+
+static inline bool record_get(const struct record *record, const struct field *field,
+			      struct value *value)
+{
+	return (field->get ? field->get : record->schema->get)(field, record->data, value);
+}
+
+/*
+ * The getter for records that are structs. A NULL or empty string and
+ * VALUE_UNKNOWN count as absent.
+ */
+bool member_get(const struct field *field, const void *data, struct value *value);
+
+const struct field *schema_find(const struct schema *schema, const char *name);
+const char *names_lookup(const struct names *names, u64 value);
+
+/* Takes a stream of records. A failure stops the stream. */
+struct sink {
+	int (*put)(struct sink *sink, const struct record *record);
+};
+
+static inline int sink_put(struct sink *sink, const struct schema *schema, const void *data)
+{
+	return sink->put(sink, &(const struct record){ schema, data });
+}
+
+#endif

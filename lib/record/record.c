@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
+
+#include "record/record.h"
+
+static u64 read_integer(const void *at, size_t size, bool is_signed)
+{
+	switch (size) {
+	case sizeof(u8):
+		return is_signed ? (u64)(s64) * (const int8_t *)at : *(const u8 *)at;
+	case sizeof(u16):
+		return is_signed ? (u64)(s64) * (const int16_t *)at : *(const u16 *)at;
+	case sizeof(u32):
+		return is_signed ? (u64)(s64) * (const s32 *)at : *(const u32 *)at;
+	default:
+		return *(const u64 *)at;
+	}
+}
+
+bool member_get(const struct field *field, const void *data, struct value *value)
+{
+	const void *at = (const char *)data + field->member.offset;
+
+	switch (field->kind) {
+	case KIND_TEXT:
+	case KIND_PROSE:
+		value->text = field->member.is_pointer ? *(const char *const *)at : at;
+		return value->text && *value->text;
+	case KIND_REAL:
+		value->real = *(const double *)at;
+		return !__builtin_isnan(value->real);
+	case KIND_INT:
+		value->num = read_integer(at, field->member.size, true);
+		return true;
+	default:
+		value->num = read_integer(at, field->member.size, false);
+		return value->num != VALUE_UNKNOWN;
+	}
+}
+
+const struct field *schema_find(const struct schema *schema, const char *name)
+{
+	for (size_t i = 0; i < schema->count; i++)
+		if (!strcmp(schema->fields[i].name, name))
+			return &schema->fields[i];
+	return NULL;
+}
+
+const char *names_lookup(const struct names *names, u64 value)
+{
+	return value < names->count && names->table[value] ? names->table[value] : names->unknown;
+}
