@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A kernel object as the data of a record, and what the objects' tables share. */
+#ifndef OBJ_OBJECT_H
+#define OBJ_OBJECT_H
+
+#include <arpa/inet.h>
+
+#include "obj/session.h"
+
+/* More than fit in a datagram. */
+#define OBJECT_MAX_ITEMS (NETLINK_DUMP_SIZE / 8)
+
+/* Where getters build values. */
+struct scratch {
+	char address[INET6_ADDRSTRLEN];
+	struct range ranges[OBJECT_MAX_ITEMS];
+	struct item items[OBJECT_MAX_ITEMS];
+	char names[2 * NETLINK_DUMP_SIZE];
+};
+
+struct object {
+	struct session *session;
+	const struct device *device;
+	const struct ranges *shown_qps; /* narrows a list of QPs, if not NULL */
+	struct attrs attrs;
+};
+
+int object_init(struct object *object, struct session *session, const struct device *device,
+		struct span attrs);
+int object_put(struct sink *sink, const struct schema *schema, struct session *session,
+	       const struct device *device, struct span attrs);
+
+static inline const struct nlattr *object_attr(const struct object *object, u16 type)
+{
+	return object->attrs.by_type[type];
+}
+
+/* The schemas' own getter: the number or string in @field->attr. */
+field_getter object_get;
+field_getter object_get_ifindex, object_get_ifname;
+field_getter object_get_comm, object_get_tgid, object_get_uid, object_get_cgroup;
+/* The nests in @field->attr. */
+field_getter object_get_qps, object_get_counters, object_get_summary, object_get_driver_fields;
+
+extern const struct names qp_type_names, qp_state_names;
+
+/* clang-format off */
+#define IFINDEX_FIELD(...) \
+	{ "ifindex", KIND_UINT, .get = object_get_ifindex, .help = "device index", __VA_ARGS__ }
+#define IFNAME_FIELD(...) \
+	{ "ifname", KIND_TEXT, .get = object_get_ifname, .help = "device name", __VA_ARGS__ }
+
+/* "0: rxe0: " */
+#define HEAD_INDEX \
+	IFINDEX_FIELD(.before = "", .after = ": "), IFNAME_FIELD(.before = "", .after = ": ")
+/* "dev rxe0 " */
+#define HEAD_DEV IFINDEX_FIELD(.flags = FIELD_JSON_ONLY), IFNAME_FIELD(.before = "dev ")
+/* "link rxe0/1 " */
+#define HEAD_PORT \
+	IFNAME_FIELD(.before = "link ", .after = "/"), \
+	{ "port", KIND_UINT, RDMA_NLDEV_ATTR_PORT_INDEX, .before = "", .absent = "-", \
+	  .help = "port number" }
+#define HEAD_LINK IFINDEX_FIELD(.flags = FIELD_JSON_ONLY), HEAD_PORT
+
+#define OWNER_FIELDS \
+	{ "pid", KIND_UINT, RDMA_NLDEV_ATTR_RES_PID, .alias = object_get_tgid, \
+	  .help = "thread that made it; as a filter, also its process" }, \
+	{ "comm", KIND_OWNER, .get = object_get_comm, .help = "that thread's name, or a module" }, \
+	{ "tgid", KIND_UINT, 0, FIELD_ON_REQUEST, .get = object_get_tgid, \
+	  .help = "that thread's process" }, \
+	{ "uid", KIND_UINT, 0, FIELD_ON_REQUEST, .get = object_get_uid, .help = "its user" }, \
+	{ "cgroup", KIND_TEXT, 0, FIELD_ON_REQUEST | FIELD_PATH, .get = object_get_cgroup, \
+	  .help = "its cgroup; as a filter, also those below" }
+
+#define CAPS_FIELD(bit_names) \
+	{ "caps", KIND_FLAGS, RDMA_NLDEV_ATTR_CAP_FLAGS, FIELD_DETAIL, \
+	  .names = NAMES(bit_names, "UNKNOWN"), .before = "\ncaps: <", .separator = ", ", \
+	  .after = ">", .help = "capabilities" }
+#define DRIVER_FIELDS \
+	{ "driver", KIND_PAIRS, RDMA_NLDEV_ATTR_DRIVER, FIELD_DRIVER_DETAIL | FIELD_WRAP, \
+	  .get = object_get_driver_fields, .before = "\n", .help = "the driver's own fields" }
+#define COUNTER_FIELDS \
+	{ "counters", KIND_PAIRS, RDMA_NLDEV_ATTR_STAT_HWCOUNTERS, .get = object_get_counters, \
+	  .before = "\n", .help = "the counters, under the driver's names" }
+/* clang-format on */
+
+#endif

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The objects that the kernel tracks on a device, and how to list them. */
+#ifndef OBJ_RESOURCE_H
+#define OBJ_RESOURCE_H
+
+#include "obj/object.h"
+#include "record/filter.h"
+
+struct resource {
+	struct schema schema;		/* its records' data is a struct object */
+	const char *const *abbreviated; /* filters that take prefixes, in order; NULL ends them */
+	u16 command, raw_command;
+	u16 statistic; /* STAT_RES, where the command needs it */
+	u16 table_attr, id_attr;
+	bool has_port;	     /* and the kernel wants it with an id */
+	bool has_qp_list;    /* so a record can be of any size */
+	bool has_serial_ids; /* a new object gets a higher id than all before it */
+};
+
+#define ABBREVIATED(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
+extern const struct resource resource_qp, resource_cm_id, resource_cq, resource_mr, resource_pd,
+	resource_ctx, resource_srq, resource_qp_counter, resource_mr_counters;
+
+const struct field *resource_id_field(const struct resource *resource);
+/* Begin a request for objects of this kind. */
+void resource_request(struct request *request, const struct resource *resource,
+		      const struct device *device, u32 port);
+
+struct listing {
+	const struct resource *resource;
+	struct scope scope;
+	struct filter filter;
+	bool with_driver_qps;
+	bool raw;	/* the driver's context in place of the fields, where there is one */
+	bool any_order; /* not port by port, which takes a buffer */
+};
+
+/*
+ * An object that exists from start to end is put exactly once. If that cannot
+ * be established, all that was found is put and the listing fails.
+ */
+int resource_list(struct session *session, const struct listing *listing, struct sink *sink);
+
+/* A record for each device, with how many objects of each kind it has. */
+int resource_summary(struct session *session, const struct scope *scope, bool with_driver_qps,
+		     struct sink *sink);
+int resource_count(struct session *session, const struct device *device, const char *kind,
+		   u64 *count);
+
+#endif

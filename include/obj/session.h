@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What one command knows of the kernel: its socket, its devices and its tasks. */
+#ifndef OBJ_SESSION_H
+#define OBJ_SESSION_H
+
+#include "record/record.h"
+#include "sys/netlink.h"
+#include "sys/task.h"
+
+struct device {
+	u32 index;
+	u32 port_count;
+	char name[DEVICE_NAME_SIZE];
+	struct span attrs; /* all that the kernel said of it */
+};
+
+#define PORT_ANY 0
+#define PORT_NONE UINT32_MAX /* only objects that have no port */
+
+/* What a command applies to. Zeroed, that is everything. */
+struct scope {
+	const struct device *device;
+	u32 port;
+};
+
+/* Zeroed, it is ready; nothing is opened or read before it is needed. */
+struct session {
+	struct netlink *netlink;
+	struct device *devices; /* by index */
+	size_t device_count;
+	bool has_devices;
+	struct tasks tasks;
+	struct scratch *scratch;
+};
+
+/* Open @session->netlink, and read @session->devices. */
+int session_connect(struct session *session);
+int session_load_devices(struct session *session);
+/* Drop what may have changed. Pointers to devices go stale. */
+void session_forget(struct session *session);
+void session_close(struct session *session);
+
+/* Among the loaded devices, or NULL. */
+const struct device *device_by_name(const struct session *session, const char *name);
+const struct device *device_by_index(const struct session *session, u32 index);
+
+typedef int device_fn(struct session *session, const struct device *device, void *context);
+typedef int port_fn(struct session *session, const struct device *device, u32 port, void *context);
+
+/* A device that has vanished is a failure, but does not hide the others. */
+int for_each_device(struct session *session, const struct scope *scope, device_fn *visit,
+		    void *context);
+int for_each_port(struct session *session, const struct scope *scope, port_fn *visit,
+		  void *context);
+
+/* Begin a request about a device, and about a port unless that is PORT_ANY. */
+void device_request(struct request *request, u16 command, const struct device *device, u32 port);
+/*
+ * EINVAL has many meanings, among them that the device is gone. Returns -ENODEV
+ * with a message if so, and otherwise @err.
+ */
+int device_explain(const struct device *device, int err);
+
+#endif

@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Visits each of a device's objects of one kind once, in order of id. */
+#ifndef OBJ_WALK_H
+#define OBJ_WALK_H
+
+#include "obj/cursor.h"
+
+struct walk {
+	struct session *session;
+	const struct device *device;
+	const struct listing *listing;
+	/* @attrs is what @object was parsed from. */
+	int (*visit)(struct walk *walk, struct object *object, struct span attrs);
+
+	/* The rest starts as zero. */
+	u64 next, end; /* the ids that are not settled yet */
+	u64 found;
+	u64 expected;	   /* how many there were at the start, or VALUE_UNKNOWN */
+	bool is_uncertain; /* a lasting object may have been missed */
+
+	struct netlink *lookups;
+	u64 misses; /* in a row, by id */
+
+	struct cursor cursors[2];
+	unsigned int active;
+	unsigned int dumps;    /* started so far */
+	u64 stalled_at;	       /* the gap that the cursors are failing to span */
+	unsigned int attempts; /* at that gap */
+	bool is_fresh;	       /* the active cursor was started for that gap */
+};
+
+/* Objects whose id is outside @ids may be left out. */
+int walk_run(struct walk *walk, struct range ids);
+
+/* Between walk.c and lookup.c */
+
+#define WALK_BLOCKED 1
+
+int walk_take(struct walk *walk, struct span attrs);
+/*
+ * Settle the ids below @end by asking for each. Stops after @patience misses in
+ * a row, and returns WALK_BLOCKED at an object that only a dump can deliver.
+ */
+int walk_look_up(struct walk *walk, u64 end, u64 patience);
+/* Go on by id alone, after a record that stops every dump. */
+int walk_past_oversized(struct walk *walk);
+
+/*
+ * With serial ids, reaching the count ends the walk: either all that we found
+ * was there at the start, or we have met a newer object and so passed the rest.
+ */
+static inline bool walk_is_done(const struct walk *walk)
+{
+	return walk->next >= walk->end || walk->found >= walk->expected;
+}
+
+#endif

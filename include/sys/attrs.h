@@ -1,0 +1,97 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Reading netlink attributes. One of the wrong size counts as absent. */
+#ifndef SYS_ATTRS_H
+#define SYS_ATTRS_H
+
+#include <libmnl/libmnl.h>
+#include <string.h>
+
+#include "base/types.h"
+#include "sys/nldev.h"
+
+/* A run of attributes: the payload of a message or of a nest. */
+struct span {
+	const char *data;
+	size_t length;
+};
+
+/* By type. Of a repeated attribute the last counts. */
+struct attrs {
+	const struct nlattr *by_type[NLDEV_ATTR_COUNT];
+};
+
+/*
+ * These are inline, and do not call libmnl's own, because a listing runs them
+ * millions of times.
+ */
+static inline u16 attr_type(const struct nlattr *attr)
+{
+	return attr->nla_type & NLA_TYPE_MASK;
+}
+
+/* Empty for a NULL @attr. */
+static inline struct span attr_payload(const struct nlattr *attr)
+{
+	if (!attr)
+		return (struct span){};
+	return (struct span){ (const char *)(attr + 1), attr->nla_len - sizeof(*attr) };
+}
+
+static inline struct span message_payload(const struct nlmsghdr *message)
+{
+	return (struct span){ (const char *)(message + 1), message->nlmsg_len - sizeof(*message) };
+}
+
+/* Take the first attribute. NULL at the end, where only damage leaves a length. */
+static inline const struct nlattr *span_next(struct span *span)
+{
+	const struct nlattr *attr = (const struct nlattr *)span->data;
+	size_t step;
+
+	if (span->length < sizeof(*attr) || attr->nla_len < sizeof(*attr) ||
+	    attr->nla_len > span->length)
+		return NULL;
+	step = min_u64(NLA_ALIGN(attr->nla_len), span->length);
+	span->data += step;
+	span->length -= step;
+	return attr;
+}
+
+/* An unsigned integer of any width. */
+static inline bool attr_number(const struct nlattr *attr, u64 *number)
+{
+	const struct span payload = attr_payload(attr);
+
+	switch (payload.length) {
+	case sizeof(u8):
+		*number = *(const u8 *)payload.data;
+		return true;
+	case sizeof(u32):
+		*number = *(const u32 *)payload.data;
+		return true;
+	case sizeof(u64): /* aligned to four bytes only */
+		memcpy(number, payload.data, sizeof(*number));
+		return true;
+	default:
+		return false;
+	}
+}
+
+static inline u64 attr_number_or(const struct nlattr *attr, u64 fallback)
+{
+	u64 number;
+
+	return attr_number(attr, &number) ? number : fallback;
+}
+
+static inline const char *attr_string(const struct nlattr *attr)
+{
+	const struct span payload = attr_payload(attr);
+
+	return payload.length && !payload.data[payload.length - 1] ? payload.data : NULL;
+}
+
+const struct nlattr *span_find(struct span span, u16 type);
+int attrs_parse(struct attrs *attrs, struct span span);
+
+#endif

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Network namespaces. */
+#ifndef SYS_NETNS_H
+#define SYS_NETNS_H
+
+#include "base/writer.h"
+
+/* A descriptor for a name under /var/run/netns, a path, or a process id. */
+int netns_open(const char *name);
+/* Name some namespaces other than ours, as a comma list; returns how many. */
+size_t netns_describe_others(struct writer *writer);
+
+#endif

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What /proc says of a thread. Each fact is read on first use, and then kept. */
+#ifndef SYS_TASK_H
+#define SYS_TASK_H
+
+#include "base/map.h"
+
+/* Zeroed, it is empty. Ids get reused, so clear it between listings. */
+struct tasks {
+	struct map by_tid;
+	enum {
+		PROC_UNCHECKED,
+		PROC_OURS,
+		PROC_FOREIGN
+	} proc;
+};
+
+/* These give NULL or false if the thread is gone or hidden. */
+const char *task_comm(struct tasks *tasks, u32 tid);
+bool task_tgid(struct tasks *tasks, u32 tid, u64 *tgid);
+bool task_uid(struct tasks *tasks, u32 tid, u64 *uid);
+/* Its path in the rdma controller's hierarchy, or else in the unified one. */
+const char *task_cgroup(struct tasks *tasks, u32 tid);
+
+/* Does /proc use our pid namespace? If not, our ids name other processes there. */
+bool proc_is_ours(struct tasks *tasks);
+void tasks_clear(struct tasks *tasks);
+
+#endif

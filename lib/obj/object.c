@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Getters for the plain fields of objects. */
+#include "obj/object.h"
+
+int object_init(struct object *object, struct session *session, const struct device *device,
+		struct span attrs)
+{
+	object->session = session;
+	object->device = device;
+	object->shown_qps = NULL;
+	return attrs_parse(&object->attrs, attrs);
+}
+
+int object_put(struct sink *sink, const struct schema *schema, struct session *session,
+	       const struct device *device, struct span attrs)
+{
+	struct object object;
+
+	return object_init(&object, session, device, attrs) ?: sink_put(sink, schema, &object);
+}
+
+bool object_get(const struct field *field, const void *data, struct value *value)
+{
+	const struct nlattr *attr = object_attr(data, field->attr);
+
+	switch (field->kind) {
+	case KIND_TEXT:
+		value->text = attr_string(attr);
+		return value->text;
+	case KIND_BLOB:
+		value->bytes = (const u8 *)attr_payload(attr).data;
+		value->count = attr_payload(attr).length;
+		return attr;
+	default:
+		return attr_number(attr, &value->num);
+	}
+}
+
+bool object_get_ifindex(const struct field *field, const void *data, struct value *value)
+{
+	value->num = ((const struct object *)data)->device->index;
+	return true;
+}
+
+bool object_get_ifname(const struct field *field, const void *data, struct value *value)
+{
+	value->text = ((const struct object *)data)->device->name;
+	return true;
+}
+
+/* The thread that made @object, or 0. */
+static u32 creator(const struct object *object)
+{
+	return attr_number_or(object_attr(object, RDMA_NLDEV_ATTR_RES_PID), 0);
+}
+
+bool object_get_comm(const struct field *field, const void *data, struct value *value)
+{
+	const struct object *object = data;
+	const u32 tid = creator(object);
+
+	value->num = !tid;
+	value->text = tid ? task_comm(&object->session->tasks, tid) :
+			    attr_string(object_attr(object, RDMA_NLDEV_ATTR_RES_KERN_NAME));
+	return value->text;
+}
+
+bool object_get_tgid(const struct field *field, const void *data, struct value *value)
+{
+	const struct object *object = data;
+
+	return creator(object) && task_tgid(&object->session->tasks, creator(object), &value->num);
+}
+
+bool object_get_uid(const struct field *field, const void *data, struct value *value)
+{
+	const struct object *object = data;
+
+	return creator(object) && task_uid(&object->session->tasks, creator(object), &value->num);
+}
+
+bool object_get_cgroup(const struct field *field, const void *data, struct value *value)
+{
+	const struct object *object = data;
+
+	value->text = creator(object) ? task_cgroup(&object->session->tasks, creator(object)) :
+					NULL;
+	return value->text;
+}

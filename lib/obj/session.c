@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/array.h"
+#include "base/error.h"
+#include "obj/object.h"
+#include "obj/session.h"
+
+#define DEVICE_DUMP_LIMIT 8
+
+int session_connect(struct session *session)
+{
+	if (!session->scratch)
+		session->scratch = malloc(sizeof(*session->scratch));
+	if (!session->scratch)
+		return error_no_memory();
+	return session->netlink ? 0 : netlink_open(&session->netlink);
+}
+
+static int add_device(struct session *session, u32 index, struct span message)
+{
+	const char *name = attr_string(span_find(message, RDMA_NLDEV_ATTR_DEV_NAME));
+	struct device *device = array_add(session->devices, session->device_count);
+	char *copy = device ? malloc(message.length) : NULL;
+
+	if (!copy)
+		return error_no_memory();
+	device->index = index;
+	device->port_count = attr_number_or(span_find(message, RDMA_NLDEV_ATTR_PORT_INDEX), 0);
+	snprintf(device->name, sizeof(device->name), "%s", name ?: "");
+	device->attrs = (struct span){ memcpy(copy, message.data, message.length), message.length };
+	return 0;
+}
+
+/* Add the devices that we did not know, and sum up in @digest all that came. */
+static int dump_devices(struct session *session, u64 *digest)
+{
+	struct request request;
+	struct span message;
+	u64 index;
+	int result;
+
+	request_init(&request, RDMA_NLDEV_CMD_GET);
+	result = netlink_start_dump(session->netlink, &request);
+	while (!result &&
+	       (result = netlink_next(session->netlink, NETLINK_REPLY_SIZE, &message)) > 0) {
+		if (!attr_number(span_find(message, RDMA_NLDEV_ATTR_DEV_INDEX), &index))
+			return error_set(EBADMSG, "the kernel listed a device without an index");
+		*digest = hash_bytes(*digest, &index, sizeof(index));
+		result = device_by_index(session, index) ? 0 : add_device(session, index, message);
+	}
+	return result;
+}
+
+static int compare_devices(const void *a, const void *b)
+{
+	return compare_u64(((const struct device *)a)->index, ((const struct device *)b)->index);
+}
+
+/*
+ * The dump resumes by position after each device, so it skips one when an
+ * earlier one goes. Two dumps that agree show that none went.
+ */
+int session_load_devices(struct session *session)
+{
+	int dumps = 0, err = session_connect(session);
+	u64 previous, digest = 0;
+
+	if (err || session->has_devices)
+		return err;
+	do {
+		previous = digest;
+		digest = 0;
+		err = dump_devices(session, &digest);
+	} while (!err && digest != previous && ++dumps < DEVICE_DUMP_LIMIT);
+	if (err)
+		return err;
+	if (digest != previous)
+		warning("devices keep coming and going; some may be missing");
+	if (session->device_count)
+		qsort(session->devices, session->device_count, sizeof(*session->devices),
+		      compare_devices);
+	session->has_devices = true;
+	return 0;
+}
+
+void session_forget(struct session *session)
+{
+	while (session->device_count)
+		free((char *)session->devices[--session->device_count].attrs.data);
+	free(session->devices);
+	session->devices = NULL;
+	session->has_devices = false;
+	tasks_clear(&session->tasks);
+}
+
+void session_close(struct session *session)
+{
+	session_forget(session);
+	netlink_close(session->netlink);
+	free(session->scratch);
+	*session = (struct session){};
+}
+
+const struct device *device_by_name(const struct session *session, const char *name)
+{
+	for (size_t i = 0; i < session->device_count; i++)
+		if (!strcmp(session->devices[i].name, name))
+			return &session->devices[i];
+	return NULL;
+}
+
+const struct device *device_by_index(const struct session *session, u32 index)
+{
+	for (size_t i = 0; i < session->device_count; i++)
+		if (session->devices[i].index == index)
+			return &session->devices[i];
+	return NULL;
+}
+
+int for_each_device(struct session *session, const struct scope *scope, device_fn *visit,
+		    void *context)
+{
+	const struct device *vanished = NULL;
+	int err = session_load_devices(session);
+
+	for (size_t i = 0; i < session->device_count && !err; i++) {
+		const struct device *device = &session->devices[i];
+
+		if (scope->device && scope->device != device)
+			continue;
+		err = device_explain(device, visit(session, device, context));
+		if (err == -ENODEV) {
+			vanished = device;
+			err = 0;
+		}
+	}
+	if (!err && vanished)
+		return error_set(ENODEV, "device %s was removed while it was being read",
+				 vanished->name);
+	return err;
+}
+
+struct port_visit {
+	u32 port;
+	port_fn *visit;
+	void *context;
+};
+
+static int visit_ports(struct session *session, const struct device *device, void *context)
+{
+	const struct port_visit *ports = context;
+	int err = 0;
+
+	for (u32 port = 1; port <= device->port_count && !err; port++)
+		if (ports->port == PORT_ANY || ports->port == port)
+			err = ports->visit(session, device, port, ports->context);
+	return err;
+}
+
+int for_each_port(struct session *session, const struct scope *scope, port_fn *visit, void *context)
+{
+	struct port_visit ports = { scope->port, visit, context };
+
+	return for_each_device(session, scope, visit_ports, &ports);
+}
+
+void device_request(struct request *request, u16 command, const struct device *device, u32 port)
+{
+	request_init(request, command);
+	request_put_u32(request, RDMA_NLDEV_ATTR_DEV_INDEX, device->index);
+	if (port != PORT_ANY)
+		request_put_u32(request, RDMA_NLDEV_ATTR_PORT_INDEX, port);
+}
+
+int device_explain(const struct device *device, int err)
+{
+	struct netlink *netlink;
+	struct request request;
+	struct span reply;
+	bool is_gone;
+
+	/* On a socket of its own, so that the caller's reply or dump stays as it is. */
+	if (err != -EINVAL || netlink_open(&netlink))
+		return err;
+	device_request(&request, RDMA_NLDEV_CMD_GET, device, PORT_ANY);
+	is_gone = netlink_get(netlink, &request, &reply) == -EINVAL;
+	netlink_close(netlink);
+	return is_gone ? error_set(ENODEV, "device %s has been removed", device->name) : err;
+}

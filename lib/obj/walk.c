@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * An exact listing from an inexact dump.
+ *
+ * Every id below walk->next is settled: its object was visited, or there was
+ * none. A datagram settles the stretch that it covers (see cursor.h). A gap
+ * before a datagram may hide objects that the kernel skipped, so it is settled
+ * by asking for each id, or if it is wide, by a second dump that breaks its
+ * datagrams elsewhere.
+ *
+ * A dump also costs the square of the table's size, since the kernel counts its
+ * way back to the position for each datagram. Where ids are dense and many, we
+ * leave the dump and ask by id.
+ */
+#include "base/error.h"
+#include "obj/walk.h"
+
+/* Instructions in the kernel, measured on Linux 6.12; only their ratios matter. */
+#define COST_SKIP 260	 /* passing one object on the way to a dump's position */
+#define COST_RECORD 2000 /* one record in a dump */
+#define COST_HIT 7000	 /* a look-up that finds its object */
+#define COST_MISS 5000
+
+#define NARROW_GAP 256
+#define MAX_ATTEMPTS 8 /* at one gap */
+#define MAX_DUMPS 64
+
+int walk_take(struct walk *walk, struct span attrs)
+{
+	const struct listing *listing = walk->listing;
+	struct object object;
+	const int err = object_init(&object, walk->session, walk->device, attrs);
+	u64 id;
+
+	if (err)
+		return err;
+	id = resource_id(listing->resource, &object);
+	if (id < walk->next || id >= ID_END)
+		return 0;
+	walk->next = id + 1;
+	walk->found++;
+	/* A look-up finds what a dump hides. */
+	if (listing->resource == &resource_qp && !listing->with_driver_qps &&
+	    attr_number_or(object_attr(&object, RDMA_NLDEV_ATTR_RES_TYPE), 0) == QP_TYPE_DRIVER)
+		return 0;
+	return walk->visit(walk, &object, attrs);
+}
+
+static int take_datagram(struct walk *walk, const struct cursor *cursor)
+{
+	struct span entries = cursor->entries;
+	const struct nlattr *entry;
+	int err = 0;
+
+	while (!err && (entry = span_next(&entries)))
+		err = walk_take(walk, attr_payload(entry));
+	walk->next = max_u64(walk->next, cursor->to);
+	return err;
+}
+
+/* Take the rest by id if that is cheaper, judging by the datagram just taken. */
+static int take_shortcut(struct walk *walk, const struct cursor *cursor)
+{
+	double left, per_datagram, by_dump, by_id;
+	int result;
+
+	/* The first datagram says nothing of how dense the ids are. */
+	if (walk->expected == VALUE_UNKNOWN || walk_is_done(walk) || !cursor->position)
+		return 0;
+	left = walk->expected - walk->found;
+	per_datagram = (double)NETLINK_DUMP_SIZE * cursor->count / cursor->entries.length;
+	by_dump = left * (COST_RECORD + COST_SKIP * (cursor->position + left / 2) / per_datagram);
+	by_id = left *
+		(COST_HIT + COST_MISS * ((double)(cursor->to - cursor->from) / cursor->count - 1));
+	if (by_id >= by_dump)
+		return 0;
+
+	/* The ids may thin out further on: spend no more than the dump would cost. */
+	result = walk_look_up(walk, min_u64(walk->end, walk->next + by_dump / COST_MISS),
+			      by_dump / COST_MISS / 4);
+	return result < 0 ? result : 0;
+}
+
+static int start_dump(struct walk *walk)
+{
+	return cursor_start(&walk->cursors[walk->active], walk->listing, walk->device,
+			    walk->dumps++);
+}
+
+/* The active cursor has left a gap at walk->next. Let the other one try. */
+static int change_cursor(struct walk *walk)
+{
+	const struct cursor *this = &walk->cursors[walk->active];
+	const struct cursor *other = &walk->cursors[!walk->active];
+
+	if (walk->stalled_at != walk->next) {
+		walk->stalled_at = walk->next;
+		walk->attempts = 0;
+		walk->is_fresh = false;
+	}
+	/* A new dump found the same gap after as many records: it is real. */
+	if (walk->is_fresh && this->from == other->from && this->position == other->position) {
+		walk->next = this->from;
+		return 0;
+	}
+	if (walk->attempts == MAX_ATTEMPTS || walk->dumps == MAX_DUMPS) {
+		walk->is_uncertain = true;
+		walk->next = this->from;
+		return 0;
+	}
+	walk->active = !walk->active;
+	walk->is_fresh = walk->attempts++ || !other->netlink;
+	return walk->is_fresh ? start_dump(walk) : 0;
+}
+
+static int settle_gap(struct walk *walk, const struct cursor *cursor)
+{
+	const u64 end = min_u64(cursor->from, walk->end);
+	const u64 affordable = max_u64(NARROW_GAP, cursor->position * COST_SKIP / COST_MISS);
+	int result = WALK_BLOCKED;
+
+	if (end - walk->next <= affordable)
+		result = walk_look_up(walk, end, UINT64_MAX);
+	return result == WALK_BLOCKED ? change_cursor(walk) : result;
+}
+
+static int step(struct walk *walk)
+{
+	struct cursor *cursor = &walk->cursors[walk->active];
+	const int err = cursor_seek(cursor, walk->next);
+
+	if (err)
+		return err == -EMSGSIZE ? walk_past_oversized(walk) : err;
+	if (cursor->from > walk->next)
+		return settle_gap(walk, cursor);
+	return take_datagram(walk, cursor) ?: take_shortcut(walk, cursor);
+}
+
+static int run(struct walk *walk)
+{
+	const struct resource *resource = walk->listing->resource;
+	int err = 0;
+
+	if (walk->next < walk->end && walk->end - walk->next <= NARROW_GAP) {
+		err = walk_look_up(walk, walk->end, UINT64_MAX);
+		if (err != WALK_BLOCKED)
+			return err;
+		err = 0;
+	} else if (resource->has_serial_ids && !walk->next) {
+		err = resource_count(walk->session, walk->device, resource->schema.name,
+				     &walk->expected);
+	}
+	if (!err && !walk_is_done(walk))
+		err = start_dump(walk);
+	while (!err && !walk_is_done(walk))
+		err = step(walk);
+	return err;
+}
+
+int walk_run(struct walk *walk, struct range ids)
+{
+	int err;
+
+	walk->next = ids.first;
+	walk->end = min_u64(ids.last, ID_END - 1) + 1;
+	walk->expected = VALUE_UNKNOWN;
+	walk->stalled_at = ID_END;
+	err = run(walk);
+
+	cursor_stop(&walk->cursors[0]);
+	cursor_stop(&walk->cursors[1]);
+	netlink_close(walk->lookups);
+	return err;
+}

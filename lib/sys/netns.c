@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <fcntl.h>
+#include <glob.h>
+#include <limits.h>
+#include <linux/nsfs.h>
+#include <sched.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "sys/netns.h"
+
+#define NETNS_FOLDER "/var/run/netns/"
+#define MAX_DESCRIBED 8
+
+int netns_open(const char *name)
+{
+	const int flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK;
+	char path[PATH_MAX];
+	int fd;
+
+	snprintf(path, sizeof(path), "%s%s", strchr(name, '/') ? "" : NETNS_FOLDER, name);
+	fd = open(path, flags);
+	if (fd < 0 && *name && !name[strspn(name, "0123456789")]) {
+		snprintf(path, sizeof(path), "/proc/%s/ns/net", name);
+		fd = open(path, flags);
+	}
+	if (fd < 0)
+		return error_errno(errno, "cannot open network namespace '%s'", name);
+	if (ioctl(fd, NS_GET_NSTYPE) != CLONE_NEWNET) {
+		close(fd);
+		return error_set(EINVAL, "'%s' is not a network namespace", name);
+	}
+	return fd;
+}
+
+static bool is_new(const char *path, ino_t *seen, size_t *count)
+{
+	struct stat file;
+
+	if (stat(path, &file))
+		return false;
+	for (size_t i = 0; i < *count; i++)
+		if (seen[i] == file.st_ino)
+			return false;
+	seen[(*count)++] = file.st_ino;
+	return true;
+}
+
+size_t netns_describe_others(struct writer *writer)
+{
+	ino_t seen[1 + MAX_DESCRIBED];
+	size_t count = 0, described = 0;
+	glob_t paths;
+
+	is_new("/proc/self/ns/net", seen, &count);
+	/* Named ones first: a name says more than a process does. */
+	glob(NETNS_FOLDER "*", 0, NULL, &paths);
+	glob("/proc/[0-9]*/ns/net", GLOB_APPEND, NULL, &paths);
+	for (size_t i = 0; i < paths.gl_pathc && described < MAX_DESCRIBED; i++) {
+		const char *path = paths.gl_pathv[i], *pid = path + strlen("/proc/");
+
+		if (!is_new(path, seen, &count))
+			continue;
+		put_string(writer, described++ ? ", " : "");
+		if (strncmp(path, NETNS_FOLDER, strlen(NETNS_FOLDER)) == 0)
+			put_string(writer, path + strlen(NETNS_FOLDER));
+		else
+			put_format(writer, "that of pid %.*s", (int)strcspn(pid, "/"), pid);
+	}
+	globfree(&paths);
+	return described;
+}

@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdlib.h>
+#include <string.h>
+
+#include "sys/file.h"
+#include "sys/task.h"
+
+#define PROC_FILE_SIZE 16384
+
+enum fact {
+	FACT_COMM = BIT(0),
+	FACT_STATUS = BIT(1),
+	FACT_CGROUP = BIT(2),
+};
+
+struct task {
+	unsigned int asked, known;
+	u32 tgid, uid;
+	char comm[64];
+	char *cgroup;
+};
+
+bool proc_is_ours(struct tasks *tasks)
+{
+	if (tasks->proc == PROC_UNCHECKED) {
+		char status[PROC_FILE_SIZE];
+		const bool readable = file_read(status, sizeof(status), "/proc/self/status") > 0;
+		/* An id for each namespace from /proc's down to ours. */
+		const char *ids = file_find_key(status, "NSpid");
+
+		tasks->proc = readable && (!ids || ids[strcspn(ids, "\t\n")] != '\t') ?
+				      PROC_OURS :
+				      PROC_FOREIGN;
+	}
+	return tasks->proc == PROC_OURS;
+}
+
+static bool read_comm(struct task *task, u32 tid)
+{
+	return file_read(task->comm, sizeof(task->comm), "/proc/%u/comm", tid) >= 0;
+}
+
+static bool read_status(struct task *task, u32 tid)
+{
+	char status[1024];
+	const char *tgid, *uid;
+
+	file_read(status, sizeof(status), "/proc/%u/status", tid);
+	tgid = file_find_key(status, "Tgid");
+	uid = file_find_key(status, "Uid");
+	if (!tgid || !uid)
+		return false;
+	task->tgid = strtoul(tgid, NULL, 10);
+	task->uid = strtoul(uid, NULL, 10);
+	return true;
+}
+
+/* Lines are ID:CONTROLLERS:PATH, and the unified hierarchy names no controller. */
+static bool read_cgroup(struct task *task, u32 tid)
+{
+	char text[PROC_FILE_SIZE], *rest = text;
+	const char *path = NULL;
+
+	file_read(text, sizeof(text), "/proc/%u/cgroup", tid);
+	while (rest) {
+		char *line = strsep(&rest, "\n");
+		const char *controllers;
+
+		strsep(&line, ":");
+		controllers = strsep(&line, ":");
+		if (line && (strstr(controllers, "rdma") || (!*controllers && !path)))
+			path = line;
+	}
+	task->cgroup = path ? strdup(path) : NULL;
+	return task->cgroup;
+}
+
+static struct task *find_task(struct tasks *tasks, u32 tid)
+{
+	struct task *task = map_get(&tasks->by_tid, tid);
+
+	if (task || !proc_is_ours(tasks))
+		return task;
+	task = calloc(1, sizeof(*task));
+	if (task && map_put(&tasks->by_tid, tid, task)) {
+		free(task);
+		return NULL;
+	}
+	return task;
+}
+
+static const struct task *learn(struct tasks *tasks, u32 tid, enum fact fact,
+				bool (*read_fact)(struct task *task, u32 tid))
+{
+	struct task *task = find_task(tasks, tid);
+
+	if (!task)
+		return NULL;
+	if (!(task->asked & fact) && read_fact(task, tid))
+		task->known |= fact;
+	task->asked |= fact;
+	return task->known & fact ? task : NULL;
+}
+
+const char *task_comm(struct tasks *tasks, u32 tid)
+{
+	const struct task *task = learn(tasks, tid, FACT_COMM, read_comm);
+
+	return task ? task->comm : NULL;
+}
+
+bool task_tgid(struct tasks *tasks, u32 tid, u64 *tgid)
+{
+	const struct task *task = learn(tasks, tid, FACT_STATUS, read_status);
+
+	if (task)
+		*tgid = task->tgid;
+	return task;
+}
+
+bool task_uid(struct tasks *tasks, u32 tid, u64 *uid)
+{
+	const struct task *task = learn(tasks, tid, FACT_STATUS, read_status);
+
+	if (task)
+		*uid = task->uid;
+	return task;
+}
+
+const char *task_cgroup(struct tasks *tasks, u32 tid)
+{
+	const struct task *task = learn(tasks, tid, FACT_CGROUP, read_cgroup);
+
+	return task ? task->cgroup : NULL;
+}
+
+static void free_task(void *task)
+{
+	free(((struct task *)task)->cgroup);
+	free(task);
+}
+
+void tasks_clear(struct tasks *tasks)
+{
+	map_clear(&tasks->by_tid, free_task);
+}
