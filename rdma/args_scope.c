@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Reading the names of devices, ports and netdevs. */
+#include <net/if.h>
+#include <stdio.h>
+
+#include "base/error.h"
+#include "rdma/args.h"
+
+enum form {
+	FORM_DEVICE = BIT(0),
+	FORM_PORT = BIT(1),
+};
+
+static void offer_names(struct cli *cli, unsigned int forms)
+{
+	char link[DEVICE_NAME_SIZE + sizeof("/4294967295")];
+
+	if (!args_at_cursor(cli) || session_load_devices(&cli->session))
+		return;
+	for (size_t i = 0; i < cli->session.device_count; i++) {
+		const struct device *device = &cli->session.devices[i];
+
+		if (forms & FORM_DEVICE)
+			args_offer(cli, device->name);
+		for (u32 port = 1; forms & FORM_PORT && port <= device->port_count; port++) {
+			snprintf(link, sizeof(link), "%s/%u", device->name, port);
+			args_offer(cli, link);
+		}
+	}
+}
+
+static int find_device(struct cli *cli, const char *word, size_t length, struct scope *scope)
+{
+	const int err = session_load_devices(&cli->session);
+	char name[DEVICE_NAME_SIZE];
+
+	if (err)
+		return err;
+	snprintf(name, sizeof(name), "%.*s", (int)length, word);
+	scope->device = length < sizeof(name) ? device_by_name(&cli->session, name) : NULL;
+	scope->port = PORT_ANY;
+	return scope->device ? 0 : error_verbatim(ENODEV, "Wrong device name - %s", word);
+}
+
+static int read_port(const char *word, const char *text, unsigned int forms, struct scope *scope)
+{
+	const struct device *device = scope->device;
+	u64 port;
+
+	if (forms & FORM_DEVICE && (!*text || !strcmp(text, "-"))) {
+		scope->port = *text ? PORT_NONE : PORT_ANY;
+		return 0;
+	}
+	if (parse_number("port", text, 1, device->port_count, &port))
+		return error_verbatim(
+			EINVAL,
+			"Wrong device name - %s: expected %s/PORT, with a port from 1 to %u", word,
+			device->name, device->port_count);
+	scope->port = port;
+	return 0;
+}
+
+static int read_scope(struct cli *cli, unsigned int forms, struct scope *scope)
+{
+	const char *word, *end;
+	int err;
+
+	offer_names(cli, forms);
+	err = arg_word(cli, &word);
+	if (err)
+		return err;
+	if (!(forms & FORM_PORT))
+		return find_device(cli, word, strlen(word), scope);
+	end = strchrnul(word, '/');
+	return find_device(cli, word, end - word, scope) ?:
+		       read_port(word, *end ? end + 1 : end, forms, scope);
+}
+
+int arg_device(struct cli *cli, void *target)
+{
+	return read_scope(cli, FORM_DEVICE, target);
+}
+
+int arg_link(struct cli *cli, void *target)
+{
+	return read_scope(cli, FORM_DEVICE | FORM_PORT, target);
+}
+
+int arg_port(struct cli *cli, void *target)
+{
+	return read_scope(cli, FORM_PORT, target);
+}
+
+int arg_netdev(struct cli *cli, void *target)
+{
+	struct if_nameindex *netdevs = args_at_cursor(cli) ? if_nameindex() : NULL;
+
+	if (netdevs) {
+		for (const struct if_nameindex *netdev = netdevs; netdev->if_name; netdev++)
+			args_offer(cli, netdev->if_name);
+		if_freenameindex(netdevs);
+	}
+	return arg_word(cli, target);
+}

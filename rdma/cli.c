@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* From a line of words to a command, and from its result to an exit status. */
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "rdma/args.h"
+
+static const char usage[] = "Usage: rdma [OPTIONS] OBJECT [COMMAND | help]\n"
+			    "       rdma [OPTIONS] [-f] -b FILE\n"
+			    "\n"
+			    "Objects:\n"
+			    "  dev        devices\n"
+			    "  link       ports, and software devices on a netdev\n"
+			    "  resource   QPs, CM ids, CQs, MRs, PDs, contexts and SRQs\n"
+			    "  system     settings of the RDMA subsystem\n"
+			    "  statistic  counters of ports, QPs and MRs\n"
+			    "  monitor    devices as they come and go\n"
+			    "\n"
+			    "Options:\n"
+			    "  -V[ersion]  print the version\n"
+			    "  -d[etails]  more fields; twice for the driver's own\n"
+			    "  -j[son]     JSON output\n"
+			    "  -p[retty]   indent JSON\n"
+			    "  -r[aw]      the driver's binary context in place of fields\n"
+			    "  -o[neline]  keep each record on one line\n"
+			    "  -b[atch]    run the commands in FILE; - is standard input\n"
+			    "  -f[orce]    go on with a batch after a failure\n";
+
+/* clang-format off */
+static const struct command objects[] = {
+	{ "help", cmd_help },
+	{ "dev", cmd_dev },
+	{ "link", cmd_link },
+	{ "resource", cmd_resource },
+	{ "system", cmd_system },
+	{ "statistic", cmd_statistic },
+	{ "monitor", cmd_monitor },
+	{},
+};
+/* clang-format on */
+
+int menu_run(struct cli *cli, const struct command *commands, int (*by_default)(struct cli *cli))
+{
+	if (!args_left(cli) && by_default)
+		return by_default(cli);
+	if (!args_left(cli))
+		return error_set(EINVAL,
+				 "the command is incomplete after '%s'; add 'help' for the usage",
+				 cli->keyword);
+
+	for (const struct command *command = commands; command->name; command++)
+		if (args_accept(cli, command->name))
+			return command->run(cli);
+	if (commands == objects)
+		return error_verbatim(EINVAL, "Unknown object '%s'.", *cli->words);
+	return args_unknown(cli);
+}
+
+static void put_fields(struct writer *out, const struct schema *schema)
+{
+	put_format(out, "\nFields of %s:\n", schema->name);
+	for (size_t i = 0; i < schema->count; i++)
+		put_format(out, "  %-20s %s\n", schema->fields[i].name, schema->fields[i].help);
+}
+
+int cmd_help(struct cli *cli)
+{
+	if (cli->is_completing)
+		return 0;
+	put_string(&cli->out, cli->usage);
+	if (cli->schema)
+		put_fields(&cli->out, cli->schema);
+	return 0;
+}
+
+static bool ends_in_help(char *const *words)
+{
+	while (words[0] && words[1])
+		words++;
+	return words[0] && !strcmp(words[0], "help");
+}
+
+static void print_message(const char *message)
+{
+	struct writer stream = WRITER_TO_FD(STDERR_FILENO);
+
+	put_line_escaped(&stream, message);
+	put_char(&stream, '\n');
+	writer_flush(&stream);
+	writer_free(&stream);
+}
+
+int cli_report(int result)
+{
+	if (result >= 0)
+		return result;
+	print_message(error_message());
+	return 1;
+}
+
+int cli_run(struct cli *cli, char **words)
+{
+	int result;
+
+	warning_set_handler(cli->is_completing ? NULL : print_message);
+	cli->words = words;
+	cli->scope = (struct scope){};
+	cli->usage = usage;
+	cli->schema = NULL;
+	cli->is_parsed = false;
+	result = menu_run(cli, objects, cmd_help);
+	/* So `help` works after any word, yet can still be a name. */
+	if (result < 0 && !cli->is_parsed && (cli->is_completing || ends_in_help(words)))
+		result = cmd_help(cli);
+	session_forget(&cli->session);
+	return cli_report(writer_flush(&cli->out) ?: result);
+}
+
+static void init_printer(struct cli *cli, struct printer *printer, enum format format)
+{
+	const struct print_options options = {
+		.format = format,
+		.details = cli->options.details,
+		.pretty = cli->options.pretty,
+		.oneline = cli->options.oneline,
+	};
+
+	printer_init(printer, &cli->out, &options);
+}
+
+void cli_printer(struct cli *cli, struct printer *printer, enum format format)
+{
+	init_printer(cli, printer, cli->options.json ? FORMAT_JSON : format);
+}
+
+void cli_stream_printer(struct cli *cli, struct printer *printer, enum format format)
+{
+	init_printer(cli, printer, cli->options.json ? FORMAT_JSON_LINES : format);
+}
+
+int cli_show(struct cli *cli, int (*read_scope)(struct cli *cli, void *scope),
+	     int (*list)(struct session *session, const struct scope *scope, struct sink *sink))
+{
+	const int err = (args_left(cli) ? read_scope(cli, &cli->scope) : 0) ?: args_end(cli);
+	struct printer printer;
+
+	if (err)
+		return err;
+	cli_printer(cli, &printer, FORMAT_TEXT);
+	return printer_finish(&printer, list(&cli->session, &cli->scope, &printer.sink));
+}
+
+int cli_changed(struct cli *cli, int status)
+{
+	struct printer printer;
+
+	cli_printer(cli, &printer, FORMAT_TEXT);
+	return printer_finish(&printer, status);
+}

@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The entry point: options, and then one command, a batch, or completion. */
+#include <getopt.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "rdma/cli.h"
+
+/* The release whose interface we match, for scripts that test the version. */
+#define IPROUTE2_VERSION "7.1.0"
+#define COMPLETE_OPTION "--complete"
+
+static const char short_options[] = "-:Vhdjprofb:";
+static const struct option long_options[] = {
+	{ "version", no_argument, NULL, 'V' },	   { "help", no_argument, NULL, 'h' },
+	{ "details", no_argument, NULL, 'd' },	   { "json", no_argument, NULL, 'j' },
+	{ "pretty", no_argument, NULL, 'p' },	   { "raw", no_argument, NULL, 'r' },
+	{ "oneline", no_argument, NULL, 'o' },	   { "force", no_argument, NULL, 'f' },
+	{ "batch", required_argument, NULL, 'b' }, {},
+};
+
+/* Turn "-json" and "-js" into "-j", but leave "-jp" and "-pr" as the bundles they are. */
+static void shorten(char *word)
+{
+	if (word[0] != '-' || !word[1 + strspn(word + 1, "Vhdjprof")])
+		return;
+	for (const struct option *option = long_options; option->name; option++)
+		if (word[1] == option->val && abbreviates(word + 2, option->name + 1))
+			word[2] = '\0';
+}
+
+static int set_option(struct options *options, int letter, const char *word)
+{
+	switch (letter) {
+	case 'V':
+		options->version = true;
+		return 0;
+	case 'h':
+		options->help = true;
+		return 0;
+	case 'd':
+		options->details++;
+		return 0;
+	case 'j':
+		options->json = true;
+		return 0;
+	case 'p':
+		options->pretty = true;
+		return 0;
+	case 'r':
+		options->raw = true;
+		return 0;
+	case 'o':
+		options->oneline = true;
+		return 0;
+	case 'f':
+		options->force = true;
+		return 0;
+	case 'b':
+		options->batch = optarg;
+		return 0;
+	case ':':
+		return error_set(EINVAL, "option '%s' needs a file name", word);
+	default:
+		return error_set(EINVAL, "unknown option '%s'; see 'rdma help'", word);
+	}
+}
+
+/* Options may stand anywhere. What is left goes to @words, which has room for all. */
+static int read_options(struct cli *cli, int argc, char **argv, char **words)
+{
+	int err = 0;
+
+	while (!err && optind < argc && strcmp(argv[optind], "--") != 0) {
+		char *word = argv[optind];
+		int letter;
+
+		shorten(word);
+		letter = getopt_long(argc, argv, short_options, long_options, NULL);
+		if (letter == 1)
+			*words++ = optarg;
+		else
+			err = set_option(&cli->options, letter, word);
+	}
+	if (!err && optind < argc) {
+		cli->after_dashes = words;
+		memcpy(words, argv + optind + 1, (argc - optind - 1) * sizeof(*words));
+	}
+	return err;
+}
+
+static void offer_options(struct cli *cli, const char *typed)
+{
+	const int dashes = typed[1] == '-' ? 2 : 1;
+
+	for (const struct option *option = long_options; option->name; option++)
+		if (!typed[dashes] || abbreviates(typed + dashes, option->name))
+			put_format(&cli->out, "%.*s%s\n", dashes, "--", option->name);
+}
+
+/* The shells call us as: rdma --complete WORD... UNFINISHED */
+static int complete(struct cli *cli, int argc, char **argv, char **words)
+{
+	size_t count = 0;
+
+	if (argc < 2 || read_options(cli, argc - 1, argv, words) || cli->options.batch)
+		return 0;
+	if (argv[argc - 1][0] == '-' && !cli->after_dashes) {
+		offer_options(cli, argv[argc - 1]);
+		return cli_report(writer_flush(&cli->out));
+	}
+	while (words[count])
+		count++;
+	words[count] = argv[argc - 1];
+	cli->is_completing = true;
+	return cli_run(cli, words);
+}
+
+static int run(struct cli *cli, int argc, char **argv, char **words)
+{
+	int err;
+
+	if (argc > 1 && !strcmp(argv[1], COMPLETE_OPTION))
+		return complete(cli, argc - 1, argv + 1, words);
+	err = read_options(cli, argc, argv, words);
+	if (err)
+		return cli_report(err);
+	if (cli->options.version) {
+		put_format(&cli->out, "%s utility, iproute2-%s compatible (rdma-tools %s)\n",
+			   program_invocation_short_name, IPROUTE2_VERSION, VERSION);
+		return cli_report(writer_flush(&cli->out));
+	}
+	if (cli->options.help)
+		return cli_run(cli, (char *[]){ NULL });
+	if (cli->options.batch && *words)
+		return cli_report(
+			error_set(EINVAL, "'%s' cannot be given with a batch file", *words));
+	return cli->options.batch ? batch_run(cli, cli->options.batch) : cli_run(cli, words);
+}
+
+int main(int argc, char **argv)
+{
+	struct cli cli = { .out = WRITER_TO_FD(STDOUT_FILENO) };
+	char **words = calloc(argc + 1, sizeof(*words));
+	const int status = words ? run(&cli, argc, argv, words) : cli_report(error_no_memory());
+
+	session_close(&cli.session);
+	writer_free(&cli.out);
+	free(words);
+	return status;
+}

@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* rdma statistic qp */
+#include "base/error.h"
+#include "obj/qp_counters.h"
+#include "rdma/args.h"
+#include "rdma/listing.h"
+
+static int show(struct cli *cli)
+{
+	return listing_run(cli, &resource_qp_counter, resource_list);
+}
+
+static int mode(struct cli *cli)
+{
+	const int err = args_left(cli) ? args_expect(cli, "link") : 0;
+
+	return err ?: cli_show(cli, arg_link, counter_mode_list);
+}
+
+static int add_criterion(const char *name, void *context)
+{
+	u32 *criteria = context;
+
+	if (!strcmp(name, "type"))
+		*criteria |= RDMA_COUNTER_MASK_QP_TYPE;
+	else if (!strcmp(name, "pid"))
+		*criteria |= RDMA_COUNTER_MASK_PID;
+	else
+		return error_set(EINVAL, "bad criterion '%s': expected type, pid or type,pid",
+				 name);
+	return 0;
+}
+
+static int read_auto_mode(struct cli *cli, struct counter_mode *mode)
+{
+	const struct param params[] = { { "optional-counters", arg_on_off, &mode->with_optional },
+					{} };
+	const char *criteria;
+	int err;
+
+	if (args_accept(cli, "off"))
+		return args_end(cli);
+	args_offer(cli, "type");
+	args_offer(cli, "pid");
+	err = arg_word(cli, &criteria) ?:
+		      parse_list("criteria", criteria, add_criterion, &mode->criteria);
+	return err ?: args_expect(cli, "on") ?: args_parse(cli, params);
+}
+
+static int set(struct cli *cli)
+{
+	struct counter_mode auto_mode = {};
+	int err = args_expect(cli, "link");
+
+	if (!err && args_left(cli))
+		err = arg_link(cli, &cli->scope);
+	if (err)
+		return err;
+	if (!args_left(cli))
+		return cli_show(cli, arg_link, counter_mode_list);
+	err = args_expect(cli, "auto") ?: read_auto_mode(cli, &auto_mode);
+	return err ?: cli_changed(cli, counter_mode_set(&cli->session, &cli->scope, &auto_mode));
+}
+
+static int bind_qp(struct cli *cli)
+{
+	u64 lqpn, cntn = VALUE_UNKNOWN;
+	const struct param params[] = {
+		{ "link", arg_port, &cli->scope, .required = true },
+		{ "lqpn", arg_u32, &lqpn, .required = true },
+		{ "cntn", arg_u32, &cntn, .required = false },
+		{},
+	};
+	const int err = args_parse(cli, params);
+
+	return err ?: cli_changed(cli, counter_bind(&cli->session, &cli->scope, lqpn, &cntn));
+}
+
+static int unbind_qp(struct cli *cli)
+{
+	u64 lqpn = VALUE_UNKNOWN, cntn;
+	const struct param params[] = {
+		{ "link", arg_port, &cli->scope, .required = true },
+		{ "cntn", arg_u32, &cntn, .required = true },
+		{ "lqpn", arg_u32, &lqpn, .required = false },
+		{},
+	};
+	const int err = args_parse(cli, params);
+
+	return err ?: cli_changed(cli, counter_unbind(&cli->session, &cli->scope, cntn, lqpn));
+}
+
+int cmd_statistic_qp(struct cli *cli)
+{
+	static const struct command commands[] = {
+		{ "show", show },    { "list", show },	      { "mode", mode },	    { "set", set },
+		{ "bind", bind_qp }, { "unbind", unbind_qp }, { "help", cmd_help }, {},
+	};
+
+	return menu_run(cli, commands, show);
+}
