@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <netinet/in.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <time.h>
+
+#include "verbs_endpoint.h"
+
+#define PORT 1
+#define PATIENCE_SECONDS 30
+
+static struct ibv_context *open_device(const char *name)
+{
+	struct ibv_device **devices = ibv_get_device_list(NULL);
+	struct ibv_context *context = NULL;
+
+	EXPECT(devices);
+	for (struct ibv_device **device = devices; *device; device++)
+		if (!strcmp(ibv_get_device_name(*device), name))
+			context = ibv_open_device(*device);
+	ibv_free_device_list(devices);
+	if (!context)
+		errx(1, "cannot open %s", name);
+	return context;
+}
+
+static void find_gid(struct endpoint *end)
+{
+	struct in6_addr address;
+	uint32_t index = 0;
+
+	do {
+		EXPECT(!ibv_query_gid_ex(end->context, PORT, index++, &end->gid, 0));
+		memcpy(&address, end->gid.gid.raw, sizeof(address));
+	} while (!IN6_IS_ADDR_V4MAPPED(&address));
+}
+
+static void create_qp(struct endpoint *end, enum ibv_qp_type type)
+{
+	struct ibv_qp_init_attr init = {
+		.send_cq = end->cq,
+		.recv_cq = end->cq,
+		.cap = { ENDPOINT_DEPTH, ENDPOINT_DEPTH, ENDPOINT_SGES, ENDPOINT_SGES,
+			 ENDPOINT_INLINE },
+		.qp_type = type,
+	};
+	struct ibv_qp_attr attr = {
+		.qp_state = IBV_QPS_INIT,
+		.port_num = PORT,
+		.qkey = ENDPOINT_QKEY,
+		.qp_access_flags = ENDPOINT_ACCESS,
+	};
+	int mask = IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT |
+		   (type == IBV_QPT_UD ? IBV_QP_QKEY : IBV_QP_ACCESS_FLAGS);
+
+	end->qp = ibv_create_qp(end->pd, &init);
+	EXPECT(end->qp);
+	EXPECT(!ibv_modify_qp(end->qp, &attr, mask));
+}
+
+void endpoint_open(struct endpoint *end, const char *device, enum ibv_qp_type type)
+{
+	*end = (struct endpoint){ .context = open_device(device), .rnr_retry = 7 };
+	find_gid(end);
+	end->pd = ibv_alloc_pd(end->context);
+	end->channel = ibv_create_comp_channel(end->context);
+	end->cq = ibv_create_cq(end->context, 2 * ENDPOINT_DEPTH, NULL, end->channel, 0);
+	end->memory = mmap(NULL, ENDPOINT_BYTES, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	EXPECT(end->pd && end->channel && end->cq && end->memory != MAP_FAILED);
+	end->mr = ibv_reg_mr(end->pd, end->memory, ENDPOINT_BYTES, ENDPOINT_ACCESS);
+	EXPECT(end->mr);
+	create_qp(end, type);
+}
+
+struct ibv_ah_attr endpoint_route(const struct endpoint *from, const struct endpoint *to)
+{
+	return (struct ibv_ah_attr){
+		.grh = { .dgid = to->gid.gid, .sgid_index = from->gid.gid_index, .hop_limit = 1 },
+		.is_global = 1,
+		.port_num = PORT,
+	};
+}
+
+void endpoint_connect(struct endpoint *end, const struct endpoint *peer)
+{
+	struct ibv_qp_attr attr = {
+		.qp_state = IBV_QPS_RTR,
+		.path_mtu = IBV_MTU_1024,
+		.dest_qp_num = peer->qp->qp_num,
+		.ah_attr = endpoint_route(end, peer),
+		.max_rd_atomic = 1,
+		.max_dest_rd_atomic = 1,
+		.min_rnr_timer = 12,
+		.timeout = 12,
+		.retry_cnt = 2,
+		.rnr_retry = end->rnr_retry,
+	};
+	int rtr = IBV_QP_STATE, rts = IBV_QP_STATE | IBV_QP_SQ_PSN;
+
+	if (end->qp->qp_type != IBV_QPT_UD)
+		rtr |= IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN;
+	if (end->qp->qp_type == IBV_QPT_RC) {
+		rtr |= IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER;
+		rts |= IBV_QP_MAX_QP_RD_ATOMIC | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT |
+		       IBV_QP_RNR_RETRY;
+	}
+	EXPECT(!ibv_modify_qp(end->qp, &attr, rtr));
+	attr.qp_state = IBV_QPS_RTS;
+	EXPECT(!ibv_modify_qp(end->qp, &attr, rts));
+}
+
+enum ibv_qp_state endpoint_state(const struct endpoint *end)
+{
+	struct ibv_qp_init_attr init;
+	struct ibv_qp_attr attr;
+
+	EXPECT(!ibv_query_qp(end->qp, &attr, IBV_QP_STATE, &init));
+	return attr.qp_state;
+}
+
+struct ibv_sge endpoint_sge(const struct endpoint *end, size_t offset, uint32_t length)
+{
+	return (struct ibv_sge){ (uintptr_t)end->memory + offset, length, end->mr->lkey };
+}
+
+struct ibv_send_wr endpoint_request(enum ibv_wr_opcode opcode, struct ibv_sge *sge,
+				    const struct endpoint *peer)
+{
+	struct ibv_send_wr wr = {
+		.sg_list = sge,
+		.num_sge = 1,
+		.opcode = opcode,
+		.send_flags = IBV_SEND_SIGNALED,
+	};
+
+	if (opcode == IBV_WR_ATOMIC_FETCH_AND_ADD || opcode == IBV_WR_ATOMIC_CMP_AND_SWP) {
+		wr.wr.atomic.remote_addr = (uintptr_t)peer->memory;
+		wr.wr.atomic.rkey = peer->mr->rkey;
+	} else {
+		wr.wr.rdma.remote_addr = (uintptr_t)peer->memory;
+		wr.wr.rdma.rkey = peer->mr->rkey;
+	}
+	return wr;
+}
+
+void endpoint_post(const struct endpoint *end, struct ibv_send_wr *wr)
+{
+	struct ibv_send_wr *bad;
+
+	EXPECT(!ibv_post_send(end->qp, wr, &bad));
+}
+
+void endpoint_post_recv(const struct endpoint *end, struct ibv_sge *sge, int num_sge)
+{
+	struct ibv_recv_wr wr = { .sg_list = sge, .num_sge = num_sge }, *bad;
+
+	EXPECT(!ibv_post_recv(end->qp, &wr, &bad));
+}
+
+struct ibv_wc endpoint_complete(const struct endpoint *end, enum ibv_wc_status status)
+{
+	time_t deadline = time(NULL) + PATIENCE_SECONDS;
+	struct ibv_wc wc;
+
+	while (ibv_poll_cq(end->cq, 1, &wc) != 1)
+		EXPECT(time(NULL) < deadline);
+	if (wc.status != status)
+		errx(1, "completed with \"%s\", not \"%s\"", ibv_wc_status_str(wc.status),
+		     ibv_wc_status_str(status));
+	return wc;
+}
