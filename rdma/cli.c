@@ -16,6 +16,7 @@ static const char usage[] = "Usage: rdma [OPTIONS] OBJECT [COMMAND | help]\n"
 			    "  system     settings of the RDMA subsystem\n"
 			    "  statistic  counters of ports, QPs and MRs\n"
 			    "  monitor    devices as they come and go\n"
+			    "  trace      latency inside the kernel, measured with eBPF\n"
 			    "\n"
 			    "Options:\n"
 			    "  -V[ersion]  print the version\n"
@@ -36,6 +37,7 @@ static const struct command objects[] = {
 	{ "system", cmd_system },
 	{ "statistic", cmd_statistic },
 	{ "monitor", cmd_monitor },
+	{ "trace", cmd_trace },
 	{},
 };
 /* clang-format on */

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Reading histograms, and showing those of nanoseconds as fields of a record. */
+#ifndef RECORD_HISTOGRAM_H
+#define RECORD_HISTOGRAM_H
+
+#include "bpf/histogram.h"
+#include "record/record.h"
+
+u64 histogram_count(const struct histogram *histogram);
+/* The values that go into @bucket. */
+struct range histogram_bounds(const struct histogram *histogram, unsigned int bucket);
+/* An estimate of the smallest value that @percent of all do not exceed; 0 if there are none. */
+u64 histogram_percentile(const struct histogram *histogram, unsigned int percent);
+
+/* For fields whose MEMBER() is a histogram. An empty one counts as absent. */
+field_getter histogram_get_percentiles; /* KIND_OBJECT: count, p50, p90, p99 and max */
+field_getter histogram_get_buckets;	/* KIND_LIST: min, max and count of each bucket in use */
+
+/* The histogram whose buckets @field lists, or NULL if it is another sort of field. */
+const struct histogram *record_histogram(const struct record *record, const struct field *field);
+
+#endif

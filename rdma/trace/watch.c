@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <poll.h>
+#include <spawn.h>
+#include <sys/signalfd.h>
+#include <sys/timerfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "rdma/trace/watch.h"
+
+#define NSEC_PER_SEC 1000000000
+#define STATUS_SIGNALLED 128
+
+int watch_open(struct watch *watch)
+{
+	sigset_t signals;
+	int err;
+
+	*watch = (struct watch){ .must_end_child = true };
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGINT);
+	sigaddset(&signals, SIGTERM);
+	sigaddset(&signals, SIGCHLD);
+
+	watch->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+	if (watch->signal_fd < 0)
+		return error_errno(errno, "cannot watch for signals");
+	watch->timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+	if (watch->timer_fd < 0) {
+		err = error_errno(errno, "cannot make a timer");
+		close(watch->signal_fd);
+		return err;
+	}
+	/* If our parent left it ignored, the command's status would be thrown away. */
+	signal(SIGCHLD, SIG_DFL);
+	sigprocmask(SIG_BLOCK, &signals, &watch->old_mask);
+	return 0;
+}
+
+int watch_set_deadline(struct watch *watch, u64 nanoseconds)
+{
+	const struct itimerspec timer = {
+		.it_value = { nanoseconds / NSEC_PER_SEC, nanoseconds % NSEC_PER_SEC },
+	};
+
+	if (timerfd_settime(watch->timer_fd, 0, &timer, NULL))
+		return error_errno(errno, "cannot set a timer");
+	return 0;
+}
+
+int watch_spawn(struct watch *watch, char *const *command, int output)
+{
+	posix_spawn_file_actions_t files;
+	posix_spawnattr_t attributes;
+	pid_t child;
+	int code;
+
+	posix_spawnattr_init(&attributes);
+	posix_spawnattr_setsigmask(&attributes, &watch->old_mask);
+	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+	posix_spawn_file_actions_init(&files);
+	code = posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO);
+	if (!code)
+		code = posix_spawnp(&child, command[0], &files, &attributes, command, environ);
+	posix_spawn_file_actions_destroy(&files);
+	posix_spawnattr_destroy(&attributes);
+	if (code)
+		return error_errno(code, "cannot run '%s'", command[0]);
+	watch->child = child;
+	return 0;
+}
+
+static void reap(struct watch *watch)
+{
+	int status;
+
+	if (!watch->child || waitpid(watch->child, &status, WNOHANG) <= 0)
+		return;
+	watch->status = WIFEXITED(status) ? WEXITSTATUS(status) :
+					    STATUS_SIGNALLED + WTERMSIG(status);
+	watch->child = 0;
+	watch->is_over = true;
+}
+
+static int take_signal(struct watch *watch)
+{
+	struct signalfd_siginfo info;
+
+	if (read(watch->signal_fd, &info, sizeof(info)) < 0)
+		return error_errno(errno, "cannot read a signal");
+	if (info.ssi_signo == SIGCHLD) {
+		reap(watch);
+		return 0;
+	}
+	/* Ctrl-C has reached the command too, and many take a second one as "abort". */
+	if (info.ssi_code == SI_KERNEL && getpgid(watch->child) == getpgrp())
+		watch->must_end_child = false;
+	watch->is_over = true;
+	return 0;
+}
+
+int watch_wait(struct watch *watch, int fd)
+{
+	struct pollfd fds[] = {
+		{ .fd = watch->signal_fd, .events = POLLIN },
+		{ .fd = watch->timer_fd, .events = POLLIN },
+		{ .fd = fd, .events = POLLIN },
+	};
+
+	if (poll(fds, ARRAY_SIZE(fds), -1) < 0)
+		return errno == EINTR ? 0 : error_errno(errno, "cannot wait for events");
+	if (fds[1].revents)
+		watch->is_over = true;
+	return fds[0].revents ? take_signal(watch) : 0;
+}
+
+void watch_close(struct watch *watch)
+{
+	struct signalfd_siginfo info;
+
+	/* A request to stop that came twice, as timeout(1) sends it, has been met. */
+	while (read(watch->signal_fd, &info, sizeof(info)) > 0)
+		;
+	if (watch->child && watch->must_end_child)
+		kill(watch->child, SIGTERM);
+	close(watch->timer_fd);
+	close(watch->signal_fd);
+	/* First, so that another Ctrl-C gets the user away from a command that will not end. */
+	sigprocmask(SIG_SETMASK, &watch->old_mask, NULL);
+	if (watch->child)
+		waitpid(watch->child, NULL, 0);
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What ends a trace: a deadline, a signal, or the end of a command. */
+#ifndef RDMA_TRACE_WATCH_H
+#define RDMA_TRACE_WATCH_H
+
+#include <signal.h>
+
+#include "base/types.h"
+
+struct watch {
+	sigset_t old_mask;
+	int signal_fd, timer_fd;
+	pid_t child;	     /* 0 unless the command is running */
+	int status;	     /* of a command that ended by itself, as a shell gives it */
+	bool must_end_child; /* unless the terminal has seen to that */
+	bool is_over;
+};
+
+/* From here on SIGINT and SIGTERM end the trace, not the process. */
+int watch_open(struct watch *watch);
+int watch_set_deadline(struct watch *watch, u64 nanoseconds);
+/* Start @command with @output as its standard output. */
+int watch_spawn(struct watch *watch, char *const *command, int output);
+/* Sleep until @fd is readable or @watch->is_over. */
+int watch_wait(struct watch *watch, int fd);
+/* End a command that is still running, and wait for it. */
+void watch_close(struct watch *watch);
+
+#endif
