@@ -72,8 +72,8 @@ static int read_scope(struct cli *cli, unsigned int forms, struct scope *scope)
 	if (!(forms & FORM_PORT))
 		return find_device(cli, word, strlen(word), scope);
 	end = strchrnul(word, '/');
-	return find_device(cli, word, end - word, scope) ?:
-		       read_port(word, *end ? end + 1 : end, forms, scope);
+	err = find_device(cli, word, end - word, scope);
+	return err ?: read_port(word, *end ? end + 1 : end, forms, scope);
 }
 
 int arg_device(struct cli *cli, void *target)

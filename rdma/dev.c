@@ -32,10 +32,9 @@ static int dev_add(struct cli *cli)
 		{ "parent", arg_device, &parent, .required = true },
 		{},
 	};
+	const int err = arg_word(cli, &name) ?: args_parse(cli, params);
 
-	return arg_word(cli, &name)	       ?:
-		       args_parse(cli, params) ?:
-		       cli_changed(cli, device_add_smi(&cli->session, name, parent.device));
+	return err ?: cli_changed(cli, device_add_smi(&cli->session, name, parent.device));
 }
 
 static int dev_delete(struct cli *cli)
@@ -64,10 +63,13 @@ static int set_netns(struct cli *cli)
 
 static int set_moderation(struct cli *cli)
 {
-	const bool on = args_accept(cli, "on");
-	const int err = (on || args_accept(cli, "off") ? 0 : arg_on_off(cli, &(bool){ false })) ?:
-				args_end(cli);
+	bool on = args_accept(cli, "on");
+	int err = 0;
 
+	/* Here alone iproute2 lets them be abbreviated. */
+	if (!on && !args_accept(cli, "off"))
+		err = arg_on_off(cli, &on);
+	err = err ?: args_end(cli);
 	return err ?: cli_changed(cli, device_set_moderation(&cli->session, cli->scope.device, on));
 }
 

@@ -86,8 +86,9 @@ int listing_run(struct cli *cli, const struct resource *resource, list_fn *list)
 
 	cli->schema = &resource->schema;
 	cli_printer(cli, &printer, FORMAT_TEXT);
-	err = read_clauses(cli, &listing) ?:
-		      printer_finish(&printer, list(&cli->session, &listing, &printer.sink));
+	err = read_clauses(cli, &listing);
+	if (!err)
+		err = printer_finish(&printer, list(&cli->session, &listing, &printer.sink));
 	filter_free(&listing.filter);
 	return err;
 }

@@ -49,10 +49,9 @@ static int set_aging(struct cli *cli)
 {
 	const char *word;
 	u64 seconds;
-	const int err = arg_word(cli, &word)					     ?:
-				parse_number("aging", word, 1, UINT32_MAX, &seconds) ?:
-										       args_end(cli);
+	int err = arg_word(cli, &word) ?: parse_number("aging", word, 1, UINT32_MAX, &seconds);
 
+	err = err ?: args_end(cli);
 	return err ?: cli_changed(cli, frmr_set_aging(&cli->session, cli->scope.device, seconds));
 }
 
@@ -64,9 +63,9 @@ static int set_pinned(struct cli *cli)
 	int err = arg_word(cli, &word) ?: frmr_parse_key(word, &key);
 
 	err = err ?: arg_u32(cli, &count) ?: args_end(cli);
-	return err   ?:
-		       cli_changed(cli,
-				   frmr_set_pinned(&cli->session, cli->scope.device, &key, count));
+	if (err)
+		return err;
+	return cli_changed(cli, frmr_set_pinned(&cli->session, cli->scope.device, &key, count));
 }
 
 static int set(struct cli *cli)

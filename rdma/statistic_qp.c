@@ -42,8 +42,8 @@ static int read_auto_mode(struct cli *cli, struct counter_mode *mode)
 		return args_end(cli);
 	args_offer(cli, "type");
 	args_offer(cli, "pid");
-	err = arg_word(cli, &criteria) ?:
-		      parse_list("criteria", criteria, add_criterion, &mode->criteria);
+	err = arg_word(cli, &criteria);
+	err = err ?: parse_list("criteria", criteria, add_criterion, &mode->criteria);
 	return err ?: args_expect(cli, "on") ?: args_parse(cli, params);
 }
 

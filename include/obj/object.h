@@ -27,6 +27,9 @@ struct object {
 
 int object_init(struct object *object, struct session *session, const struct device *device,
 		struct span attrs);
+/* The object in the reply to @request, which lasts until the session's next one. */
+int object_fetch(struct object *object, struct session *session, const struct device *device,
+		 struct request *request);
 int object_put(struct sink *sink, const struct schema *schema, struct session *session,
 	       const struct device *device, struct span attrs);
 

@@ -160,16 +160,15 @@ static int explain(const struct binding *binding, int err,
 		   int (*otherwise)(const struct binding *, const struct survey *, int))
 {
 	struct survey survey;
+	int cause;
 
 	if (err == -EPERM)
 		return err;
-	err = take_survey(binding, &survey)	      ?:
-		      check_mode(binding)	      ?:
-		      check_counter(binding, &survey) ?:
-		      check_qp(binding)		      ?:
-							otherwise(binding, &survey, err);
+	cause = take_survey(binding, &survey) ?: check_mode(binding);
+	cause = cause ?: check_counter(binding, &survey) ?: check_qp(binding);
+	cause = cause ?: otherwise(binding, &survey, err);
 	free(survey.members.list);
-	return err;
+	return cause;
 }
 
 static int send_binding(const struct binding *binding, u16 command, struct span *reply)

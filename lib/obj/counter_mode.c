@@ -50,11 +50,9 @@ static int fetch(struct session *session, const struct device *device, u32 port,
 		 struct object *object)
 {
 	struct request request;
-	struct span reply;
 
 	mode_request(&request, RDMA_NLDEV_CMD_STAT_GET, device, port);
-	return netlink_get(session->netlink, &request, &reply) ?:
-		       object_init(object, session, device, reply);
+	return object_fetch(object, session, device, &request);
 }
 
 int counter_mode_get(struct session *session, const struct device *device, u32 port,
@@ -112,9 +110,10 @@ static int set_ports(struct session *session, const struct device *device, struc
 		     const struct counter_mode *mode, struct counter_mode *before)
 {
 	for (u32 port = ports.first; port <= ports.last; port++) {
-		const int err = counter_mode_get(session, device, port, &before[port]) ?:
-					send_mode(session, device, port, mode);
+		int err = counter_mode_get(session, device, port, &before[port]);
 
+		if (!err)
+			err = send_mode(session, device, port, mode);
 		if (!err)
 			continue;
 		for (u32 done = ports.first; done < port; done++)

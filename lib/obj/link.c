@@ -46,11 +46,12 @@ const struct schema link_schema = SCHEMA("link", fields, object_get);
 static int put_port(struct session *session, const struct device *device, u32 port, void *sink)
 {
 	struct request request;
-	struct span reply;
+	struct object object;
+	int err;
 
 	device_request(&request, RDMA_NLDEV_CMD_PORT_GET, device, port);
-	return netlink_get(session->netlink, &request, &reply) ?:
-		       object_put(sink, &link_schema, session, device, reply);
+	err = object_fetch(&object, session, device, &request);
+	return err ?: sink_put(sink, &link_schema, &object);
 }
 
 int link_list(struct session *session, const struct scope *scope, struct sink *sink)

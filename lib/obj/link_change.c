@@ -49,11 +49,9 @@ static int explain_add(struct session *session, int err, const char *name, const
 int link_add(struct session *session, const char *name, const char *type, const char *netdev)
 {
 	struct request request;
-	const int err = device_check_name(name, DEVICE_NAME_SIZE) ?:
-				check_length("type", type)	  ?:
-				check_length("netdev", netdev)	  ?:
-								    session_connect(session);
+	int err = device_check_name(name, DEVICE_NAME_SIZE) ?: check_length("type", type);
 
+	err = err ?: check_length("netdev", netdev) ?: session_connect(session);
 	if (err)
 		return err;
 	request_init(&request, RDMA_NLDEV_CMD_NEWLINK);

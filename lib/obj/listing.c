@@ -17,14 +17,19 @@ struct lister {
 	struct spool waiting;
 	bool *port_is_waiting;
 	const struct device *uncertain;
+	size_t raw_without_port;
 };
 
 static int put(struct lister *lister, struct object *object)
 {
 	const struct resource *resource = lister->listing->resource;
 
-	if (lister->listing->raw && resource->raw_command)
-		return raw_put(resource, object, lister->sink);
+	if (lister->listing->raw && resource->raw_command) {
+		if (!resource->has_port || object_attr(object, RDMA_NLDEV_ATTR_PORT_INDEX))
+			return raw_put(resource, object, lister->sink);
+		lister->raw_without_port++;
+		return 0;
+	}
 	object->shown_qps = lister->shown_qps;
 	return sink_put(lister->sink, &resource->schema, object);
 }
@@ -35,10 +40,6 @@ static bool is_chosen(const struct listing *listing, const struct object *object
 
 	if (listing->resource->has_port && listing->scope.port != PORT_ANY &&
 	    listing->scope.port != port)
-		return false;
-	/* The kernel lists every MR here, but only some have counters. */
-	if (listing->resource == &resource_mr_counters &&
-	    !object_attr(object, RDMA_NLDEV_ATTR_STAT_HWCOUNTERS))
 		return false;
 	return filter_matches(&listing->filter, &record);
 }
@@ -61,10 +62,11 @@ static int visit(struct walk *walk, struct object *object, struct span attrs)
 static int put_waiting(const char *bytes, size_t length, void *context)
 {
 	struct lister *lister = context;
+	const struct span attrs = { bytes, length };
 	struct object object;
+	const int err = object_init(&object, lister->walk.session, lister->walk.device, attrs);
 
-	return object_init(&object, lister->walk.session, lister->walk.device, (struct span){ bytes, length }) ?:
-		       put(lister, &object);
+	return err ?: put(lister, &object);
 }
 
 static int list_device(struct session *session, const struct device *device, void *context)
@@ -119,6 +121,9 @@ int resource_list(struct session *session, const struct listing *listing, struct
 	};
 	const int err = for_each_device(session, &listing->scope, list_device, &lister);
 
+	if (!err && lister.raw_without_port)
+		warning("the kernel gives no raw context for QPs without a port; %zu left out",
+			lister.raw_without_port);
 	if (!err && lister.uncertain)
 		return error_set(
 			EAGAIN,

@@ -11,6 +11,15 @@ int object_init(struct object *object, struct session *session, const struct dev
 	return attrs_parse(&object->attrs, attrs);
 }
 
+int object_fetch(struct object *object, struct session *session, const struct device *device,
+		 struct request *request)
+{
+	struct span reply;
+	const int err = netlink_get(session->netlink, request, &reply);
+
+	return err ?: object_init(object, session, device, reply);
+}
+
 int object_put(struct sink *sink, const struct schema *schema, struct session *session,
 	       const struct device *device, struct span attrs)
 {

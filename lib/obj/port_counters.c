@@ -75,14 +75,11 @@ static int fetch(struct session *session, u16 command, const struct device *devi
 		 struct object *object)
 {
 	struct request request;
-	struct span reply;
 	int err;
 
 	device_request(&request, command, device, port);
-	err = device_explain(device, netlink_get(session->netlink, &request, &reply));
-	if (err)
-		return err == -EINVAL ? no_port_counters(device, port) : err;
-	return object_init(object, session, device, reply);
+	err = device_explain(device, object_fetch(object, session, device, &request));
+	return err == -EINVAL ? no_port_counters(device, port) : err;
 }
 
 static int put_port(struct session *session, const struct device *device, u32 port, void *context)

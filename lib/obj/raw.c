@@ -29,11 +29,6 @@ int raw_put(const struct resource *resource, struct object *object, struct sink 
 	struct span reply;
 	int err;
 
-	if (resource->has_port && port == PORT_ANY) {
-		warning("qp %llu of %s has no port yet, so the kernel does not give its context",
-			id, device->name);
-		return 0;
-	}
 	device_request(&request, resource->raw_command, device, port);
 	request_put_u32(&request, resource->id_attr, id);
 	err = netlink_get(object->session->netlink, &request, &reply);

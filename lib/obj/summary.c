@@ -19,22 +19,20 @@ static int fetch(struct session *session, const struct device *device, bool with
 		 struct object *object)
 {
 	struct request request;
-	struct span reply;
 
 	device_request(&request, RDMA_NLDEV_CMD_RES_GET, device, PORT_ANY);
 	if (with_driver_qps)
 		request_put_u8(&request, NLDEV_ATTR_DRIVER_DETAILS, 1);
-	return netlink_get(session->netlink, &request, &reply) ?:
-		       object_init(object, session, device, reply);
+	return object_fetch(object, session, device, &request);
 }
 
 static int put_summary(struct session *session, const struct device *device, void *context)
 {
 	const struct summary *summary = context;
 	struct object object;
+	const int err = fetch(session, device, summary->with_driver_qps, &object);
 
-	return fetch(session, device, summary->with_driver_qps, &object) ?:
-		       sink_put(summary->sink, &schema, &object);
+	return err ?: sink_put(summary->sink, &schema, &object);
 }
 
 int resource_summary(struct session *session, const struct scope *scope, bool with_driver_qps,

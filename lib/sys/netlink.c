@@ -156,9 +156,11 @@ int netlink_next(struct netlink *netlink, size_t room, struct span *payload)
 
 int netlink_get(struct netlink *netlink, struct request *request, struct span *reply)
 {
-	const int result = send_request(netlink, request, 0) ?:
-				   netlink_next(netlink, NETLINK_REPLY_SIZE, reply);
+	int result = send_request(netlink, request, 0);
 
+	if (result)
+		return result;
+	result = netlink_next(netlink, NETLINK_REPLY_SIZE, reply);
 	return result > 0 ? 0 : result ?: malformed();
 }
 
@@ -254,8 +256,9 @@ int netlink_look_up(struct netlink *netlink, const struct request *request, u16 
 		char *room = netlink->buffer + done * NETLINK_REPLY_SIZE;
 
 		step = min_u64(count - done, batch_limit(netlink));
-		err = send_lookups(netlink, request, id_attr, lookups + done, step, room) ?:
-			      receive_lookups(netlink, lookups + done, step, room);
+		err = send_lookups(netlink, request, id_attr, lookups + done, step, room);
+		if (!err)
+			err = receive_lookups(netlink, lookups + done, step, room);
 	}
 	return err;
 }

@@ -41,3 +41,26 @@ stop_background() {
 kernel_at_least() {
 	printf '%s\n' "$1" "$GUEST_RELEASE" | sort -CV
 }
+
+# start_holder DEV STEP...: run tests/progs/hold.c until it is ready; $HOLDER is its pid.
+start_holder() {
+	local log=${BATS_TEST_TMPDIR:-$BATS_FILE_TMPDIR}/hold.$((++holders))
+
+	background "$log" hold "$@"
+	export HOLDER=$!
+	AWAIT_SECONDS=240 await is_ready $HOLDER "$log"
+	grep -qx ready "$log" || fail "hold $*: $(<"$log")"
+}
+
+# is_ready PID LOG: it has printed something, or never will.
+is_ready() {
+	[[ -s $2 ]] || has_ended "$1"
+}
+
+# json COMMAND FILTER: what jq's filter makes of `rdma -j COMMAND`.
+json() {
+	local output
+
+	# shellcheck disable=SC2086 # the command is several words
+	output=$(rdma -j $1) && jq -c "${@:2}" <<<"$output"
+}

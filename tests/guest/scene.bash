@@ -80,3 +80,11 @@ clear_scene() {
 	[[ ! -d /sys/module/dummy ]] ||
 		ip -o link show type dummy | awk -F': ' '{ print "link delete", $2 }' | ip -batch -
 }
+
+# nobody COMMAND...: run it without privileges. Our programs may lie in a private folder.
+nobody() {
+	local program
+
+	program=$(command -v "$1")
+	setpriv --reuid 65534 --regid 65534 --clear-groups /proc/self/fd/9 "${@:2}" 9<"$program"
+}

@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * hold DEV STEP...: make RDMA objects, print "ready", and keep them until killed.
+ *
+ *   pd=N  cq=N  srq=N       N more of these; one PD and one CQ come first anyway
+ *   mr=N[,EVERY]            N MRs, with only one id in EVERY left in use
+ *   qp=N[,TYPE[,STATE]]     rc, uc or ud; reset, init (default), rts or err
+ *   srq-qp=N[,EVERY]        QPs on the last SRQ, with only one number in EVERY
+ *   listen=ADDRESS,PORT     a listening cm_id
+ *   name=COMM               rename the thread
+ *   thread                  take the remaining steps in a new thread
+ *   churn=qp|mr             once ready, make and destroy these without end
+ */
+#include <err.h>
+#include <infiniband/verbs.h>
+#include <netdb.h>
+#include <pthread.h>
+#include <rdma/rdma_cma.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#define CHURN_DEPTH 64
+#define IPV4_GID_INDEX 1
+
+static struct ibv_context *context;
+static struct ibv_pd *pd;
+static struct ibv_cq *cq;
+static struct ibv_srq *srq;
+static char buffer[4096] __attribute__((aligned(4096)));
+
+static void *made(void *object, const char *what)
+{
+	if (!object)
+		err(1, "cannot make %s", what);
+	return object;
+}
+
+static struct ibv_mr *make_mr(void)
+{
+	return made(ibv_reg_mr(pd, buffer, sizeof(buffer),
+			       IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_READ),
+		    "an MR");
+}
+
+static struct ibv_qp *make_qp(enum ibv_qp_type type, struct ibv_srq *shared)
+{
+	struct ibv_qp_init_attr attr = {
+		.send_cq = cq,
+		.recv_cq = cq,
+		.srq = shared,
+		.cap = { 1, 1, 1, 1 },
+		.qp_type = type,
+	};
+
+	return made(ibv_create_qp(pd, &attr), "a QP");
+}
+
+static void move_qp(struct ibv_qp *qp, enum ibv_qp_state state, int mask)
+{
+	struct ibv_qp_attr attr = {
+		.qp_state = state,
+		.port_num = 1,
+		.path_mtu = IBV_MTU_1024,
+		.dest_qp_num = qp->qp_num,
+		.rq_psn = 100,
+		.sq_psn = 200,
+		.ah_attr = { .is_global = 1, .port_num = 1, .grh.sgid_index = IPV4_GID_INDEX },
+	};
+
+	if (mask & IBV_QP_AV && ibv_query_gid(context, 1, IPV4_GID_INDEX, &attr.ah_attr.grh.dgid))
+		err(1, "cannot read a GID");
+	if (ibv_modify_qp(qp, &attr, IBV_QP_STATE | mask))
+		err(1, "cannot move a QP to state %d", state);
+}
+
+/* A connected QP is its own peer. */
+static void bring_qp(struct ibv_qp *qp, const char *state)
+{
+	const bool rc = qp->qp_type == IBV_QPT_RC, ud = qp->qp_type == IBV_QPT_UD;
+	const int path = IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN;
+	const int responder = IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER;
+	const int requester = IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY |
+			      IBV_QP_MAX_QP_RD_ATOMIC;
+
+	if (!strcmp(state, "reset"))
+		return;
+	move_qp(qp, IBV_QPS_INIT,
+		IBV_QP_PKEY_INDEX | IBV_QP_PORT | (ud ? IBV_QP_QKEY : IBV_QP_ACCESS_FLAGS));
+	if (!strcmp(state, "err"))
+		move_qp(qp, IBV_QPS_ERR, 0);
+	if (!strcmp(state, "rts")) {
+		move_qp(qp, IBV_QPS_RTR, (ud ? 0 : path) | (rc ? responder : 0));
+		move_qp(qp, IBV_QPS_RTS, IBV_QP_SQ_PSN | (rc ? requester : 0));
+	}
+}
+
+static enum ibv_qp_type qp_type(const char *name)
+{
+	return !strcmp(name, "ud") ? IBV_QPT_UD : !strcmp(name, "uc") ? IBV_QPT_UC : IBV_QPT_RC;
+}
+
+static void listen_on(const char *address, const char *port)
+{
+	const struct addrinfo hints = { .ai_flags = AI_NUMERICHOST, .ai_socktype = SOCK_STREAM };
+	struct addrinfo *found;
+	struct rdma_cm_id *id;
+
+	if (getaddrinfo(address, port, &hints, &found))
+		errx(2, "bad address %s", address);
+	if (rdma_create_id(NULL, &id, NULL, RDMA_PS_TCP) || rdma_bind_addr(id, found->ai_addr) ||
+	    rdma_listen(id, 1))
+		err(1, "cannot listen on %s", address);
+	freeaddrinfo(found);
+}
+
+static void make_one(const char *kind, const char *second, const char *third)
+{
+	struct ibv_srq_init_attr srq_attr = { .attr = { .max_wr = 1, .max_sge = 1 } };
+	long wasted = second ? atol(second) - 1 : 0;
+
+	if (!strcmp(kind, "pd")) {
+		pd = made(ibv_alloc_pd(context), "a PD");
+	} else if (!strcmp(kind, "cq")) {
+		cq = made(ibv_create_cq(context, 1, NULL, NULL, 0), "a CQ");
+	} else if (!strcmp(kind, "srq")) {
+		srq = made(ibv_create_srq(pd, &srq_attr), "an SRQ");
+	} else if (!strcmp(kind, "mr")) {
+		for (make_mr(); wasted > 0; wasted--)
+			ibv_dereg_mr(make_mr());
+	} else if (!strcmp(kind, "qp")) {
+		bring_qp(make_qp(qp_type(second ?: "rc"), NULL), third ?: "init");
+	} else if (!strcmp(kind, "srq-qp")) {
+		for (make_qp(IBV_QPT_RC, srq); wasted > 0; wasted--)
+			make_qp(IBV_QPT_RC, NULL);
+	} else {
+		errx(2, "unknown step %s", kind);
+	}
+}
+
+static void announce(void)
+{
+	puts("ready");
+	fflush(stdout);
+}
+
+static void churn(bool qps)
+{
+	void *objects[CHURN_DEPTH];
+
+	announce();
+	for (;;) {
+		for (int i = 0; i < CHURN_DEPTH; i++)
+			objects[i] = qps ? (void *)make_qp(IBV_QPT_RC, NULL) : make_mr();
+		for (int i = 0; i < CHURN_DEPTH; i++)
+			if (qps ? ibv_destroy_qp(objects[i]) : ibv_dereg_mr(objects[i]))
+				err(1, "cannot destroy an object");
+	}
+}
+
+static void take_step(char *step)
+{
+	const char *kind = strsep(&step, "=");
+	const char *first = strsep(&step, strcmp(kind, "name") ? "," : "") ?: "";
+	const char *second = strsep(&step, ",");
+
+	if (!strcmp(kind, "name"))
+		prctl(PR_SET_NAME, first);
+	else if (!strcmp(kind, "listen"))
+		listen_on(first, second);
+	else if (!strcmp(kind, "churn"))
+		churn(!strcmp(first, "qp"));
+	else
+		for (long count = atol(first); count > 0; count--)
+			make_one(kind, second, step);
+}
+
+static void *take_steps(void *steps)
+{
+	pthread_t thread;
+	char **step;
+
+	for (step = steps; *step && strcmp(*step, "thread") != 0; step++)
+		take_step(*step);
+	if (!*step)
+		announce();
+	else if (pthread_create(&thread, NULL, take_steps, step + 1))
+		errx(1, "cannot start a thread");
+	for (;;)
+		pause();
+}
+
+int main(int argc, char **argv)
+{
+	struct ibv_device **device = made(ibv_get_device_list(NULL), "a device list");
+
+	if (argc < 2)
+		errx(2, "usage: hold DEV STEP...");
+	while (*device && strcmp(ibv_get_device_name(*device), argv[1]) != 0)
+		device++;
+	if (!*device)
+		errx(1, "no device %s", argv[1]);
+	context = made(ibv_open_device(*device), "a context");
+	make_one("pd", NULL, NULL);
+	make_one("cq", NULL, NULL);
+	take_steps(argv + 2);
+	return 0;
+}
