@@ -87,6 +87,9 @@ static int follow(struct trace *trace, struct watch *watch)
 		err = probe_read_events(trace->probe)		  ?:
 			      writer_flush(trace->printer.writer) ?:
 			      watch_wait(watch, probe_event_fd(trace->probe));
+	/* The terminal has echoed "^C". */
+	if (watch->saw_ctrl_c && isatty(STDERR_FILENO))
+		fputc('\n', stderr);
 	return err;
 }
 

@@ -17,7 +17,7 @@ int watch_open(struct watch *watch)
 	sigset_t signals;
 	int err;
 
-	*watch = (struct watch){ .must_end_child = true };
+	*watch = (struct watch){};
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGINT);
 	sigaddset(&signals, SIGTERM);
@@ -93,9 +93,7 @@ static int take_signal(struct watch *watch)
 		reap(watch);
 		return 0;
 	}
-	/* Ctrl-C has reached the command too, and many take a second one as "abort". */
-	if (info.ssi_code == SI_KERNEL && getpgid(watch->child) == getpgrp())
-		watch->must_end_child = false;
+	watch->saw_ctrl_c = info.ssi_code == SI_KERNEL;
 	watch->is_over = true;
 	return 0;
 }
@@ -122,7 +120,8 @@ void watch_close(struct watch *watch)
 	/* A request to stop that came twice, as timeout(1) sends it, has been met. */
 	while (read(watch->signal_fd, &info, sizeof(info)) > 0)
 		;
-	if (watch->child && watch->must_end_child)
+	/* Ctrl-C reaches the command too, and many take a second signal as "abort". */
+	if (watch->child && !(watch->saw_ctrl_c && getpgid(watch->child) == getpgrp()))
 		kill(watch->child, SIGTERM);
 	close(watch->timer_fd);
 	close(watch->signal_fd);

@@ -10,10 +10,10 @@
 struct watch {
 	sigset_t old_mask;
 	int signal_fd, timer_fd;
-	pid_t child;	     /* 0 unless the command is running */
-	int status;	     /* of a command that ended by itself, as a shell gives it */
-	bool must_end_child; /* unless the terminal has seen to that */
+	pid_t child; /* 0 unless the command is running */
+	int status;  /* of a command that ended by itself, as a shell gives it */
 	bool is_over;
+	bool saw_ctrl_c; /* typed on a terminal, not sent with kill(2) */
 };
 
 /* From here on SIGINT and SIGTERM end the trace, not the process. */
