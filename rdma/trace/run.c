@@ -67,9 +67,10 @@ static int on_event(void *context, void *event, size_t size)
 
 static int start(struct trace *trace, const struct plan *plan, struct watch *watch)
 {
-	const int err = probe_set_gate(trace->probe, true) ?:
-				watch_set_deadline(watch, plan->duration_ns);
+	int err = probe_set_gate(trace->probe, true);
 
+	if (!err)
+		err = watch_set_deadline(watch, plan->duration_ns);
 	if (err)
 		return err;
 	if (plan->command)
@@ -83,10 +84,11 @@ static int follow(struct trace *trace, struct watch *watch)
 {
 	int err = 0;
 
-	while (!err && !watch->is_over)
-		err = probe_read_events(trace->probe)		  ?:
-			      writer_flush(trace->printer.writer) ?:
-			      watch_wait(watch, probe_event_fd(trace->probe));
+	while (!err && !watch->is_over) {
+		err = probe_read_events(trace->probe) ?: writer_flush(trace->printer.writer);
+		if (!err)
+			err = watch_wait(watch, probe_event_fd(trace->probe));
+	}
 	/* The terminal has echoed "^C". */
 	if (watch->saw_ctrl_c && isatty(STDERR_FILENO))
 		fputc('\n', stderr);
@@ -117,10 +119,10 @@ static int warn_of_gaps(const struct trace *trace)
 
 static int finish(struct trace *trace)
 {
-	const int err = probe_set_gate(trace->probe, false)	?:
-				probe_read_events(trace->probe) ?:
-								  trace->tracer->report(trace);
+	int err = probe_set_gate(trace->probe, false) ?: probe_read_events(trace->probe);
 
+	if (!err)
+		err = trace->tracer->report(trace);
 	return printer_finish(&trace->printer, err) ?: warn_of_gaps(trace);
 }
 
