@@ -46,16 +46,16 @@ static int read_line(struct script *script)
 	return c != EOF || script->length > start;
 }
 
-/* Drop the comment, and say whether a backslash joins the next line. */
-static bool is_continued(struct script *script)
+/* Drop the comment of the line at @start, and say whether a backslash joins the next. */
+static bool is_continued(struct script *script, size_t start)
 {
-	size_t end = strcspn(script->line, "#");
+	size_t end = start + strcspn(script->line + start, "#");
 	const bool has_comment = end < script->length;
 
 	script->line[script->length = end] = '\0';
-	while (end && strchr(BLANKS, script->line[end - 1]))
+	while (end > start && strchr(BLANKS, script->line[end - 1]))
 		end--;
-	if (has_comment || !end || script->line[end - 1] != '\\')
+	if (has_comment || end == start || script->line[end - 1] != '\\')
 		return false;
 	script->line[script->length = end - 1] = '\0';
 	return true;
@@ -63,14 +63,16 @@ static bool is_continued(struct script *script)
 
 static int read_command(struct script *script)
 {
-	int result;
+	size_t start = script->length = 0;
+	int result = read_line(script);
 
-	script->length = 0;
-	result = read_line(script);
-	while (result > 0 && is_continued(script)) {
+	while (result > 0 && is_continued(script, start)) {
+		start = script->length;
 		result = read_line(script);
-		if (!result)
+		if (!result) {
+			script->line_number--;
 			return error_set(EINVAL, "the file ends after a backslash");
+		}
 	}
 	return result;
 }
