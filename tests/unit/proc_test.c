@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <fcntl.h>
+#include <pthread.h>
+#include <sys/prctl.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include "sys/file.h"
+#include "sys/holder.h"
+#include "sys/task.h"
+#include "tests/unit/unit.h"
+
+#define NO_SUCH_PID 0x7fffffff
+
+static void a_file_is_cut_to_fit_and_loses_its_newline(void **state)
+{
+	char text[16];
+
+	prctl(PR_SET_NAME, "reader");
+	assert_int_equal(file_read(text, sizeof(text), "/proc/%d/comm", getpid()), 6);
+	assert_string_equal(text, "reader");
+	assert_int_equal(file_read(text, 4, "/proc/self/comm"), 3);
+	assert_string_equal(text, "rea");
+	assert_int_equal(file_read(text, sizeof(text), "/proc/self"), -EISDIR);
+	assert_int_equal(file_read(text, sizeof(text), "/proc/%d", NO_SUCH_PID), -ENOENT);
+	assert_string_equal(text, "");
+}
+
+static void a_key_is_whole_and_starts_a_line(void **state)
+{
+	const char *text = "Name:\tUid: 1\nUids: 2\n\nUid:\t 3";
+
+	assert_string_equal(file_find_key(text, "Uid"), "3");
+	assert_null(file_find_key(text, "Gid"));
+}
+
+static void a_name_is_kept_until_the_tasks_are_cleared(void **state)
+{
+	struct tasks tasks = {};
+
+	prctl(PR_SET_NAME, "a b\n\xff\n");
+	assert_string_equal(task_comm(&tasks, getpid()), "a b\n\xff\n");
+	prctl(PR_SET_NAME, "later");
+	assert_string_equal(task_comm(&tasks, getpid()), "a b\n\xff\n");
+	tasks_clear(&tasks);
+	assert_string_equal(task_comm(&tasks, getpid()), "later");
+	tasks_clear(&tasks);
+}
+
+static void *look_at_self(void *facts)
+{
+	struct tasks tasks = {};
+
+	prctl(PR_SET_NAME, "\nTgid:\t1\nUid:\t7");
+	task_tgid(&tasks, gettid(), (u64 *)facts);
+	task_uid(&tasks, gettid(), (u64 *)facts + 1);
+	tasks_clear(&tasks);
+	return NULL;
+}
+
+static void a_thread_leads_to_its_process_whatever_its_name(void **state)
+{
+	u64 facts[2] = { UINT64_MAX, UINT64_MAX };
+	pthread_t thread;
+
+	assert_int_equal(pthread_create(&thread, NULL, look_at_self, facts), 0);
+	pthread_join(thread, NULL);
+	assert_int_equal(facts[0], getpid());
+	assert_int_equal(facts[1], getuid());
+}
+
+static void a_cgroup_is_the_whole_path_of_one_hierarchy(void **state)
+{
+	char lines[16384], *wanted;
+	struct tasks tasks = {};
+	const ssize_t length = file_read(lines, sizeof(lines) - 1, "/proc/self/cgroup");
+
+	assert_true(length > 0);
+	memcpy(lines + length, "\n", sizeof("\n"));
+	assert_true(asprintf(&wanted, "%s:%s\n", strstr(lines, "rdma:") ? "rdma" : "0:",
+			     task_cgroup(&tasks, getpid())) > 0);
+	assert_non_null(strstr(lines, wanted));
+	free(wanted);
+	tasks_clear(&tasks);
+}
+
+static void a_thread_that_is_gone_has_no_facts(void **state)
+{
+	struct tasks tasks = {};
+	u64 number;
+
+	assert_null(task_comm(&tasks, NO_SUCH_PID));
+	assert_null(task_cgroup(&tasks, NO_SUCH_PID));
+	assert_false(task_tgid(&tasks, NO_SUCH_PID, &number));
+	assert_false(task_uid(&tasks, NO_SUCH_PID, &number));
+	tasks_clear(&tasks);
+}
+
+static int is_wanted(const struct holder *holder, void *context)
+{
+	const struct holder *wanted = context;
+
+	return holder->fd == wanted->fd && holder->device == wanted->device;
+}
+
+static void a_holder_is_found_while_it_has_the_device_open(void **state)
+{
+	struct holder full = { .fd = open("/dev/full", O_RDONLY), .device = makedev(1, 7) };
+
+	assert_int_equal(holders_in_process(getpid(), is_wanted, &full), 1);
+	close(full.fd);
+	assert_int_equal(holders_in_process(getpid(), is_wanted, &full), 0);
+	assert_int_equal(holders_in_process(NO_SUCH_PID, is_wanted, &full), -ENOENT);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_file_is_cut_to_fit_and_loses_its_newline),
+		cmocka_unit_test(a_key_is_whole_and_starts_a_line),
+		cmocka_unit_test(a_name_is_kept_until_the_tasks_are_cleared),
+		cmocka_unit_test(a_thread_leads_to_its_process_whatever_its_name),
+		cmocka_unit_test(a_cgroup_is_the_whole_path_of_one_hierarchy),
+		cmocka_unit_test(a_thread_that_is_gone_has_no_facts),
+		cmocka_unit_test(a_holder_is_found_while_it_has_the_device_open),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
