@@ -41,9 +41,16 @@ static int sim_query_device(struct ib_device *ibdev, struct ib_device_attr *attr
 	return 0;
 }
 
+/* User space tells us from rxe by this. */
+static void sim_get_dev_fw_str(struct ib_device *ibdev, char *str)
+{
+	strscpy(str, KBUILD_MODNAME, IB_FW_VERSION_NAME_MAX);
+}
+
 static const struct ib_device_ops device_ops = {
 	.driver_id = RDMA_DRIVER_RXE,
 	.uverbs_abi_ver = RXE_ABI_VERSION,
+	.get_dev_fw_str = sim_get_dev_fw_str,
 	.query_device = sim_query_device,
 };
 
