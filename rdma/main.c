@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The entry point: options, and then one command, a batch, or completion. */
+#include <fcntl.h>
 #include <getopt.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -139,12 +140,22 @@ static int run(struct cli *cli, int argc, char **argv, char **words)
 	return cli->options.batch ? batch_run(cli, cli->options.batch) : cli_run(cli, words);
 }
 
+/* If one is closed, a socket would take its place and swallow our output. */
+static void reserve_standard_descriptors(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/", O_PATH) != fd)
+			exit(EXIT_FAILURE);
+}
+
 int main(int argc, char **argv)
 {
 	struct cli cli = { .out = WRITER_TO_FD(STDOUT_FILENO) };
 	char **words = calloc(argc + 1, sizeof(*words));
-	const int status = words ? run(&cli, argc, argv, words) : cli_report(error_no_memory());
+	int status;
 
+	reserve_standard_descriptors();
+	status = words ? run(&cli, argc, argv, words) : cli_report(error_no_memory());
 	session_close(&cli.session);
 	writer_free(&cli.out);
 	free(words);
