@@ -5,6 +5,7 @@
 #   make demo       show the main commands in a guest
 #   make shell      a prompt in that guest
 #   make test       all tests, on the host and on both kernels
+#   make bench      speed and memory beside other tools
 #   make lint       format check and static analysis
 #
 # All but plain `make` install the Debian packages that they lack.

@@ -5,8 +5,11 @@
 # Assertions shared by the host's and the guest's bats files.
 
 bats_require_minimum_version 1.5.0
-bats_load_library bats-support
-bats_load_library bats-assert
+# bats_load_library forks for each file, which under emulation costs more than most tests.
+for library in /usr/lib/bats/bats-{support,assert}/src/*.bash; do
+	# shellcheck source=/dev/null
+	. "$library"
+done
 
 # refuses TEXT COMMAND...: exit status 1, no output, and one line on stderr that has TEXT.
 refuses() {

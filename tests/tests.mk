@@ -18,7 +18,7 @@ $(BUILD)/tests/bin/%: $(call objects,tests/progs/%.c $(PROG_SUPPORT))
 	mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ -lrdmacm -libverbs -pthread
 
-.PHONY: test-programs guest-files test demo shell
+.PHONY: test-programs guest-files test bench demo shell
 test-programs: $(UNIT_SOURCES:%.c=$(BUILD)/%) $(PROG_SOURCES:tests/progs/%.c=$(BUILD)/tests/bin/%)
 
 setup-%:
@@ -33,12 +33,20 @@ test: setup-test
 	$(MAKE) guest-files
 	BUILD=$(BUILD) KERNELS='$(KERNELS)' tests/run $(TESTS)
 
-DEMO_KERNEL = $(lastword $(KERNELS))
+NEWEST_KERNEL = $(lastword $(KERNELS))
+BENCHES ?= $(filter-out %.bash %.bt,$(notdir $(wildcard tests/bench/*)))
+
+bench: setup-bench
+	$(MAKE) guest-files KERNELS=$(NEWEST_KERNEL)
+	set -e; for name in $(BENCHES); do \
+		echo "== $$name"; \
+		tests/guest/run -k $(NEWEST_KERNEL) -i -m 8192 -t 3600 BUILD=$(BUILD) tests/bench/$$name; \
+	done
 
 demo:
-	$(MAKE) guest-files KERNELS=$(DEMO_KERNEL)
-	tests/guest/run -k $(DEMO_KERNEL) BUILD=$(BUILD) tests/guest/demo
+	$(MAKE) guest-files KERNELS=$(NEWEST_KERNEL)
+	tests/guest/run -k $(NEWEST_KERNEL) BUILD=$(BUILD) tests/guest/demo
 
 shell:
-	$(MAKE) guest-files KERNELS=$(DEMO_KERNEL)
-	tests/guest/run -k $(DEMO_KERNEL) -T -t 0 BUILD=$(BUILD) tests/guest/shell
+	$(MAKE) guest-files KERNELS=$(NEWEST_KERNEL)
+	tests/guest/run -k $(NEWEST_KERNEL) -T -t 0 BUILD=$(BUILD) tests/guest/shell

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 #
-# rdma_sim under stock libibverbs programs and Debian's rdma.
+# rdma_sim under stock libibverbs programs.
 
 load helpers
 
@@ -52,7 +52,7 @@ traffic() {
 
 # counters FILTER: applies a jq filter to the counter sets of sim0.
 counters() {
-	$IPROUTE2 -j statistic qp show link sim0/1 | jq -c "$1"
+	rdma -j statistic qp show link sim0/1 | jq -c "$1"
 }
 
 has_counters() {
@@ -60,7 +60,7 @@ has_counters() {
 }
 
 port_total() {
-	$IPROUTE2 -j statistic show link sim0/1 | jq ".[0].$1"
+	rdma -j statistic show link sim0/1 | jq ".[0].$1"
 }
 
 port_is() {
@@ -109,7 +109,7 @@ port_is() {
 	local writer sender before
 
 	before=$(port_total tx_bytes)
-	$IPROUTE2 statistic qp set link sim0/1 auto type,pid on
+	rdma statistic qp set link sim0/1 auto type,pid on
 	serve 18516 ib_write_bw "${common[@]}" -s 4096 -n 150 -q 2
 	background "$log/writer" ib_write_bw "${common[@]}" -s 4096 -n 150 -q 2 -p 18516 127.0.0.1
 	writer=$!
@@ -122,11 +122,12 @@ port_is() {
 		'[[0,0,300000,400],[0,0,1228800,1200],[300000,400,0,0],[1228800,1200,0,0]]'
 	assert_equal "$(counters 'map(select(.tx_bytes > 0)) | sort_by(.tx_bytes) | map(.pid)')" \
 		"[$sender,$writer]"
+	assert_equal "$($IPROUTE2 -j statistic qp show link sim0/1 | jq -c .)" "$(counters .)"
 
 	stop_background
 	await has_counters length 0
 	assert_equal "$(port_total tx_bytes)" $((before + 1228800 + 300000))
-	$IPROUTE2 statistic qp set link sim0/1 auto off
+	rdma statistic qp set link sim0/1 auto off
 }
 
 @test "a manual counter counts from bind to unbind, and the port counts throughout" {
@@ -135,20 +136,20 @@ port_is() {
 	before=$(port_total tx_bytes)
 	start_traffic sim0
 	traffic connect "send 1"
-	$IPROUTE2 statistic qp bind link sim0/1 lqpn "$first"
+	rdma statistic qp bind link sim0/1 lqpn "$first"
 	traffic "send 10" "write 2000" "read 3000"
 	assert_equal "$(counters "$values")" '[[2010,4,3000,3]]'
 
 	cntn=$(counters '.[0].cntn')
-	$IPROUTE2 statistic qp bind link sim0/1 lqpn "$second" cntn "$cntn"
+	rdma statistic qp bind link sim0/1 lqpn "$second" cntn "$cntn"
 	traffic "write 100"
 	assert_equal "$(counters "$values")" '[[2110,5,3100,4]]'
 
-	$IPROUTE2 statistic qp unbind link sim0/1 cntn "$cntn" lqpn "$first"
+	rdma statistic qp unbind link sim0/1 cntn "$cntn" lqpn "$first"
 	traffic "write 20"
 	assert_equal "$(counters "$values")" '[[2110,5,3120,5]]'
 
-	$IPROUTE2 statistic qp unbind link sim0/1 cntn "$cntn" lqpn "$second"
+	rdma statistic qp unbind link sim0/1 cntn "$cntn" lqpn "$second"
 	traffic "write 4"
 	assert_equal "$(counters length)" 0
 	assert_equal "$(port_total tx_bytes)" $((before + 1 + 5010 + 100 + 20 + 4))
@@ -156,7 +157,7 @@ port_is() {
 
 @test "a bind in INIT takes effect at RTS" {
 	start_traffic sim0
-	$IPROUTE2 statistic qp bind link sim0/1 lqpn "$first"
+	rdma statistic qp bind link sim0/1 lqpn "$first"
 	traffic connect "write 5"
 	assert_equal "$(counters 'map(.tx_bytes)')" '[5]'
 }
