@@ -1,0 +1,35 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+#
+# Traffic for the tests of rdma_sim. Load helpers.bash first.
+
+listens() {
+	grep -qs "$(printf ':%04X 0*:0000 0A' "$1")" /proc/net/tcp /proc/net/tcp6
+}
+
+# serve PORT COMMAND...: the server half of a test program; $! is its pid.
+serve() {
+	background "$BATS_TEST_TMPDIR/server$1" "${@:2}" -p "$1"
+	await listens "$1"
+}
+
+# start_traffic DEV: sets $FIRST and $SECOND to the numbers of two QPs that `traffic` drives.
+start_traffic() {
+	mkfifo "$BATS_TEST_TMPDIR"/{commands,answers}
+	exec {commands}<>"$BATS_TEST_TMPDIR/commands" {answers}<>"$BATS_TEST_TMPDIR/answers"
+	# shellcheck disable=SC2016 # the inner shell expands them
+	background "$BATS_TEST_TMPDIR/answers" sh -c 'exec sim_traffic "$1" <"$2"' sh "$1" \
+		"$BATS_TEST_TMPDIR/commands"
+	read -r -t 60 -u "$answers" FIRST SECOND
+	export FIRST SECOND
+}
+
+traffic() {
+	local command answer
+
+	for command; do
+		echo "$command" >&"$commands"
+		read -r -t 60 -u "$answers" answer
+		assert_equal "$answer" "done"
+	done
+}
