@@ -5,6 +5,7 @@
 #   make demo       show the main commands in a guest
 #   make shell      a prompt in that guest
 #   make test       all tests, on the host and on both kernels
+#   make test-kasan the driver's tests on a kernel with KASAN and lockdep
 #   make bench      speed and memory beside other tools
 #   make lint       format check and static analysis
 #

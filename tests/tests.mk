@@ -18,7 +18,7 @@ $(BUILD)/tests/bin/%: $(call objects,tests/progs/%.c $(PROG_SUPPORT))
 	mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ -lrdmacm -libverbs -pthread
 
-.PHONY: test-programs guest-files test bench demo shell
+.PHONY: test-programs guest-files test test-kasan bench demo shell
 test-programs: $(UNIT_SOURCES:%.c=$(BUILD)/%) $(PROG_SOURCES:tests/progs/%.c=$(BUILD)/tests/bin/%)
 
 setup-%:
@@ -32,6 +32,10 @@ guest-files: setup-guest
 test: setup-test
 	$(MAKE) guest-files
 	BUILD=$(BUILD) KERNELS='$(KERNELS)' tests/run $(TESTS)
+
+# The first run builds a kernel, which is too slow for CI.
+test-kasan: setup-kasan
+	$(MAKE) test KERNELS=kasan TESTS='$(or $(TESTS),$(wildcard tests/guest/sim*.bats))'
 
 NEWEST_KERNEL = $(lastword $(KERNELS))
 BENCHES ?= $(filter-out %.bash %.bt,$(notdir $(wildcard tests/bench/*)))
