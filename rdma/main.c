@@ -26,9 +26,13 @@ static void shorten(char *word)
 {
 	if (word[0] != '-' || !word[1 + strspn(word + 1, "Vhdjprof")])
 		return;
-	for (const struct option *option = long_options; option->name; option++)
-		if (word[1] == option->val && abbreviates(word + 2, option->name + 1))
+	for (const struct option *option = long_options; option->name; option++) {
+		if ((word[1] == option->val || word[1] == option->name[0]) &&
+		    abbreviates(word + 2, option->name + 1)) {
+			word[1] = option->val;
 			word[2] = '\0';
+		}
+	}
 }
 
 static int set_option(struct options *options, int letter, const char *word)
