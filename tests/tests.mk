@@ -6,12 +6,20 @@ UNIT_SOURCES := $(wildcard tests/unit/*_test.c)
 UNIT_SUPPORT := $(filter-out $(UNIT_SOURCES),$(wildcard tests/unit/*.c))
 PROG_SOURCES := $(wildcard tests/progs/*.c)
 PROG_SUPPORT := $(wildcard tests/progs/common/*.c)
-TEST_SOURCES := $(UNIT_SOURCES) $(UNIT_SUPPORT) $(PROG_SOURCES) $(PROG_SUPPORT)
+FAKE_SOURCES := $(wildcard tests/cli/fake/*.c)
+TEST_SOURCES := $(FAKE_SOURCES) $(UNIT_SOURCES) $(UNIT_SUPPORT) $(PROG_SOURCES) $(PROG_SUPPORT)
 
 $(BUILD)/tests/unit/%: $(call objects,tests/unit/%.c $(UNIT_SUPPORT)) $(BUILD)/librdmatool.a
 	$(call say,LINK)
 	mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS) -lcmocka
+
+# The command once more, with a fake kernel in place of its netlink socket.
+FAKED_CALLS := recvmmsg $(addprefix mnl_socket_,open2 close get_fd setsockopt bind sendto recvfrom)
+$(BUILD)/tests/cli/rdma: $(call objects,$(CMD_SOURCES) $(FAKE_SOURCES)) $(BUILD)/librdmatool.a
+	$(call say,LINK)
+	mkdir -p $(@D)
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) $(FAKED_CALLS:%=-Wl,--wrap=%) -o $@ $^ $(LDLIBS)
 
 $(BUILD)/tests/bin/%: $(call objects,tests/progs/%.c $(PROG_SUPPORT))
 	$(call say,LINK)
@@ -20,6 +28,7 @@ $(BUILD)/tests/bin/%: $(call objects,tests/progs/%.c $(PROG_SUPPORT))
 
 .PHONY: test-programs guest-files test test-kasan bench demo shell
 test-programs: $(UNIT_SOURCES:%.c=$(BUILD)/%) $(PROG_SOURCES:tests/progs/%.c=$(BUILD)/tests/bin/%)
+test-programs: $(BUILD)/tests/cli/rdma
 
 setup-%:
 	tests/setup $*

@@ -1,0 +1,49 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# shellcheck disable=SC2154 # bats sets status, output and stderr
+#
+# What every host test loads. Here `rdma` is the command linked with the fake
+# kernel of fake/, which has no RDMA until a test sets a scene.
+
+# shellcheck source=../helpers.bash
+. "${BASH_SOURCE[0]%/*}/../helpers.bash"
+
+ROOT=$(readlink -f "${BASH_SOURCE[0]%/*}/../..")
+BUILD=$(cd "$ROOT" && readlink -f "${BUILD:-build}")
+PATH=$BUILD/tests/cli:$PATH
+unset FAKE_SCENE FAKE_LOG
+if [[ ! -x $BUILD/tests/cli/rdma ]]; then
+	echo "Run 'make test-programs' first." >&2
+	exit 1
+fi
+
+# scene LINE...: what the kernel holds and answers from now on; see fake/scene.c.
+scene() {
+	export FAKE_SCENE=$BATS_TEST_TMPDIR/scene
+	printf '%s\n' "$@" >"$FAKE_SCENE"
+}
+
+# prints TEXT COMMAND...: exit status 0, and TEXT is all that comes on both streams.
+prints() {
+	local text=$1 output status=0
+	shift
+
+	output=$("$@" 2>&1) || status=$?
+	[[ $status == 0 && $output == "$text" ]] ||
+		fail "$*: got status $status and"$'\n'"$output|"$'\n'"wanted"$'\n'"$text|"
+}
+
+# sends REQUEST COMMAND...: it succeeds in silence, and that is its last request.
+sends() {
+	local request=$1 log=$BATS_TEST_TMPDIR/log
+	shift
+
+	: >"$log"
+	FAKE_LOG=$log prints '' "$@"
+	assert_equal "$(tail -n 1 "$log")" "$request"
+}
+
+# lines LINE...: joined, for prints.
+lines() {
+	printf '%s\n' "$@"
+}
