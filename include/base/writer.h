@@ -32,12 +32,28 @@ static inline int writer_status(const struct writer *writer)
 	return writer->error ? writer_report(writer) : 0;
 }
 
+/* Room for @length bytes, or NULL. Fill some, and pass their end to writer_commit(). */
+static inline char *writer_reserve(struct writer *writer, size_t length)
+{
+	if (__builtin_expect(writer->capacity - writer->length <= length, 0) &&
+	    !writer_make_room(writer, length))
+		return NULL;
+	return writer->data + writer->length;
+}
+
+static inline void writer_commit(struct writer *writer, const char *end)
+{
+	writer->length = end - writer->data;
+}
+
 static inline void put_bytes(struct writer *writer, const void *bytes, size_t length)
 {
-	if (writer->capacity - writer->length <= length && !writer_make_room(writer, length))
+	char *at = writer_reserve(writer, length);
+
+	if (!at)
 		return;
-	memcpy(writer->data + writer->length, bytes, length);
 	writer->length += length;
+	memcpy(at, bytes, length);
 }
 
 static inline void put_char(struct writer *writer, char c)
@@ -48,6 +64,31 @@ static inline void put_char(struct writer *writer, char c)
 static inline void put_string(struct writer *writer, const char *string)
 {
 	put_bytes(writer, string, strlen(string));
+}
+
+#define LABEL_MAX 64
+
+/*
+ * Write @label, a short name from one of our own tables, between two constants.
+ * Listings do this for every field, and calls to strlen() and memcpy() would
+ * take most of their time.
+ */
+static inline void put_label(struct writer *writer, const char *before, const char *label,
+			     const char *after)
+{
+	char *at = writer_reserve(writer, strlen(before) + LABEL_MAX + strlen(after));
+	size_t i;
+
+	if (!at)
+		return;
+	at = mempcpy(at, before, strlen(before));
+#pragma GCC unroll 8
+	for (i = 0; i < LABEL_MAX; i++) {
+		if (!label[i])
+			break;
+		at[i] = label[i];
+	}
+	writer_commit(writer, mempcpy(at + i, after, strlen(after)));
 }
 
 void put_repeated(struct writer *writer, char c, size_t count);

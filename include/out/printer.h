@@ -37,6 +37,7 @@ void printer_init(struct printer *printer, struct writer *writer,
  */
 int printer_finish(struct printer *printer, int status);
 
-bool field_is_shown(const struct field *field, const struct print_options *options);
+/* A field with any of these flags is not printed. */
+unsigned int hidden_flags(const struct print_options *options);
 
 #endif

@@ -9,6 +9,7 @@
 #include "base/writer.h"
 
 #define FD_CAPACITY ((size_t)64 * 1024)
+#define MAX_DIGITS 24
 #define MEMORY_CAPACITY ((size_t)256)
 
 static void drain(struct writer *writer)
@@ -86,13 +87,18 @@ void put_repeated(struct writer *writer, char c, size_t count)
 
 static inline void put_digits(struct writer *writer, u64 number, unsigned int base)
 {
-	char digits[20], *first = digits + sizeof(digits);
+	char digits[2 * MAX_DIGITS] = "", *const end = digits + MAX_DIGITS, *first = end;
+	char *at = writer_reserve(writer, MAX_DIGITS);
 
+	if (!at)
+		return;
 	do {
 		*--first = "0123456789abcdef"[number % base];
 		number /= base;
 	} while (number);
-	put_bytes(writer, first, digits + sizeof(digits) - first);
+	/* A copy of fixed size is a few instructions; the excess is not committed. */
+	memcpy(at, first, MAX_DIGITS);
+	writer_commit(writer, at + (end - first));
 }
 
 void put_decimal(struct writer *writer, u64 number)

@@ -91,11 +91,12 @@ static inline void put_key(struct json *json, const char *key, bool is_ours)
 	next_element(json);
 	if (json->pretty)
 		put_newline(json);
-	if (is_ours)
-		put_quoted(json->writer, key, strlen(key));
-	else
+	if (is_ours) {
+		put_label(json->writer, "\"", key, "\":");
+	} else {
 		json_put_string(json->writer, key);
-	put_char(json->writer, ':');
+		put_char(json->writer, ':');
+	}
 	if (json->pretty)
 		put_char(json->writer, ' ');
 }
@@ -203,8 +204,10 @@ static void put_value(struct json *json, const struct field *field, const struct
 		put_hex(writer, value->num);
 		put_char(writer, '"');
 		break;
-	case KIND_GUID:
 	case KIND_ENUM:
+		put_label(writer, "\"", names_lookup(field->names, value->num), "\"");
+		break;
+	case KIND_GUID:
 	case KIND_ENDPOINT:
 		put_text_quoted(json, field, value);
 		break;
@@ -234,19 +237,23 @@ void json_put_record(struct writer *writer, const struct record *record,
 {
 	struct json json = { .writer = writer, .pretty = options->pretty, .depth = 1 };
 	const struct field *field = record->schema->fields, *end = field + record->schema->count;
+	const unsigned int hidden = hidden_flags(options);
 
 	open_bracket(&json, '{');
 	for (; field < end; field++) {
 		struct value value;
 
-		if (!field_is_shown(field, options) || !record_get(record, field, &value))
+		if (field->flags & hidden || !record_get(record, field, &value))
 			continue;
 		if (field->kind == KIND_PAIRS) {
 			put_items(&json, &value, true);
-		} else {
-			put_key(&json, field->name, true);
-			put_value(&json, field, &value);
+			continue;
 		}
+		put_key(&json, field->name, true);
+		if (field->kind == KIND_UINT) /* most are */
+			put_decimal(writer, value.num);
+		else
+			put_value(&json, field, &value);
 	}
 	close_bracket(&json, '}');
 }

@@ -4,18 +4,16 @@
 #include "out/table.h"
 #include "out/text.h"
 
-bool field_is_shown(const struct field *field, const struct print_options *options)
+unsigned int hidden_flags(const struct print_options *options)
 {
 	const bool json = options->format == FORMAT_JSON || options->format == FORMAT_JSON_LINES;
 	unsigned int hidden = FIELD_ON_REQUEST | (json ? FIELD_TEXT_ONLY : FIELD_JSON_ONLY);
 
-	if (!field->flags)
-		return true;
 	if (options->details < 1)
 		hidden |= FIELD_DETAIL | (json ? 0 : FIELD_TEXT_DETAIL);
 	if (options->details < 2)
 		hidden |= FIELD_DRIVER_DETAIL;
-	return !(field->flags & hidden);
+	return hidden;
 }
 
 static void put_array_element(const struct printer *printer, const struct record *record)

@@ -53,7 +53,7 @@ static struct table *table_new(const struct schema *schema, const struct print_o
 		return NULL;
 	table->cells = WRITER_TO_MEMORY;
 	for (size_t i = 0; i < schema->count; i++)
-		if (field_is_shown(&schema->fields[i], options))
+		if (!(schema->fields[i].flags & hidden_flags(options)))
 			add_column(table, &schema->fields[i], i);
 	return table;
 }

@@ -152,7 +152,7 @@ static void put_value(const struct text *text, const struct field *field, const 
 			   (u16)(value->num >> 32), (u16)(value->num >> 16), (u16)value->num);
 		break;
 	case KIND_ENUM:
-		put_string(writer, names_lookup(field->names, value->num));
+		put_label(writer, "", names_lookup(field->names, value->num), "");
 		break;
 	case KIND_FLAGS:
 		put_flags(text, field, value->num);
@@ -229,15 +229,16 @@ static void put_pairs(const struct text *text, const struct field *field, const 
 	}
 }
 
-static void put_field(const struct text *text, const struct field *field, const struct value *value)
+static inline void put_field(const struct text *text, const struct field *field,
+			     const struct value *value)
 {
-	if (field->before) {
+	if (field->before)
 		put_layout(text, field->before);
-	} else {
-		put_string(text->writer, field->name);
-		put_char(text->writer, ' ');
-	}
-	if (value)
+	else
+		put_label(text->writer, "", field->name, " ");
+	if (value && field->kind == KIND_UINT) /* most are */
+		put_decimal(text->writer, value->num);
+	else if (value)
 		put_value(text, field, value);
 	else
 		put_string(text->writer, field->absent);
@@ -252,20 +253,19 @@ void text_put_record(struct writer *writer, const struct record *record,
 {
 	const struct text text = { writer, options->oneline };
 	const struct field *field = record->schema->fields, *end = field + record->schema->count;
+	const unsigned int hidden = hidden_flags(options);
 
 	for (; field < end; field++) {
 		struct value value;
+		bool is_present;
 
-		if (!field_is_shown(field, options))
+		if (field->flags & hidden)
 			continue;
-		if (!record_get(record, field, &value)) {
-			if (field->absent)
-				put_field(&text, field, NULL);
-		} else if (field->kind == KIND_PAIRS) {
+		is_present = record_get(record, field, &value);
+		if (is_present && field->kind == KIND_PAIRS)
 			put_pairs(&text, field, &value);
-		} else {
-			put_field(&text, field, &value);
-		}
+		else if (is_present || field->absent)
+			put_field(&text, field, is_present ? &value : NULL);
 	}
 	put_char(writer, '\n');
 }
