@@ -71,10 +71,13 @@ static int take_datagram(struct cursor *cursor, struct span message)
 {
 	const struct nlattr *first = NULL, *last = NULL, *entry;
 	size_t largest = 0;
+	struct attrs attrs;
 	struct span rest;
-	int err;
+	int err = attrs_parse(&attrs, message);
 
-	cursor->entries = rest = attr_payload(span_find(message, cursor->resource->table_attr));
+	if (err)
+		return err;
+	cursor->entries = rest = attr_payload(attrs.by_type[cursor->resource->table_attr]);
 	for (; (entry = span_next(&rest)); last = entry) {
 		first = first ?: entry;
 		largest = max_u64(largest, entry->nla_len);
