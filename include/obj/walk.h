@@ -17,6 +17,7 @@ struct walk {
 	u64 found;
 	u64 expected;	   /* how many there were at the start, or VALUE_UNKNOWN */
 	bool is_uncertain; /* a lasting object may have been missed */
+	bool shows_driver_qps;
 
 	struct netlink *lookups;
 	u64 misses; /* in a row, by id */

@@ -25,7 +25,13 @@
 #define MAX_ATTEMPTS 8 /* at one gap */
 #define MAX_DUMPS 64
 
-int walk_take(struct walk *walk, struct span attrs)
+static bool is_driver_qp(const struct walk *walk, const struct object *object)
+{
+	return walk->listing->resource == &resource_qp &&
+	       attr_number_or(object_attr(object, RDMA_NLDEV_ATTR_RES_TYPE), 0) == QP_TYPE_DRIVER;
+}
+
+static int take(struct walk *walk, struct span attrs, bool is_from_dump)
 {
 	const struct listing *listing = walk->listing;
 	struct object object;
@@ -39,11 +45,18 @@ int walk_take(struct walk *walk, struct span attrs)
 		return 0;
 	walk->next = id + 1;
 	walk->found++;
-	/* A look-up finds what a dump hides. */
-	if (listing->resource == &resource_qp && !listing->with_driver_qps &&
-	    attr_number_or(object_attr(&object, RDMA_NLDEV_ATTR_RES_TYPE), 0) == QP_TYPE_DRIVER)
-		return 0;
+	/* A look-up finds what a dump hides, but older kernels hide nothing. */
+	if (!walk->shows_driver_qps && is_driver_qp(walk, &object)) {
+		if (!is_from_dump)
+			return 0;
+		walk->shows_driver_qps = true;
+	}
 	return walk->visit(walk, &object, attrs);
+}
+
+int walk_take(struct walk *walk, struct span attrs)
+{
+	return take(walk, attrs, false);
 }
 
 static int take_datagram(struct walk *walk, const struct cursor *cursor)
@@ -53,7 +66,7 @@ static int take_datagram(struct walk *walk, const struct cursor *cursor)
 	int err = 0;
 
 	while (!err && (entry = span_next(&entries)))
-		err = walk_take(walk, attr_payload(entry));
+		err = take(walk, attr_payload(entry), true);
 	walk->next = max_u64(walk->next, cursor->to);
 	return err;
 }
@@ -165,6 +178,7 @@ int walk_run(struct walk *walk, struct range ids)
 	walk->end = min_u64(ids.last, ID_END - 1) + 1;
 	walk->expected = VALUE_UNKNOWN;
 	walk->stalled_at = ID_END;
+	walk->shows_driver_qps = walk->listing->with_driver_qps || ids.first == ids.last;
 	err = run(walk);
 
 	cursor_stop(&walk->cursors[0]);
