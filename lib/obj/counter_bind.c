@@ -118,6 +118,13 @@ static int check_mode(const struct binding *binding)
 	return err;
 }
 
+/* What ENOENT means when the QP exists. */
+static int needs_net_raw(const struct binding *binding)
+{
+	return error_set(EPERM, "QP %llu is a raw packet QP, which needs CAP_NET_RAW",
+			 binding->lqpn);
+}
+
 /* With the QP, the mode and the counter in order, these causes remain. */
 static int explain_refusal(const struct binding *binding, const struct survey *survey, int err)
 {
@@ -130,8 +137,7 @@ static int explain_refusal(const struct binding *binding, const struct survey *s
 	if (err == -EOPNOTSUPP)
 		return no_port_counters(device, binding->port);
 	if (err == -ENOENT)
-		return error_set(EPERM, "QP %llu is a raw packet QP, which needs CAP_NET_RAW",
-				 binding->lqpn);
+		return needs_net_raw(binding);
 	if (err == -EINVAL && binding->cntn != VALUE_UNKNOWN)
 		return error_set(
 			EINVAL,
@@ -153,6 +159,8 @@ static int explain_not_bound(const struct binding *binding, const struct survey 
 	if (survey->bound_to != binding->cntn)
 		return error_set(EINVAL, "QP %llu is not bound to counter %llu", binding->lqpn,
 				 binding->cntn);
+	if (err == -ENOENT)
+		return needs_net_raw(binding);
 	return error_errno(-err, "cannot unbind QP %llu", binding->lqpn);
 }
 
@@ -203,7 +211,7 @@ static int unbind_range(struct binding *binding, struct range qps, bool may_be_g
 	for (binding->lqpn = qps.first; binding->lqpn <= qps.last; binding->lqpn++) {
 		const int err = send_binding(binding, RDMA_NLDEV_CMD_STAT_DEL, &reply);
 
-		if (err && !(err == -ENOENT && may_be_gone))
+		if (err && !(err == -ENOENT && may_be_gone && check_qp(binding) == -ENOENT))
 			return explain(binding, err, explain_not_bound);
 	}
 	return 0;
