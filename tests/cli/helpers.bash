@@ -33,14 +33,17 @@ prints() {
 		fail "$*: got status $status and"$'\n'"$output|"$'\n'"wanted"$'\n'"$text|"
 }
 
+# From now on $FAKE_LOG gets a line for each request.
+log_requests() {
+	export FAKE_LOG=$BATS_TEST_TMPDIR/log
+	: >"$FAKE_LOG"
+}
+
 # sends REQUEST COMMAND...: it succeeds in silence, and that is its last request.
 sends() {
-	local request=$1 log=$BATS_TEST_TMPDIR/log
-	shift
-
-	: >"$log"
-	FAKE_LOG=$log prints '' "$@"
-	assert_equal "$(tail -n 1 "$log")" "$request"
+	log_requests
+	prints '' "${@:2}"
+	assert_equal "$(tail -n 1 "$FAKE_LOG")" "$1"
 }
 
 # lines LINE...: joined, for prints.

@@ -133,7 +133,7 @@ setup() {
 }
 
 @test "a refused command sends no change" {
-	export FAKE_LOG=$BATS_TEST_TMPDIR/log
+	log_requests
 	refuses "bad netns 'sh': expected shared or exclusive" rdma system set netns sh
 	refuses "bad device name 'b%d'" rdma dev set a0 name b%d
 	refuses '1 to 63 characters' rdma dev set a0 name "$(printf '%064d' 0)"
