@@ -1,0 +1,143 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# Exact listings, against a model of the kernel's dump. Lasting objects have
+# pdn 0 here, and those that come and go pdn 1.
+
+load helpers
+
+# check KIND COUNT FIRST STEP [excused]: all ids ascend, and those of the lasting
+# objects are these. With "excused", an admission that some may be missing will do.
+check() {
+	local errors=$BATS_TEST_TMPDIR/errors out=$BATS_TEST_TMPDIR/out status=0
+
+	timeout 60 rdma resource show "$1" >"$out" 2>"$errors" || status=$?
+	if [[ $status == 1 && -n ${5:-} && $(<"$errors") == *'some may be missing' ]]; then
+		excused=1
+	else
+		excused=0
+		[[ $status == 0 && ! -s $errors ]] || fail "status $status: $(cat "$errors" "$FAKE_SCENE")"
+	fi
+	awk -v count="$2" -v first="$3" -v step="$4" -v excused=$excused '
+		NR > 1 && $4 <= last { print "repeated or out of order:", $4; exit 1 }
+		{ last = $4 }
+		/pdn 0/ && $4 != first + step * seen++ && !excused { print "a gap before", $4; exit 1 }
+		END { if (seen != count && !excused) { print seen, "of", count; exit 1 } }' "$out" ||
+		fail "$(<"$FAKE_SCENE")"
+}
+
+# churned KIND ATTRS COUNT STEP CHANGES PERCENT [excused]: lasting and transient
+# objects take turns, under several seeds.
+churned() {
+	local seed
+
+	for ((seed = 1; seed <= ${SEEDS:-8}; seed++)); do
+		scene "churn $seed $5" "small-datagrams $6" 'device a0 1' \
+			"transient $1 $(($3 + seed)) 2 $((2 * $4)) $2 pdn=1" \
+			"lasting $1 $(($3 + seed)) $((2 + $4)) $((2 * $4)) $2 pdn=0"
+		check "$1" $(($3 + seed)) $((2 + $4)) $((2 * $4)) "${7:-}"
+	done
+}
+
+@test "dense ids are exact while older objects go and new ones come" {
+	churned mr pad=40 3000 1 200 0
+}
+
+@test "dense ids are exact while low numbers are reused" {
+	churned qp 'port=1 pad=80' 2000 1 200 0
+}
+
+@test "dense ids are exact in the small datagrams of a kernel short of memory" {
+	churned qp 'port=1 pad=80' 1000 1 20 100
+	churned mr pad=40 1000 1 20 50
+}
+
+@test "very sparse ids are exact at rest, whatever the datagrams' size" {
+	for percent in 0 50 100; do
+		SEEDS=3 churned mr pad=40 1500 100000 0 $percent
+		SEEDS=3 churned qp 'port=1 pad=80' 1000 5000 0 $percent
+	done
+}
+
+@test "very sparse ids are exact under churn" {
+	churned qp 'port=1 pad=80' 1500 5000 20 0
+	churned mr pad=40 2000 100000 20 0
+}
+
+@test "very sparse ids in small datagrams are exact under churn, or the listing says so" {
+	churned qp 'port=1 pad=80' 100 5000 4 100 excused
+	churned mr pad=40 100 100000 4 100 excused
+	churned qp 'port=1 pad=80' 500 5000 20 50 excused
+}
+
+@test "objects without a port, which only a dump delivers, are exact under churn" {
+	churned qp pad=80 1500 1 20 0
+	churned qp pad=80 300 1 3 100
+}
+
+@test "a listing that cannot be made sure of fails, and its JSON stays whole" {
+	scene 'churn 1 1' 'small-datagrams 100' 'device a0 1' \
+		'transient qp 100 2 2000 port=1 pad=80' 'lasting qp 8000 1000 2000 port=1 pad=80'
+	run -1 --separate-stderr rdma -j resource show qp
+	# shellcheck disable=SC2154 # bats sets it
+	assert_equal "$stderr" 'error: the qp objects of a0 change too fast to be listed exactly; some may be missing'
+	jq -e 'length > 0' <<<"$output"
+}
+
+@test "a table that ends anywhere near the end of a datagram is complete" {
+	for count in {28..38}; do
+		scene "churn $count 10" 'device a0 1' 'transient qp 6 2 1 port=1 pad=80 pdn=1' \
+			"lasting qp $((count - 6)) 1000 1000 port=1 pad=80 pdn=0"
+		check qp $((count - 6)) 1000 1000
+	done
+}
+
+@test "ids that thin out after a dense start, up to the highest, are all found" {
+	scene 'device a0 1' 'lasting mr 60000 0 1 pad=40' 'lasting mr 5 100000 1000000' 'object mr 0xffffffff'
+	prints '' cmp <(rdma resource show mr | cut -d' ' -f4) \
+		<(seq 0 59999 && seq 100000 1000000 4100000 && echo 4294967295)
+}
+
+@test "more than a megabyte of QPs comes out port by port" {
+	scene 'device a0 2' 'lasting qp 9000 2 3 port=2 pad=100' 'lasting qp 9000 3 3 port=1 pad=100' \
+		'lasting qp 900 4 30'
+	prints '' cmp <(rdma resource show qp) <(seq -f 'link a0/- lqpn %g ' 4 30 27000 &&
+		seq -f 'link a0/1 lqpn %g ' 3 3 27000 && seq -f 'link a0/2 lqpn %g ' 2 3 27000)
+}
+
+@test "a range of ids is exact under churn" {
+	scene 'churn 1 200' 'device a0 1' 'transient mr 5000 0 2 pad=40 pdn=1' 'lasting mr 5000 1 2 pad=40 pdn=0'
+	prints "$(seq -f 'dev a0 mrn %g pdn 0 ' 4001 2 8000)" rdma resource show mr mrn 4000-8000 pdn 0
+}
+
+@test "a record that only a large datagram holds is listed in full" {
+	scene 'device a0 1' 'object srq 0 pad=20000 pdn=0' 'object srq 1 pad=30000 pdn=0' 'object srq 2 pdn=0'
+	check srq 3 0 1
+	prints 'dev a0 srqn 1 pdn 0 ' rdma resource show srq srqn 1
+}
+
+@test "a record too large for any datagram neither hangs nor hides the others" {
+	scene 'device a0 1' 'object srq '{1,3,900}' pdn=0' 'object srq 2 pad=40000 pdn=0'
+	run -0 --separate-stderr timeout 60 rdma resource show srq
+	assert_output "$(lines 'dev a0 srqn '{'1 pdn 0',2,'3 pdn 0','900 pdn 0'}' ')"
+	assert_equal "$stderr" 'warning: srq 2 of a0 has more QPs than the kernel can report; only its number is known'
+}
+
+@test "what an oversized record may hide is admitted" {
+	scene 'device a0 1' 'object srq 2 pad=40000' 'object srq 9000000'
+	run timeout 60 rdma resource show srq
+	assert_line --partial 'also hides any srq of a0 with a number above'
+}
+
+@test "a device that goes in mid-listing is a failure, and does not hide the next" {
+	scene 'device a0 1' 'lasting mr 5000 0 1 pad=40' 'vanish 2' 'device b0 1' 'object mr 7'
+	run -1 --separate-stderr rdma resource show mr
+	assert_equal "$stderr" 'error: device a0 was removed while it was being read'
+	assert_equal "${lines[-1]}" 'dev b0 mrn 7 '
+}
+
+@test "a driver's failure to read an object is reported" {
+	scene 'device a0 1' 'fail EIO qp_get'
+	refuses 'Input/output error' rdma resource show qp
+	refuses 'cannot read qp 7 of a0: Input/output error' rdma resource show qp lqpn 7
+}
