@@ -76,11 +76,14 @@ static void report_overrun(struct ib_cq *ibcq)
 		ibcq->event_handler(&event, ibcq->cq_context);
 }
 
-/* Calls the consumer back, so it must not be reached from a kernel consumer's verb. */
-void sim_cq_push(struct ib_cq *ibcq, const struct ib_wc *wc, bool solicited)
+/*
+ * Returns false if the CQ has overrun. Calls the consumer back, so it must not
+ * be reached from a kernel consumer's verb.
+ */
+bool sim_cq_push(struct ib_cq *ibcq, const struct ib_wc *wc, bool solicited)
 {
 	struct sim_cq *cq = to_sim_cq(ibcq);
-	bool notify = false, overran = false;
+	bool notify = false, overran = false, stored;
 
 	might_sleep();
 	spin_lock_irq(&cq->lock);
@@ -94,12 +97,14 @@ void sim_cq_push(struct ib_cq *ibcq, const struct ib_wc *wc, bool solicited)
 		cq->armed = 0;
 		notify = true;
 	}
+	stored = !cq->overrun;
 	spin_unlock_irq(&cq->lock);
 
 	if (notify)
 		interrupt(cq);
 	if (overran)
 		report_overrun(ibcq);
+	return stored;
 }
 
 /* A kernel completion points at its QP, and must not be polled once that is reset or freed. */
@@ -155,23 +160,29 @@ static int sim_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags request
 	return (request & IB_CQ_REPORT_MISSED_EVENTS) && pending;
 }
 
+static struct sim_ring *create_ring(u32 entries, struct ib_udata *udata)
+{
+	size_t entry_size = udata ? sizeof(struct ib_uverbs_wc) : sizeof(struct ib_wc);
+
+	if (!entries || entries > SIM_MAX_CQE)
+		return ERR_PTR(-EINVAL);
+	return sim_ring_create(entries, entry_size, udata);
+}
+
 static int sim_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 			 sim_create_cq_arg *arg)
 {
 	struct ib_udata *udata = sim_create_cq_udata(arg);
-	size_t entry_size = udata ? sizeof(struct ib_uverbs_wc) : sizeof(struct ib_wc);
 	struct sim_cq *cq = to_sim_cq(ibcq);
 	struct rxe_create_cq_resp resp;
 	int err;
 
 	if (attr->flags)
 		return -EOPNOTSUPP;
-	if (!attr->cqe || attr->cqe > SIM_MAX_CQE)
-		return -EINVAL;
 
 	spin_lock_init(&cq->lock);
 	spin_lock_init(&cq->handler_lock);
-	cq->ring = sim_ring_create(attr->cqe, entry_size, udata);
+	cq->ring = create_ring(attr->cqe, udata);
 	if (IS_ERR(cq->ring))
 		return PTR_ERR(cq->ring);
 	ibcq->cqe = sim_ring_capacity(cq->ring);
@@ -182,6 +193,39 @@ static int sim_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 	err = sim_respond_to_user(udata, &resp, sizeof(resp));
 	if (err)
 		sim_ring_destroy(cq->ring);
+	return err;
+}
+
+/* Leaves in @spare the ring that is not in use. */
+static int replace_ring(struct sim_cq *cq, struct sim_ring **spare, u32 entries)
+{
+	int err = -EINVAL;
+	u32 oldest;
+
+	spin_lock_irq(&cq->lock);
+	oldest = sim_ring_consumer(cq->ring);
+	if (sim_ring_count(cq->ring, oldest, cq->ring->tail) <= entries)
+		err = sim_ring_replace(&cq->ring, spare, oldest, cq->ring->tail);
+	cq->ibcq.cqe = sim_ring_capacity(cq->ring);
+	spin_unlock_irq(&cq->lock);
+	return err;
+}
+
+static int sim_resize_cq(struct ib_cq *ibcq, int entries, struct ib_udata *udata)
+{
+	struct sim_ring *spare = create_ring(entries, udata);
+	struct rxe_resize_cq_resp resp;
+	int err = 0;
+
+	if (IS_ERR(spare))
+		return PTR_ERR(spare);
+	if (udata) {
+		resp.mi = sim_ring_mminfo(spare);
+		err = sim_respond_to_user(udata, &resp, sizeof(resp));
+	}
+	if (!err)
+		err = replace_ring(to_sim_cq(ibcq), &spare, entries);
+	sim_ring_destroy(spare);
 	return err;
 }
 
@@ -197,6 +241,7 @@ const struct ib_device_ops sim_cq_ops = {
 	.destroy_cq = sim_destroy_cq,
 	.poll_cq = sim_poll_cq,
 	.req_notify_cq = sim_req_notify_cq,
+	.resize_cq = sim_resize_cq,
 
 	INIT_RDMA_OBJ_SIZE(ib_cq, sim_cq, ibcq),
 };

@@ -5,7 +5,7 @@
 
 #include <rdma/ib_verbs.h>
 
-void sim_cq_push(struct ib_cq *ibcq, const struct ib_wc *wc, bool solicited);
+bool sim_cq_push(struct ib_cq *ibcq, const struct ib_wc *wc, bool solicited);
 void sim_cq_forget_qp(struct ib_cq *ibcq, const struct ib_qp *qp);
 
 #endif

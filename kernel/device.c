@@ -16,7 +16,8 @@ static int sim_query_device(struct ib_device *ibdev, struct ib_device_attr *attr
 	*attr = (struct ib_device_attr){
 		.sys_image_guid = ibdev->node_guid,
 		.device_cap_flags = IB_DEVICE_SYS_IMAGE_GUID | IB_DEVICE_RC_RNR_NAK_GEN |
-				    IB_DEVICE_PORT_ACTIVE_EVENT | IB_DEVICE_MEM_MGT_EXTENSIONS,
+				    IB_DEVICE_PORT_ACTIVE_EVENT | IB_DEVICE_SRQ_RESIZE |
+				    IB_DEVICE_MEM_MGT_EXTENSIONS,
 		.kernel_cap_flags = IBK_ALLOW_USER_UNREG,
 		.max_mr_size = U64_MAX,
 		.page_size_cap = PAGE_MASK,
@@ -35,6 +36,12 @@ static int sim_query_device(struct ib_device *ibdev, struct ib_device_attr *attr
 		.max_res_rd_atom = INT_MAX,
 		.atomic_cap = IB_ATOMIC_GLOB,
 		.max_fast_reg_page_list_len = SIM_MAX_FAST_REG_PAGES,
+		.max_srq = SIM_MAX_INDEX,
+		.max_srq_wr = SIM_MAX_WR,
+		.max_srq_sge = SIM_MAX_SGE,
+		.max_mcast_grp = SIM_MAX_MCAST_MEMBERS,
+		.max_mcast_qp_attach = SIM_MAX_MCAST_MEMBERS,
+		.max_total_mcast_qp_attach = SIM_MAX_MCAST_MEMBERS,
 		.max_pkeys = 1,
 		.local_ca_ack_delay = 15,
 	};
@@ -55,9 +62,9 @@ static const struct ib_device_ops device_ops = {
 };
 
 static const struct ib_device_ops *const all_ops[] = {
-	&device_ops, &sim_ah_ops,	&sim_context_ops, &sim_counter_ops,
-	&sim_cq_ops, &sim_fabric_ops,	&sim_mr_ops,	  &sim_port_ops,
-	&sim_qp_ops, &sim_qp_state_ops, &sim_ring_ops,
+	&device_ops,	 &sim_ah_ops,  &sim_context_ops, &sim_counter_ops, &sim_cq_ops,
+	&sim_fabric_ops, &sim_mr_ops,  &sim_port_ops,	 &sim_qp_ops,	   &sim_qp_state_ops,
+	&sim_ring_ops,	 &sim_srq_ops, &sim_mcast_ops,
 };
 
 static void describe_device(struct ib_device *ibdev, const struct net_device *netdev)

@@ -24,7 +24,7 @@ static u32 hash_gid(const union ib_gid *gid)
 	return jhash(gid->raw, sizeof(gid->raw), 0);
 }
 
-static const struct sim_gid *find_source(const struct sim_port *port, const union ib_gid *gid)
+static const struct sim_gid *find_gid(const struct sim_port *port, const union ib_gid *gid)
 {
 	const struct sim_gid *entry;
 
@@ -34,6 +34,12 @@ static const struct sim_gid *find_source(const struct sim_port *port, const unio
 	return NULL;
 }
 
+/* The ports of a device have the same GIDs. The CM uses the first of them. */
+static const struct sim_gid *first_port(const struct sim_gid *best, const struct sim_gid *entry)
+{
+	return best && best->port->num <= entry->port->num ? best : entry;
+}
+
 /*
  * In another namespace, a port must have the MAC that the neighbour table gave.
  * A local address resolves to the sender's own MAC, so there the GID is enough.
@@ -41,7 +47,7 @@ static const struct sim_gid *find_source(const struct sim_port *port, const unio
 static const struct sim_gid *find_destination(const struct sim_gid *source,
 					      const struct sim_path *path)
 {
-	const struct sim_gid *entry, *local = NULL;
+	const struct sim_gid *entry, *exact = NULL, *local = NULL;
 
 	if (sim_gid_equal(&source->gid, &path->dgid) &&
 	    ether_addr_equal_unaligned(source->netdev->dev_addr, path->dmac))
@@ -51,11 +57,19 @@ static const struct sim_gid *find_destination(const struct sim_gid *source,
 		if (!sim_gid_equal(&entry->gid, &path->dgid))
 			continue;
 		if (ether_addr_equal_unaligned(entry->netdev->dev_addr, path->dmac))
-			return entry;
-		if (net_eq(dev_net(entry->netdev), dev_net(source->netdev)))
-			local = entry;
+			exact = first_port(exact, entry);
+		else if (net_eq(dev_net(entry->netdev), dev_net(source->netdev)))
+			local = first_port(local, entry);
 	}
-	return local;
+	return exact ?: local;
+}
+
+/* A QP hears only what is addressed to its own port, and only while that is up. */
+static bool is_addressed(const struct sim_qp *qp, const struct sim_gid *dest)
+{
+	const struct sim_port *port = READ_ONCE(qp->port);
+
+	return sim_port_active(port) && (port == dest->port || find_gid(port, &dest->gid));
 }
 
 /* Returns the QP, to be released with sim_qp_put(), or NULL where a packet would be lost. */
@@ -66,14 +80,43 @@ struct sim_qp *sim_fabric_get_qp(const struct sim_port *from, const struct sim_p
 	struct sim_qp *qp = NULL;
 
 	rcu_read_lock();
-	source = find_source(from, &path->sgid);
-	dest = source ? find_destination(source, path) : NULL;
-	if (dest && sim_port_active(from) && sim_port_active(dest->port)) {
+	source = find_gid(from, &path->sgid);
+	dest = source && sim_port_active(from) ? find_destination(source, path) : NULL;
+	if (dest) {
 		qp = sim_qp_get(dest->port, qpn);
 		*vlan_id = rdma_vlan_dev_vlan_id(dest->netdev);
 	}
+	if (qp && !is_addressed(qp, dest)) {
+		sim_qp_put(qp);
+		qp = NULL;
+	}
 	rcu_read_unlock();
 	return qp;
+}
+
+static bool are_neighbours(struct net_device *a, const struct net_device *b)
+{
+	const struct net_device_ops *ops = a->netdev_ops;
+
+	return net_eq(dev_net(a), dev_net(b)) ||
+	       (ops->ndo_get_peer_dev && ops->ndo_get_peer_dev(a) == b);
+}
+
+/* No MAC is resolved for a group, so it spans a namespace and the far ends of its veth pairs. */
+bool sim_fabric_floods(const struct sim_port *from, const struct sim_path *path,
+		       const struct sim_port *to, u16 *vlan_id)
+{
+	const struct sim_gid *source;
+	bool reached;
+
+	rcu_read_lock();
+	source = find_gid(from, &path->sgid);
+	reached = source && sim_port_active(from) && sim_port_active(to) &&
+		  are_neighbours(from->netdev, to->netdev);
+	if (reached)
+		*vlan_id = rdma_vlan_dev_vlan_id(source->netdev);
+	rcu_read_unlock();
+	return reached;
 }
 
 static int sim_add_gid(const struct ib_gid_attr *attr, void **context)

@@ -22,6 +22,9 @@ static inline bool sim_gid_equal(const union ib_gid *a, const union ib_gid *b)
 
 struct sim_qp *sim_fabric_get_qp(const struct sim_port *from, const struct sim_path *path, u32 qpn,
 				 u16 *vlan_id);
+bool sim_fabric_floods(const struct sim_port *from, const struct sim_path *path,
+		       const struct sim_port *to, u16 *vlan_id);
+struct sim_qp *sim_mcast_get_next(const union ib_gid *group, struct sim_qp *previous);
 
 int sim_path_init(struct sim_path *path, const struct rdma_ah_attr *attr);
 const struct sim_path *sim_ah_path(struct ib_ah *ibah);

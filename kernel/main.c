@@ -7,6 +7,21 @@
 
 struct workqueue_struct *sim_wq;
 
+static unsigned int ports = 1;
+
+static int set_ports(const char *value, const struct kernel_param *param)
+{
+	return param_set_uint_minmax(value, param, 1, SIM_MAX_PORTS);
+}
+
+static const struct kernel_param_ops ports_ops = {
+	.set = set_ports,
+	.get = param_get_uint,
+};
+
+module_param_cb(ports, &ports_ops, &ports, 0644);
+MODULE_PARM_DESC(ports, "Ports of the next device added, 1 to " __stringify(SIM_MAX_PORTS));
+
 /* Nests inside RTNL, so it is never held while a device registers or unregisters. */
 static DEFINE_MUTEX(devices_lock);
 static LIST_HEAD(devices);
@@ -56,7 +71,7 @@ static int sim_newlink(const char *name, struct net_device *netdev)
 	struct sim_device *dev;
 	int err;
 
-	dev = sim_device_alloc(netdev, 1);
+	dev = sim_device_alloc(netdev, READ_ONCE(ports));
 	if (!dev)
 		return -ENOMEM;
 	ib_set_device_ops(&dev->ibdev, &module_ops);

@@ -5,6 +5,22 @@
 
 #include "sim.h"
 
+#define MAX_GIDS_PER_PORT 256U
+#define MIN_GIDS_PER_PORT 8U
+#define GIDS_PER_DEVICE 2048U
+
+/* Every entry costs three files in sysfs, so many ports get shorter tables. */
+static u32 gid_table_len(const struct ib_device *ibdev)
+{
+	return clamp(GIDS_PER_DEVICE / ibdev->phys_port_cnt, MIN_GIDS_PER_PORT, MAX_GIDS_PER_PORT);
+}
+
+/* Management datagrams and the CM have eight bits for a port number. */
+static bool is_managed(const struct ib_device *ibdev)
+{
+	return ibdev->phys_port_cnt <= U8_MAX;
+}
+
 enum ib_mtu sim_port_mtu(const struct sim_port *port)
 {
 	return iboe_get_mtu(READ_ONCE(port->netdev->mtu)) ?: IB_MTU_256;
@@ -44,9 +60,9 @@ static int sim_query_port(struct ib_device *ibdev, u32 num, struct ib_port_attr 
 		.phys_state = phys_state(port),
 		.max_mtu = IB_MTU_4096,
 		.active_mtu = sim_port_mtu(port),
-		.gid_tbl_len = SIM_GID_TABLE_LEN,
+		.gid_tbl_len = gid_table_len(ibdev),
 		.ip_gids = true,
-		.port_cap_flags = IB_PORT_CM_SUP,
+		.port_cap_flags = is_managed(ibdev) ? IB_PORT_CM_SUP : 0,
 		.max_msg_sz = SIM_MAX_MESSAGE,
 		.pkey_tbl_len = 1,
 		.max_vl_num = 1,
@@ -59,10 +75,15 @@ static int sim_query_port(struct ib_device *ibdev, u32 num, struct ib_port_attr 
 static int sim_get_port_immutable(struct ib_device *ibdev, u32 num,
 				  struct ib_port_immutable *immutable)
 {
-	immutable->core_cap_flags = RDMA_CORE_PORT_IBA_ROCE_UDP_ENCAP;
-	immutable->gid_tbl_len = SIM_GID_TABLE_LEN;
+	immutable->gid_tbl_len = gid_table_len(ibdev);
 	immutable->pkey_tbl_len = 1;
-	immutable->max_mad_size = IB_MGMT_MAD_SIZE;
+	if (is_managed(ibdev)) {
+		immutable->core_cap_flags = RDMA_CORE_PORT_IBA_ROCE_UDP_ENCAP;
+		immutable->max_mad_size = IB_MGMT_MAD_SIZE;
+	} else {
+		immutable->core_cap_flags = RDMA_CORE_CAP_PROT_ROCE_UDP_ENCAP |
+					    RDMA_CORE_CAP_ETH_AH;
+	}
 	return 0;
 }
 

@@ -6,7 +6,7 @@
 /* How long one caller works on a QP before it leaves the rest to a worker. */
 #define SLICE_JIFFIES 2
 
-/* Every port has a QP 1, so those are filed above the 24 bits of a QP number. */
+/* Up to 255 ports have a QP 1 each, so those are filed above the 24 bits of a QP number. */
 static u32 table_index(u32 port_num, u32 qpn)
 {
 	qpn &= SIM_MAX_INDEX;
@@ -96,7 +96,7 @@ static int sim_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 	struct sim_qp *qp = to_sim_qp(ibqp);
 	int err;
 
-	if (qp->user || sim_qp_state(qp) == IB_QPS_RESET) {
+	if (qp->user || ibqp->srq || sim_qp_state(qp) == IB_QPS_RESET) {
 		*bad_wr = wr;
 		return -EINVAL;
 	}
@@ -109,7 +109,7 @@ static int sim_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 
 static int check_init_attr(struct ib_device *ibdev, const struct ib_qp_init_attr *init)
 {
-	if (init->create_flags || init->srq)
+	if (init->create_flags)
 		return -EOPNOTSUPP;
 	if (!init->send_cq || !init->recv_cq)
 		return -EINVAL;
@@ -120,7 +120,9 @@ static int check_init_attr(struct ib_device *ibdev, const struct ib_qp_init_attr
 	case IB_QPT_UD:
 		return 0;
 	case IB_QPT_GSI:
-		return rdma_is_port_valid(ibdev, init->port_num) ? 0 : -EINVAL;
+		if (!rdma_is_port_valid(ibdev, init->port_num))
+			return -EINVAL;
+		return rdma_cap_ib_mad(ibdev, init->port_num) ? 0 : -EOPNOTSUPP;
 	default:
 		return -EOPNOTSUPP;
 	}
@@ -140,6 +142,21 @@ static void init_qp(struct sim_qp *qp, const struct ib_qp_init_attr *init, bool 
 	qp->req.timer.function = retry_is_due;
 }
 
+static int create_rq(struct sim_qp *qp, struct ib_qp_cap *cap, struct ib_udata *udata)
+{
+	int err;
+
+	if (qp->ibqp.srq) {
+		cap->max_recv_wr = 0;
+		cap->max_recv_sge = 0;
+		return 0;
+	}
+	err = sim_rq_init(&qp->rq, qp->ibqp.pd, cap->max_recv_wr, cap->max_recv_sge, udata);
+	if (!err)
+		cap->max_recv_wr = sim_ring_capacity(qp->rq.ring);
+	return err;
+}
+
 /* Raises @cap to what the queues really hold. */
 static int create_queues(struct sim_qp *qp, struct ib_qp_cap *cap, struct ib_udata *udata)
 {
@@ -148,13 +165,12 @@ static int create_queues(struct sim_qp *qp, struct ib_qp_cap *cap, struct ib_uda
 	err = sim_sq_init(&qp->sq, cap, udata);
 	if (err)
 		return err;
-	err = sim_rq_init(&qp->rq, qp->ibqp.pd, cap->max_recv_wr, cap->max_recv_sge, udata);
+	err = create_rq(qp, cap, udata);
 	if (err) {
 		sim_ring_destroy(qp->sq.ring);
 		return err;
 	}
 	cap->max_send_wr = sim_ring_capacity(qp->sq.ring);
-	cap->max_recv_wr = sim_ring_capacity(qp->rq.ring);
 	cap->max_send_sge = qp->sq.max_sge;
 	cap->max_inline_data = qp->sq.max_inline;
 	qp->attr.cap = *cap;
@@ -164,16 +180,16 @@ static int create_queues(struct sim_qp *qp, struct ib_qp_cap *cap, struct ib_uda
 static void destroy_queues(struct sim_qp *qp)
 {
 	sim_ring_destroy(qp->sq.ring);
-	sim_ring_destroy(qp->rq.ring);
+	if (qp->rq.ring)
+		sim_ring_destroy(qp->rq.ring);
 }
 
 static int offer_queues(const struct sim_qp *qp, struct ib_udata *udata)
 {
-	struct rxe_create_qp_resp resp = {
-		.rq_mi = sim_ring_mminfo(qp->rq.ring),
-		.sq_mi = sim_ring_mminfo(qp->sq.ring),
-	};
+	struct rxe_create_qp_resp resp = { .sq_mi = sim_ring_mminfo(qp->sq.ring) };
 
+	if (qp->rq.ring)
+		resp.rq_mi = sim_ring_mminfo(qp->rq.ring);
 	return sim_respond_to_user(udata, &resp, sizeof(resp));
 }
 

@@ -19,19 +19,21 @@ struct sim_requester {
 	u8 rnr_retries;
 	ktime_t retry_at;
 	struct hrtimer timer;
+	bool announce_drained; /* in SQD, once that request is over */
 };
 
 struct sim_responder {
 	struct mutex lock;
 	u32 psn;
 	bool established;
+	bool announced_last_wqe;
 };
 
 struct sim_qp {
 	struct ib_qp ibqp;
 	struct sim_entry entry;
 	struct sim_sq sq;
-	struct sim_rq rq;
+	struct sim_rq rq; /* has no ring if the QP uses an SRQ */
 	struct sim_requester req;
 	struct sim_responder resp;
 	struct work_struct work;
@@ -82,6 +84,12 @@ static inline bool sim_qp_is_datagram(const struct sim_qp *qp)
 	return qp->ibqp.qp_type == IB_QPT_UD || qp->ibqp.qp_type == IB_QPT_GSI;
 }
 
+/* A request that waits to be retried has begun, so SQD lets it finish. */
+static inline bool sim_qp_is_draining(const struct sim_qp *qp)
+{
+	return sim_qp_state(qp) == IB_QPS_SQD && qp->req.retry_at;
+}
+
 /* Has sim_qp_run() called from a worker. Any context. */
 static inline void sim_qp_schedule(struct sim_qp *qp)
 {
@@ -113,6 +121,7 @@ void sim_qp_run(struct sim_qp *qp);
 
 void sim_qp_event(struct sim_qp *qp, enum ib_event_type type);
 void sim_qp_fail(struct sim_qp *qp, enum ib_qp_state state);
+void sim_qp_complete(struct sim_qp *qp, struct ib_cq *cq, const struct ib_wc *wc, bool solicited);
 void sim_qp_reset(struct sim_qp *qp);
 
 bool sim_requester_step(struct sim_qp *qp);

@@ -32,6 +32,15 @@ void sim_qp_fail(struct sim_qp *qp, enum ib_qp_state state)
 	sim_qp_schedule(qp);
 }
 
+/* A QP cannot go on once a completion is lost. The caller holds the lock of one half. */
+void sim_qp_complete(struct sim_qp *qp, struct ib_cq *cq, const struct ib_wc *wc, bool solicited)
+{
+	if (sim_cq_push(cq, wc, solicited) || sim_qp_state(qp) == IB_QPS_ERR)
+		return;
+	sim_qp_fail(qp, IB_QPS_ERR);
+	sim_qp_event(qp, IB_EVENT_QP_FATAL);
+}
+
 static void set_state(struct sim_qp *qp, enum ib_qp_state state)
 {
 	lockdep_assert_held(&qp->req.lock);
@@ -50,7 +59,8 @@ void sim_qp_reset(struct sim_qp *qp)
 	hrtimer_cancel(&qp->req.timer);
 	sim_requester_forget_retries(&qp->req);
 	sim_ring_discard(qp->sq.ring);
-	sim_rq_discard(&qp->rq);
+	if (qp->rq.ring)
+		sim_rq_discard(&qp->rq);
 	sim_cq_forget_qp(qp->ibqp.send_cq, &qp->ibqp);
 	sim_cq_forget_qp(qp->ibqp.recv_cq, &qp->ibqp);
 
@@ -58,6 +68,7 @@ void sim_qp_reset(struct sim_qp *qp)
 	qp->req.psn = 0;
 	qp->resp.psn = 0;
 	qp->resp.established = false;
+	qp->resp.announced_last_wqe = false;
 }
 
 static bool values_in_range(const struct sim_qp *qp, const struct ib_qp_attr *attr, int mask)
@@ -80,7 +91,7 @@ static void store_addressing(struct sim_qp *qp, const struct ib_qp_attr *attr, i
 {
 	if (mask & IB_QP_PORT) {
 		qp->attr.port_num = attr->port_num;
-		qp->port = sim_port(qp->ibqp.device, attr->port_num);
+		WRITE_ONCE(qp->port, sim_port(qp->ibqp.device, attr->port_num));
 	}
 	if (mask & IB_QP_AV) {
 		qp->attr.ah_attr = attr->ah_attr;
@@ -127,11 +138,16 @@ static int modify_locked(struct sim_qp *qp, const struct ib_qp_attr *attr, int m
 	    !ib_modify_qp_is_ok(from, to, qp->ibqp.qp_type, mask) ||
 	    !values_in_range(qp, attr, mask))
 		return -EINVAL;
+	if (sim_qp_is_draining(qp) && to != IB_QPS_ERR && to != IB_QPS_RESET)
+		return -EINVAL;
 	if (mask & IB_QP_AV && sim_path_init(&qp->path, &attr->ah_attr))
 		return -EINVAL;
 
 	store_addressing(qp, attr, mask);
 	store_transport(qp, attr, mask);
+	if (from == IB_QPS_RTS && to == IB_QPS_SQD)
+		qp->req.announce_drained = mask & IB_QP_EN_SQD_ASYNC_NOTIFY &&
+					   attr->en_sqd_async_notify;
 	if (to == IB_QPS_RESET)
 		sim_qp_reset(qp);
 	else
@@ -156,11 +172,7 @@ static int sim_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	if (err)
 		return err;
 
-	/* No request is ever half done, so the send queue has drained at once. */
-	if (mask & IB_QP_EN_SQD_ASYNC_NOTIFY && attr->en_sqd_async_notify)
-		sim_qp_event(qp, IB_EVENT_SQ_DRAINED);
-
-	/* The new state may let requests run, or flush them. */
+	/* The new state may let requests run, flush them or call for an event. */
 	if (qp->user)
 		sim_qp_run(qp);
 	else
@@ -178,6 +190,7 @@ static int sim_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	*attr = qp->attr;
 	attr->qp_state = sim_qp_state(qp);
 	attr->cur_qp_state = attr->qp_state;
+	attr->sq_draining = sim_qp_is_draining(qp);
 	attr->sq_psn = qp->req.psn;
 	attr->rq_psn = qp->resp.psn;
 	mutex_unlock(&qp->resp.lock);
@@ -187,6 +200,7 @@ static int sim_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		.qp_context = ibqp->qp_context,
 		.send_cq = ibqp->send_cq,
 		.recv_cq = ibqp->recv_cq,
+		.srq = ibqp->srq,
 		.cap = attr->cap,
 		.sq_sig_type = qp->signal_all ? IB_SIGNAL_ALL_WR : IB_SIGNAL_REQ_WR,
 		.qp_type = ibqp->qp_type,

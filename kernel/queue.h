@@ -44,6 +44,7 @@ struct sim_send {
 /* A receive work request, under the same rules. */
 struct sim_recv {
 	u64 wr_id;
+	const struct ib_pd *pd; /* of the queue, which need not be that of the QP */
 	enum ib_wc_status status;
 	u32 num_sge;
 	struct ib_sge sge[SIM_MAX_SGE];
@@ -68,6 +69,7 @@ int sim_sq_init(struct sim_sq *sq, const struct ib_qp_cap *cap, struct ib_udata 
 int sim_sq_post(struct sim_qp *qp, const struct ib_send_wr *wr, const struct ib_send_wr **bad_wr);
 bool sim_sq_peek(struct sim_qp *qp, struct sim_send *send);
 
+struct sim_ring *sim_rq_create_ring(u32 max_wr, u32 max_sge, struct ib_udata *udata);
 int sim_rq_init(struct sim_rq *rq, const struct ib_pd *pd, u32 max_wr, u32 max_sge,
 		struct ib_udata *udata);
 int sim_rq_post(struct sim_rq *rq, const struct ib_recv_wr *wr, const struct ib_recv_wr **bad_wr);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The sending half of a QP: executes requests whole and in order, and retries them. */
-#include "cq.h"
+#include <rdma/ib_addr.h>
+
 #include "qp.h"
 
 #define RNR_RETRY_FOREVER 7
@@ -76,6 +77,26 @@ static enum ib_wc_status build_message(struct sim_qp *qp, struct sim_send *send,
 	return sim_buf_allowed(&msg->local) ? IB_WC_SUCCESS : IB_WC_LOC_PROT_ERR;
 }
 
+static enum ib_wc_status deliver_to_group(struct sim_qp *qp, struct sim_message *msg)
+{
+	struct sim_qp *member = NULL;
+	bool faulted = false;
+
+	while (!faulted && (member = sim_mcast_get_next(&msg->path->dgid, member))) {
+		if (sim_fabric_floods(qp->port, msg->path, READ_ONCE(member->port), &msg->vlan_id))
+			faulted = sim_respond(member, msg) == IB_WC_LOC_PROT_ERR;
+		sim_qp_put(member);
+		cond_resched();
+	}
+	return faulted ? IB_WC_LOC_PROT_ERR : IB_WC_SUCCESS;
+}
+
+static bool is_multicast(const struct sim_qp *qp, const struct sim_message *msg)
+{
+	return sim_qp_is_datagram(qp) && msg->send->ud.qpn == IB_MULTICAST_QPN &&
+	       rdma_is_multicast_addr((struct in6_addr *)&msg->path->dgid);
+}
+
 static enum ib_wc_status deliver(struct sim_qp *qp, struct sim_message *msg)
 {
 	u32 qpn = sim_qp_is_datagram(qp) ? msg->send->ud.qpn : qp->attr.dest_qp_num;
@@ -102,7 +123,7 @@ static bool transmit(struct sim_qp *qp, struct sim_send *send, u32 *length)
 	if (send->status != IB_WC_SUCCESS)
 		return true;
 
-	status = deliver(qp, &msg);
+	status = is_multicast(qp, &msg) ? deliver_to_group(qp, &msg) : deliver(qp, &msg);
 	/* Without acknowledgements, only a fault in its own memory gets back to the sender. */
 	if (!sim_qp_is_reliable(qp) && status != IB_WC_LOC_PROT_ERR)
 		status = IB_WC_SUCCESS;
@@ -182,13 +203,21 @@ static void complete_send(struct sim_qp *qp, const struct sim_send *send, u32 le
 			sim_qp_fail(qp, sim_qp_is_reliable(qp) ? IB_QPS_ERR : IB_QPS_SQE);
 	}
 	if (failed || qp->signal_all || send->flags & IB_SEND_SIGNALED)
-		sim_cq_push(qp->ibqp.send_cq, &wc, false);
+		sim_qp_complete(qp, qp->ibqp.send_cq, &wc, false);
 }
 
 static bool may_send(const struct sim_qp *qp, enum ib_qp_state state)
 {
-	return state == IB_QPS_RTS &&
+	return (state == IB_QPS_RTS || sim_qp_is_draining(qp)) &&
 	       (!qp->req.retry_at || !ktime_before(ktime_get(), qp->req.retry_at));
+}
+
+static void announce_drained(struct sim_qp *qp)
+{
+	if (!qp->req.announce_drained || sim_qp_is_draining(qp))
+		return;
+	qp->req.announce_drained = false;
+	sim_qp_event(qp, IB_EVENT_SQ_DRAINED);
 }
 
 /* Completes the oldest request. Returns false if there is none, or it has to wait. */
@@ -199,6 +228,8 @@ bool sim_requester_step(struct sim_qp *qp)
 	struct sim_send send;
 	u32 length = 0;
 
+	if (state == IB_QPS_SQD)
+		announce_drained(qp);
 	if ((!flush && !may_send(qp, state)) || !sim_sq_peek(qp, &send))
 		return false;
 

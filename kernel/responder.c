@@ -10,8 +10,8 @@
 #include <rdma/ib_mad.h>
 #include <rdma/ib_pack.h>
 
-#include "cq.h"
 #include "qp.h"
+#include "srq.h"
 
 #define NO_ANSWER IB_WC_RETRY_EXC_ERR
 #define NOT_READY IB_WC_RNR_RETRY_EXC_ERR
@@ -68,7 +68,7 @@ static void complete_with_error(struct sim_qp *qp, u64 wr_id, enum ib_wc_status 
 		sim_count(qp, SIM_RESP_CQE_FLUSH_ERROR);
 	else if (status == IB_WC_LOC_LEN_ERR)
 		sim_count(qp, SIM_RESP_LOCAL_LENGTH_ERROR);
-	sim_cq_push(qp->ibqp.recv_cq, &wc, false);
+	sim_qp_complete(qp, qp->ibqp.recv_cq, &wc, false);
 }
 
 static void complete_recv(struct sim_qp *qp, const struct sim_message *msg, u64 wr_id)
@@ -98,7 +98,16 @@ static void complete_recv(struct sim_qp *qp, const struct sim_message *msg, u64 
 		if (msg->vlan_id < VLAN_N_VID)
 			wc.wc_flags |= IB_WC_WITH_VLAN;
 	}
-	sim_cq_push(qp->ibqp.recv_cq, &wc, send->flags & IB_SEND_SOLICITED);
+	sim_qp_complete(qp, qp->ibqp.recv_cq, &wc, send->flags & IB_SEND_SOLICITED);
+}
+
+/* What an SRQ holds is left to its other QPs. This one says that it will take no more. */
+static void announce_last_wqe(struct sim_qp *qp)
+{
+	if (qp->resp.announced_last_wqe)
+		return;
+	qp->resp.announced_last_wqe = true;
+	sim_qp_event(qp, IB_EVENT_QP_LAST_WQE_REACHED);
 }
 
 /* Completes one receive request of a QP in ERR. Returns false if there is none. */
@@ -106,7 +115,13 @@ bool sim_responder_flush_step(struct sim_qp *qp)
 {
 	struct sim_recv recv;
 
-	if (sim_qp_state(qp) != IB_QPS_ERR || !sim_rq_take(&qp->rq, &recv))
+	if (sim_qp_state(qp) != IB_QPS_ERR)
+		return false;
+	if (qp->ibqp.srq) {
+		announce_last_wqe(qp);
+		return false;
+	}
+	if (!sim_rq_take(&qp->rq, &recv))
 		return false;
 	complete_with_error(qp, recv.wr_id, IB_WC_WR_FLUSH_ERR);
 	return true;
@@ -147,7 +162,7 @@ static enum ib_wc_status abort_recv(struct sim_qp *qp, const struct sim_recv *re
 
 static bool take_recv(struct sim_qp *qp, struct sim_message *msg, struct sim_recv *recv)
 {
-	if (sim_rq_take(&qp->rq, recv))
+	if (qp->ibqp.srq ? sim_srq_take(qp->ibqp.srq, recv) : sim_rq_take(&qp->rq, recv))
 		return true;
 	sim_count(qp, SIM_OUT_OF_BUFFER);
 	msg->rnr_timer = qp->attr.min_rnr_timer;
@@ -183,7 +198,7 @@ static enum ib_wc_status respond_to_send(struct sim_qp *qp, struct sim_message *
 	if (recv.status != IB_WC_SUCCESS)
 		return fail_recv(qp, &recv, recv.status);
 
-	dest = sim_buf_of_keys(qp->rq.pd, recv.sge, recv.num_sge, IB_ACCESS_LOCAL_WRITE);
+	dest = sim_buf_of_keys(recv.pd, recv.sge, recv.num_sge, IB_ACCESS_LOCAL_WRITE);
 	if (dest.length < msg->length + (datagram ? GRH_BYTES : 0))
 		return fail_recv(qp, &recv, IB_WC_LOC_LEN_ERR);
 
@@ -276,7 +291,7 @@ static enum ib_wc_status respond_to_access(struct sim_qp *qp, struct sim_message
 	struct sim_buf target = sim_buf_of_keys(qp->ibqp.pd, &range, 1, op->remote_access);
 
 	if (!(qp->attr.qp_access_flags & op->remote_access))
-		return refuse(qp, IB_WC_REM_ACCESS_ERR);
+		return refuse(qp, IB_WC_REM_INV_REQ_ERR);
 
 	switch (op->action) {
 	case SIM_WRITE:

@@ -65,6 +65,22 @@ void sim_ring_destroy(struct sim_ring *ring)
 		free_ring(ring);
 }
 
+/* Copies the entries between two indices into the unused @spare, and exchanges the two rings. */
+int sim_ring_replace(struct sim_ring **ring, struct sim_ring **spare, u32 from, u32 to)
+{
+	struct sim_ring *old = *ring, *new = *spare;
+	u32 count = sim_ring_count(old, from, to);
+
+	if (count > sim_ring_capacity(new) || new->user != old->user)
+		return -EINVAL;
+	for (u32 i = 0; i < count; i++) {
+		memcpy(sim_ring_slot(new, i), sim_ring_slot(old, from + i), BIT(old->slot_shift));
+		sim_ring_produce(new);
+	}
+	swap(*ring, *spare);
+	return 0;
+}
+
 struct mminfo sim_ring_mminfo(const struct sim_ring *ring)
 {
 	return (struct mminfo){

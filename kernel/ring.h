@@ -24,6 +24,7 @@ struct sim_ring {
 
 struct sim_ring *sim_ring_create(u32 entries, size_t entry_size, struct ib_udata *udata);
 void sim_ring_destroy(struct sim_ring *ring);
+int sim_ring_replace(struct sim_ring **ring, struct sim_ring **spare, u32 from, u32 to);
 struct mminfo sim_ring_mminfo(const struct sim_ring *ring);
 
 static inline int sim_respond_to_user(struct ib_udata *udata, void *resp, size_t size)
@@ -34,6 +35,11 @@ static inline int sim_respond_to_user(struct ib_udata *udata, void *resp, size_t
 static inline u32 sim_ring_capacity(const struct sim_ring *ring)
 {
 	return ring->mask;
+}
+
+static inline u32 sim_ring_count(const struct sim_ring *ring, u32 from, u32 to)
+{
+	return (to - from) & ring->mask;
 }
 
 static inline void *sim_ring_slot(const struct sim_ring *ring, u32 index)

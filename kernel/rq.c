@@ -2,17 +2,22 @@
 /* Receive queues. The ring holds struct rxe_recv_wqe, whoever posts to it. */
 #include "queue.h"
 
-int sim_rq_init(struct sim_rq *rq, const struct ib_pd *pd, u32 max_wr, u32 max_sge,
-		struct ib_udata *udata)
+struct sim_ring *sim_rq_create_ring(u32 max_wr, u32 max_sge, struct ib_udata *udata)
 {
 	size_t entry_size = sizeof(struct rxe_recv_wqe) + max_sge * sizeof(struct rxe_sge);
 
 	if (max_wr > SIM_MAX_WR || max_sge > SIM_MAX_SGE)
-		return -EINVAL;
+		return ERR_PTR(-EINVAL);
+	return sim_ring_create(max_wr, entry_size, udata);
+}
+
+int sim_rq_init(struct sim_rq *rq, const struct ib_pd *pd, u32 max_wr, u32 max_sge,
+		struct ib_udata *udata)
+{
 	spin_lock_init(&rq->lock);
 	rq->pd = pd;
 	rq->max_sge = max_sge;
-	rq->ring = sim_ring_create(max_wr, entry_size, udata);
+	rq->ring = sim_rq_create_ring(max_wr, max_sge, udata);
 	return PTR_ERR_OR_ZERO(rq->ring);
 }
 
@@ -55,6 +60,7 @@ static void decode(const struct sim_rq *rq, const struct rxe_recv_wqe *slot, str
 	bool fits = num_sge <= rq->max_sge;
 
 	recv->wr_id = READ_ONCE(slot->wr_id);
+	recv->pd = rq->pd;
 	recv->status = fits ? IB_WC_SUCCESS : IB_WC_LOC_QP_OP_ERR;
 	recv->num_sge = fits ? num_sge : 0;
 	memcpy(recv->sge, slot->dma.sge, recv->num_sge * sizeof(*recv->sge));

@@ -18,7 +18,8 @@
 #define SIM_MAX_MESSAGE BIT(31)
 #define SIM_MAX_RD_ATOMIC 128
 #define SIM_MAX_FAST_REG_PAGES 512
-#define SIM_GID_TABLE_LEN 256
+#define SIM_MAX_MCAST_MEMBERS 65536
+#define SIM_MAX_PORTS 1024
 
 struct sim_port {
 	struct sim_device *dev;
@@ -35,6 +36,7 @@ struct sim_device {
 	struct sim_table keys;
 	struct sim_table ahs;
 	struct sim_table counter_sets;
+	u32 mcast_members; /* under mcast.c's lock */
 	struct sim_port ports[];
 };
 
@@ -61,11 +63,13 @@ extern const struct ib_device_ops sim_context_ops;
 extern const struct ib_device_ops sim_counter_ops;
 extern const struct ib_device_ops sim_cq_ops;
 extern const struct ib_device_ops sim_fabric_ops;
+extern const struct ib_device_ops sim_mcast_ops;
 extern const struct ib_device_ops sim_mr_ops;
 extern const struct ib_device_ops sim_port_ops;
 extern const struct ib_device_ops sim_qp_ops;
 extern const struct ib_device_ops sim_qp_state_ops;
 extern const struct ib_device_ops sim_ring_ops;
+extern const struct ib_device_ops sim_srq_ops;
 
 struct sim_device *sim_device_alloc(struct net_device *netdev, u32 num_ports);
 void sim_device_cleanup(struct sim_device *dev);

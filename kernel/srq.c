@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Shared receive queues: a receive queue that can be resized and warns when it runs low. */
+#include "srq.h"
+
+struct sim_srq {
+	struct ib_srq ibsrq;
+	struct sim_rq rq;
+	u32 limit; /* under the queue's lock; 0 unless armed */
+};
+
+static struct sim_srq *to_sim_srq(struct ib_srq *ibsrq)
+{
+	return container_of(ibsrq, struct sim_srq, ibsrq);
+}
+
+static bool disarm_if_low(struct sim_srq *srq)
+{
+	bool low;
+
+	spin_lock_irq(&srq->rq.lock);
+	low = sim_ring_count(srq->rq.ring, srq->rq.ring->head, sim_ring_producer(srq->rq.ring)) <
+	      srq->limit;
+	if (low)
+		srq->limit = 0;
+	spin_unlock_irq(&srq->rq.lock);
+	return low;
+}
+
+/* As sim_rq_take(), but may call the consumer back. */
+bool sim_srq_take(struct ib_srq *ibsrq, struct sim_recv *recv)
+{
+	struct sim_srq *srq = to_sim_srq(ibsrq);
+	struct ib_event event = {
+		.device = ibsrq->device,
+		.element.srq = ibsrq,
+		.event = IB_EVENT_SRQ_LIMIT_REACHED,
+	};
+
+	if (!sim_rq_take(&srq->rq, recv))
+		return false;
+	if (disarm_if_low(srq) && ibsrq->event_handler)
+		ibsrq->event_handler(&event, ibsrq->srq_context);
+	return true;
+}
+
+static int sim_post_srq_recv(struct ib_srq *ibsrq, const struct ib_recv_wr *wr,
+			     const struct ib_recv_wr **bad_wr)
+{
+	/* Kernel consumers only: the device does not accept the command from a process. */
+	return sim_rq_post(&to_sim_srq(ibsrq)->rq, wr, bad_wr);
+}
+
+static int sim_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
+			  struct ib_udata *udata)
+{
+	struct sim_rq *rq = &to_sim_srq(ibsrq)->rq;
+	struct rxe_create_srq_resp resp = {};
+	int err;
+
+	if (init->srq_type != IB_SRQT_BASIC)
+		return -EOPNOTSUPP;
+	if (!init->attr.max_wr)
+		return -EINVAL;
+	err = sim_rq_init(rq, ibsrq->pd, init->attr.max_wr, init->attr.max_sge, udata);
+	if (err)
+		return err;
+	init->attr.max_wr = sim_ring_capacity(rq->ring);
+	if (!udata)
+		return 0;
+
+	resp.mi = sim_ring_mminfo(rq->ring);
+	err = sim_respond_to_user(udata, &resp, sizeof(resp));
+	if (err)
+		sim_ring_destroy(rq->ring);
+	return err;
+}
+
+/* The command has no response, so the provider says where it wants to be told. */
+static int offer_ring(const struct sim_ring *ring, struct ib_udata *udata)
+{
+	struct mminfo info = sim_ring_mminfo(ring);
+	struct rxe_modify_srq_cmd cmd;
+
+	if (udata->inlen < sizeof(cmd))
+		return -EINVAL;
+	if (ib_copy_from_udata(&cmd, udata, sizeof(cmd)) ||
+	    copy_to_user(u64_to_user_ptr(cmd.mmap_info_addr), &info, sizeof(info)))
+		return -EFAULT;
+	return 0;
+}
+
+/* Changes all or nothing. Given a @spare ring, leaves in it the one that is not in use. */
+static int apply(struct sim_srq *srq, struct sim_ring **spare, const u32 *limit)
+{
+	struct sim_rq *rq = &srq->rq;
+	int err = 0;
+
+	spin_lock_irq(&rq->lock);
+	if ((limit ? *limit : srq->limit) > sim_ring_capacity(*spare ?: rq->ring))
+		err = -EINVAL;
+	else if (*spare)
+		err = sim_ring_replace(&rq->ring, spare, rq->ring->head,
+				       sim_ring_producer(rq->ring));
+	if (!err && limit)
+		srq->limit = *limit;
+	spin_unlock_irq(&rq->lock);
+	return err;
+}
+
+static int sim_modify_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr,
+			  enum ib_srq_attr_mask mask, struct ib_udata *udata)
+{
+	struct sim_srq *srq = to_sim_srq(ibsrq);
+	const u32 *limit = mask & IB_SRQ_LIMIT ? &attr->srq_limit : NULL;
+	struct sim_ring *spare = NULL;
+	int err;
+
+	if (mask & ~(IB_SRQ_MAX_WR | IB_SRQ_LIMIT))
+		return -EOPNOTSUPP;
+	if (!(mask & IB_SRQ_MAX_WR))
+		return apply(srq, &spare, limit);
+
+	if (!attr->max_wr)
+		return -EINVAL;
+	spare = sim_rq_create_ring(attr->max_wr, srq->rq.max_sge, udata);
+	if (IS_ERR(spare))
+		return PTR_ERR(spare);
+	err = udata ? offer_ring(spare, udata) : 0;
+	if (!err)
+		err = apply(srq, &spare, limit);
+	sim_ring_destroy(spare);
+	return err;
+}
+
+static int sim_query_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr)
+{
+	struct sim_srq *srq = to_sim_srq(ibsrq);
+
+	spin_lock_irq(&srq->rq.lock);
+	attr->max_wr = sim_ring_capacity(srq->rq.ring);
+	attr->max_sge = srq->rq.max_sge;
+	attr->srq_limit = srq->limit;
+	spin_unlock_irq(&srq->rq.lock);
+	return 0;
+}
+
+/* Only QPs take requests, and ib_core has seen to it that they are gone. */
+static int sim_destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
+{
+	sim_ring_destroy(to_sim_srq(ibsrq)->rq.ring);
+	return 0;
+}
+
+const struct ib_device_ops sim_srq_ops = {
+	.create_srq = sim_create_srq,
+	.destroy_srq = sim_destroy_srq,
+	.modify_srq = sim_modify_srq,
+	.post_srq_recv = sim_post_srq_recv,
+	.query_srq = sim_query_srq,
+
+	INIT_RDMA_OBJ_SIZE(ib_srq, sim_srq, ibsrq),
+};

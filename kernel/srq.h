@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Shared receive queues. */
+#ifndef RDMA_SIM_SRQ_H
+#define RDMA_SIM_SRQ_H
+
+#include "queue.h"
+
+bool sim_srq_take(struct ib_srq *ibsrq, struct sim_recv *recv);
+
+#endif
