@@ -13,6 +13,17 @@ serve() {
 	await listens "$1"
 }
 
+# pair SERVER_DEV CLIENT_DEV COMMAND...: both halves must succeed; $output is what they printed.
+pair() {
+	local port=$((18600 + ++pairs)) client
+
+	serve $port "${@:3}" -d "$1"
+	client=$(timeout 120 "${@:3}" -d "$2" -p $port 127.0.0.1 2>&1) || fail "$*: $client"
+	wait $! || fail "$*: $(<"$BATS_TEST_TMPDIR/server$port")"
+	# shellcheck disable=SC2034 # for assert_output
+	output=$client$'\n'$(<"$BATS_TEST_TMPDIR/server$port")
+}
+
 # start_traffic DEV: sets $FIRST and $SECOND to the numbers of two QPs that `traffic` drives.
 start_traffic() {
 	mkfifo "$BATS_TEST_TMPDIR"/{commands,answers}

@@ -8,8 +8,6 @@ load sim
 setup_file() {
 	add_device sim sim0 d0 192.0.2.1/24
 	add_device sim sim1 d1 192.0.2.2/24
-	GID=$(gid_index sim0)
-	export GID
 }
 
 teardown() {
@@ -46,20 +44,20 @@ port_is() {
 	sim_verbs sim0 sim1 late-buffer no-buffer no-peer
 }
 
-@test "ibv_rc_pingpong sleeps on completion events" {
-	serve 18515 ibv_rc_pingpong -d sim0 -g "$GID" -e -c -n 200
-	ibv_rc_pingpong -d sim0 -g "$GID" -e -c -n 200 -p 18515 127.0.0.1
-	wait $!
-	run cat "$BATS_TEST_TMPDIR/server18515"
-	assert_output --partial "200 iters"
-	refute_output --partial "invalid data"
+@test "an SRQ warns at its limit, can be resized, and outlives a QP in error" {
+	sim_queues sim0 sim1 srq-limit srq-resize srq-last-wqe
 }
 
-@test "rping connects through the CM and verifies its data" {
-	background "$BATS_TEST_TMPDIR/server" rping -s -a 192.0.2.1 -C 3 -V
-	await sh -c "$IPROUTE2 resource show cm_id | grep -q LISTEN"
-	run -0 rping -c -a 192.0.2.1 -C 3 -V -v
-	assert_output --partial "rdma-ping-2"
+@test "a CQ keeps its completions when resized, reports an overrun, and has a choice of vectors" {
+	sim_queues sim0 sim1 cq-resize cq-overrun cq-vectors
+}
+
+@test "SQD, SQE and ERR hold back or flush requests" {
+	sim_queues sim0 sim1 sqd sqd-draining sqe flush not-enabled
+}
+
+@test "each member of a multicast group gets one copy" {
+	sim_queues sim0 sim1 multicast
 }
 
 @test "devices in two namespaces reach each other across a veth pair" {
@@ -78,6 +76,7 @@ port_is() {
 	await gid_index far
 
 	sim_verbs near far send read
+	sim_queues near far multicast
 }
 
 @test "a netdev carries one device, whose port follows it and which goes with it" {

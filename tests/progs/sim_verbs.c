@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/verbs_endpoint.h"
+#include "common/verbs_checks.h"
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
 #define GRH_BYTES 40
@@ -25,16 +25,6 @@ static void connect_both(void)
 {
 	endpoint_connect(&a, &b);
 	endpoint_connect(&b, &a);
-}
-
-static void fill(uint8_t *memory)
-{
-	static uint64_t state = 1;
-
-	for (size_t i = 0; i < ENDPOINT_BYTES; i += sizeof(state)) {
-		state = state * 6364136223846793005ULL + 1442695040888963407ULL;
-		memcpy(memory + i, &state, sizeof(state));
-	}
 }
 
 /* Cuts @length bytes into unaligned pieces with gaps between them. */
@@ -348,11 +338,7 @@ static void check_late_buffer(void)
 	EXPECT(as_predicted(&b));
 }
 
-static const struct check {
-	const char *name;
-	enum ibv_qp_type type;
-	void (*run)(void);
-} checks[] = {
+static const struct verbs_check checks[] = {
 	{ "send", IBV_QPT_RC, check_send },
 	{ "write", IBV_QPT_RC, check_write },
 	{ "read", IBV_QPT_RC, check_read },
@@ -371,29 +357,11 @@ static const struct check {
 	{ "no-peer", IBV_QPT_RC, check_no_peer },
 	{ "no-buffer", IBV_QPT_RC, check_no_buffer },
 	{ "late-buffer", IBV_QPT_RC, check_late_buffer },
+	{},
 };
-
-static const struct check *find_check(const char *name)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(checks); i++)
-		if (!strcmp(checks[i].name, name))
-			return &checks[i];
-	errx(2, "no check is called %s", name);
-}
 
 int main(int argc, char **argv)
 {
-	if (argc < 4)
-		errx(2, "usage: sim_verbs DEVICE PEER_DEVICE CHECK...");
-
-	for (int i = 3; i < argc; i++) {
-		const struct check *check = find_check(argv[i]);
-
-		endpoint_open(&a, argv[1], check->type);
-		endpoint_open(&b, argv[2], check->type);
-		fill(a.memory);
-		fill(b.memory);
-		check->run();
-	}
+	verbs_checks_run(argc, argv, checks, &a, &b);
 	return 0;
 }

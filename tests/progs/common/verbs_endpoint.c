@@ -35,11 +35,12 @@ static void find_gid(struct endpoint *end)
 	} while (!IN6_IS_ADDR_V4MAPPED(&address));
 }
 
-static void create_qp(struct endpoint *end, enum ibv_qp_type type)
+void endpoint_create_qp(struct endpoint *end, enum ibv_qp_type type, struct ibv_srq *srq)
 {
 	struct ibv_qp_init_attr init = {
 		.send_cq = end->cq,
 		.recv_cq = end->cq,
+		.srq = srq,
 		.cap = { ENDPOINT_DEPTH, ENDPOINT_DEPTH, ENDPOINT_SGES, ENDPOINT_SGES,
 			 ENDPOINT_INLINE },
 		.qp_type = type,
@@ -70,7 +71,7 @@ void endpoint_open(struct endpoint *end, const char *device, enum ibv_qp_type ty
 	EXPECT(end->pd && end->channel && end->cq && end->memory != MAP_FAILED);
 	end->mr = ibv_reg_mr(end->pd, end->memory, ENDPOINT_BYTES, ENDPOINT_ACCESS);
 	EXPECT(end->mr);
-	create_qp(end, type);
+	endpoint_create_qp(end, type, NULL);
 }
 
 struct ibv_ah_attr endpoint_route(const struct endpoint *from, const struct endpoint *to)

@@ -32,6 +32,8 @@ struct endpoint {
 };
 
 void endpoint_open(struct endpoint *end, const char *device, enum ibv_qp_type type);
+/* Gives @end another QP, in INIT, on its present CQ. @srq may be NULL. */
+void endpoint_create_qp(struct endpoint *end, enum ibv_qp_type type, struct ibv_srq *srq);
 struct ibv_ah_attr endpoint_route(const struct endpoint *from, const struct endpoint *to);
 void endpoint_connect(struct endpoint *end, const struct endpoint *peer);
 enum ibv_qp_state endpoint_state(const struct endpoint *end);
