@@ -24,10 +24,11 @@ struct walk {
 
 	struct cursor cursors[2];
 	unsigned int active;
-	unsigned int dumps;    /* started so far */
-	u64 stalled_at;	       /* the gap that the cursors are failing to span */
-	unsigned int attempts; /* at that gap */
-	bool is_fresh;	       /* the active cursor was started for that gap */
+	unsigned int dumps;	 /* started so far */
+	u64 stalled_at;		 /* the gap that the cursors are failing to span */
+	unsigned int attempts;	 /* at that gap */
+	unsigned int agreements; /* new dumps in a row that found it again */
+	bool is_fresh;		 /* the active cursor was started for that gap */
 };
 
 /* Objects whose id is outside @ids may be left out. */

@@ -20,11 +20,22 @@ u64 resource_id(const struct resource *resource, const struct object *object)
 	return id;
 }
 
+/* The first datagram is built while we send, so only an earlier read can enlarge it. */
+static int warm_up(struct cursor *cursor, const struct device *device)
+{
+	struct request request;
+	struct span reply;
+
+	device_request(&request, RDMA_NLDEV_CMD_GET, device, PORT_ANY);
+	return netlink_get(cursor->netlink, &request, &reply);
+}
+
 int cursor_start(struct cursor *cursor, const struct listing *listing, const struct device *device,
 		 unsigned int variant)
 {
 	const size_t choices = (NETLINK_DUMP_SIZE - NETLINK_REPLY_SIZE) / ROOM_STEP;
 	struct request request;
+	int err;
 
 	cursor_stop(cursor);
 	cursor->resource = listing->resource;
@@ -34,7 +45,10 @@ int cursor_start(struct cursor *cursor, const struct listing *listing, const str
 	resource_request(&request, listing->resource, device, PORT_ANY);
 	if (listing->with_driver_qps && listing->resource == &resource_qp)
 		request_put_u8(&request, NLDEV_ATTR_DRIVER_DETAILS, 1);
-	return netlink_open(&cursor->netlink) ?: netlink_start_dump(cursor->netlink, &request);
+	err = netlink_open(&cursor->netlink);
+	if (!err && variant % 2)
+		err = warm_up(cursor, device);
+	return err ?: netlink_start_dump(cursor->netlink, &request);
 }
 
 void cursor_stop(struct cursor *cursor)

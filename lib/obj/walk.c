@@ -23,7 +23,7 @@
 
 #define NARROW_GAP 256
 #define MAX_ATTEMPTS 8 /* at one gap */
-#define MAX_DUMPS 64
+#define MAX_DUMPS 128
 
 static bool is_driver_qp(const struct walk *walk, const struct object *object)
 {
@@ -100,6 +100,22 @@ static int start_dump(struct walk *walk)
 			    walk->dumps++);
 }
 
+/*
+ * No datagram spans a gap if the kernel is short of memory, or if it lies at the
+ * end of a table whose records may have any size. Then we trust new dumps that
+ * find it after as many records. Small datagrams always break at the same place,
+ * where two dumps can lose the same object, so they need a third.
+ */
+static bool gap_is_confirmed(struct walk *walk, const struct cursor *this,
+			     const struct cursor *other)
+{
+	if (walk->is_fresh && this->from == other->from && this->position == other->position)
+		walk->agreements++;
+	else
+		walk->agreements = 0;
+	return walk->agreements >= (walk->listing->resource->has_qp_list ? 1 : 2);
+}
+
 /* The active cursor has left a gap at walk->next. Let the other one try. */
 static int change_cursor(struct walk *walk)
 {
@@ -111,8 +127,7 @@ static int change_cursor(struct walk *walk)
 		walk->attempts = 0;
 		walk->is_fresh = false;
 	}
-	/* A new dump found the same gap after as many records: it is real. */
-	if (walk->is_fresh && this->from == other->from && this->position == other->position) {
+	if (gap_is_confirmed(walk, this, other)) {
 		walk->next = this->from;
 		return 0;
 	}

@@ -92,6 +92,17 @@ churned() {
 	done
 }
 
+@test "two dumps that lose the same object at the same break are not believed" {
+	local seed changes percent count
+
+	while read -r seed changes percent count; do
+		scene "churn $seed $changes" "small-datagrams $percent" 'device a0 1' \
+			"transient qp $count 2 10000 port=1 pad=80 pdn=1" \
+			"lasting qp $count 5002 10000 port=1 pad=80 pdn=0"
+		check qp "$count" 5002 10000
+	done < <(lines '387 2 0 32' '387 2 100 32' '171 10 0 61' '306 20 50 506')
+}
+
 @test "ids that thin out after a dense start, up to the highest, are all found" {
 	scene 'device a0 1' 'lasting mr 60000 0 1 pad=40' 'lasting mr 5 100000 1000000' 'object mr 0xffffffff'
 	prints '' cmp <(rdma resource show mr | cut -d' ' -f4) \
