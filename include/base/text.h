@@ -12,7 +12,7 @@ u32 utf8_next(const char **text);
 /* Would a terminal act on this character, or let it rearrange the line? */
 bool is_control(u32 character);
 
-/* Write @text with control characters and invalid bytes as \xNN. */
+/* Write @text with control characters, invalid bytes and look-alikes of a space as \xNN. */
 void put_line_escaped(struct writer *writer, const char *text);
 /* The same, and spaces and backslashes too, so that it stays a single word. */
 void put_word_escaped(struct writer *writer, const char *text);

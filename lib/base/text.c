@@ -68,7 +68,7 @@ static void put_escaped(struct writer *writer, const char *text, bool as_word)
 		start = text;
 		character = utf8_next(&text);
 		if (character == UTF8_INVALID || is_control(character) ||
-		    (as_word && (character == '\\' || is_space(character))))
+		    (character == ' ' || character == '\\' ? as_word : is_space(character)))
 			while (start < text)
 				put_format(writer, "\\x%02x", (u8)*start++);
 		else

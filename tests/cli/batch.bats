@@ -28,6 +28,11 @@ setup() {
 	sends 'set dev=0 name=a b' rdma -b - <<<'dev set a0 name "a b"'
 }
 
+@test "a no-break space, as pasted from a web page, shows in the message" {
+	run -1 rdma -b - <<<$'dev\xc2\xa0show'
+	assert_line "Unknown object 'dev\\xc2\\xa0show'."
+}
+
 @test "an empty file succeeds" {
 	prints '' rdma -b /dev/null
 }
