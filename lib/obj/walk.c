@@ -21,6 +21,12 @@
 #define COST_HIT 7000	 /* a look-up that finds its object */
 #define COST_MISS 5000
 
+/*
+ * The way back to a position is walked under a spinlock that applications need
+ * too. From this many objects on, that outweighs the dump's small lead on dense ids.
+ */
+#define LONG_TABLE 8192
+
 #define NARROW_GAP 256
 #define MAX_ATTEMPTS 8 /* at one gap */
 #define MAX_DUMPS 128
@@ -74,7 +80,7 @@ static int take_datagram(struct walk *walk, const struct cursor *cursor)
 /* Take the rest by id if that is cheaper, judging by the datagram just taken. */
 static int take_shortcut(struct walk *walk, const struct cursor *cursor)
 {
-	double left, per_datagram, by_dump, by_id;
+	double left, per_datagram, misses_per_hit, by_dump, by_id;
 	int result;
 
 	/* The first datagram says nothing of how dense the ids are. */
@@ -83,8 +89,10 @@ static int take_shortcut(struct walk *walk, const struct cursor *cursor)
 	left = walk->expected - walk->found;
 	per_datagram = (double)NETLINK_DUMP_SIZE * cursor->count / cursor->entries.length;
 	by_dump = left * (COST_RECORD + COST_SKIP * (cursor->position + left / 2) / per_datagram);
-	by_id = left *
-		(COST_HIT + COST_MISS * ((double)(cursor->to - cursor->from) / cursor->count - 1));
+	misses_per_hit = (double)(cursor->to - cursor->from) / cursor->count - 1;
+	by_id = left * (COST_HIT + COST_MISS * misses_per_hit);
+	if (walk->expected >= LONG_TABLE)
+		by_dump += left * COST_HIT;
 	if (by_id >= by_dump)
 		return 0;
 
