@@ -86,25 +86,34 @@ static int check_counter(const struct binding *binding, const struct survey *sur
 			 binding->cntn, survey->counter_port, binding->device->name, binding->port);
 }
 
-static int check_qp(const struct binding *binding)
+static int look_up_qp(const struct binding *binding, u32 port)
 {
 	struct request request;
 	struct span reply;
-	int err;
 
-	resource_request(&request, &resource_qp, binding->device, binding->port);
+	resource_request(&request, &resource_qp, binding->device, port);
 	request_put_u32(&request, RDMA_NLDEV_ATTR_RES_LQPN, binding->lqpn);
-	err = netlink_get(binding->session->netlink, &request, &reply);
+	return netlink_get(binding->session->netlink, &request, &reply);
+}
+
+static int check_qp(const struct binding *binding)
+{
+	const struct device *device = binding->device;
+	const int err = look_up_qp(binding, binding->port);
+
 	if (err == -ENOENT && binding->lqpn <= 1)
 		return error_set(ENOENT, "the kernel cannot bind the management QP %llu",
 				 binding->lqpn);
 	if (err == -ENOENT)
-		return error_set(ENOENT, "%s has no QP %llu", binding->device->name, binding->lqpn);
-	if (err == -EAGAIN)
-		return error_set(EINVAL,
-				 "QP %llu is not on %s/%u: it has another port, or none yet",
-				 binding->lqpn, binding->device->name, binding->port);
-	return err;
+		return error_set(ENOENT, "%s has no QP %llu", device->name, binding->lqpn);
+	if (err != -EAGAIN)
+		return err;
+	for (u32 port = 1; port <= device->port_count; port++)
+		if (!look_up_qp(binding, port))
+			return error_set(EINVAL, "QP %llu is on port %u of %s, not on port %u",
+					 binding->lqpn, port, device->name, binding->port);
+	/* A QP that has no port yet may be bound on any. */
+	return 0;
 }
 
 static int check_mode(const struct binding *binding)

@@ -153,15 +153,14 @@ devices() {
 }
 
 @test "bind and unbind name the real cause" {
-	local bind=(rdma statistic qp bind link) unbind=(rdma statistic qp unbind link) one two reset cntn
+	local bind=(rdma statistic qp bind link) unbind=(rdma statistic qp unbind link) one two cntn
 
 	start_holder rxe0 qp=1
 	refuses 'rxe has no QP counters' "${bind[@]}" rxe0/1 lqpn "$(json 'res show qp link rxe0 type rc' '.[0].lqpn')"
-	start_holder sim0 qp=2,rc,rts qp=1,rc,reset
-	read -r reset one two < <(json "resource show qp pid $HOLDER" -r 'map(.lqpn) | join(" ")')
+	start_holder sim0 qp=2,rc,rts
+	read -r one two < <(json "resource show qp pid $HOLDER" -r 'map(.lqpn) | join(" ")')
 
 	refuses 'sim0 has no QP 99999' "${bind[@]}" sim0/1 lqpn 99999
-	refuses 'none yet' "${bind[@]}" sim0/1 lqpn "$reset"
 	refuses 'expected sim0/PORT' "${bind[@]}" sim0 lqpn "$one"
 	refuses 'has no counter 77' "${bind[@]}" sim0/1 lqpn "$one" cntn 77
 	refuses 'has no counter 77' "${unbind[@]}" sim0/1 cntn 77
