@@ -52,6 +52,14 @@ static bool has_all(struct span request, struct span wanted)
 	return true;
 }
 
+static const struct rule *find_rule(u16 command, struct span attrs)
+{
+	for (size_t i = 0; i < scene.rule_count; i++)
+		if (scene.rules[i].command == command && has_all(attrs, scene.rules[i].match))
+			return &scene.rules[i];
+	return NULL;
+}
+
 /* What a request is about. Any of the pointers may be NULL. */
 struct subject {
 	u16 command;
@@ -68,15 +76,12 @@ static struct subject find_subject(const struct nlmsghdr *request)
 	const u64 index = attr_number_or(span_find(it.attrs, RDMA_NLDEV_ATTR_DEV_INDEX),
 					 UINT64_MAX);
 
-	if (index < scene.device_count && scene.devices[index].is_gone)
-		return it;
-	for (size_t i = 0; i < scene.rule_count && !it.rule; i++)
-		if (scene.rules[i].command == it.command && has_all(it.attrs, scene.rules[i].match))
-			it.rule = &scene.rules[i];
-	if (index >= scene.device_count)
-		return it;
-	it.device = &scene.devices[index];
-	for (size_t i = 0; i < KIND_COUNT; i++) {
+	if (index < scene.device_count)
+		it.device = &scene.devices[index];
+	if (it.device && it.device->is_gone)
+		return (struct subject){};
+	it.rule = find_rule(it.command, it.attrs);
+	for (size_t i = 0; i < KIND_COUNT && it.device; i++) {
 		if (kinds[i].command == it.command) {
 			it.kind = &kinds[i];
 			it.table = &it.device->tables[i];
