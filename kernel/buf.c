@@ -12,16 +12,9 @@ struct cursor {
 	bool write;
 	u32 index;  /* of the current SGE */
 	u64 offset; /* in that SGE, or in buf->data */
-	struct sim_key *key;
+	struct sim_hold hold;
 	struct sim_span span;
 };
-
-static void release_key(struct cursor *cursor)
-{
-	if (cursor->key)
-		sim_key_put(cursor->key);
-	cursor->key = NULL;
-}
 
 /* Moves on to the SGE that holds the position, and takes its key. */
 static const struct ib_sge *seek(struct cursor *cursor)
@@ -31,13 +24,11 @@ static const struct ib_sge *seek(struct cursor *cursor)
 	for (; cursor->index < buf->num_sge; cursor->index++) {
 		const struct ib_sge *sge = &buf->sge[cursor->index];
 
-		if (cursor->offset < sge->length) {
-			if (!cursor->key)
-				cursor->key = sim_key_get(buf->pd, sge, buf->access);
-			return cursor->key ? sge : NULL;
-		}
+		if (cursor->offset < sge->length)
+			return cursor->hold.key || sim_key_get(buf, sge, &cursor->hold) ? sge :
+											  NULL;
 		cursor->offset -= sge->length;
-		release_key(cursor);
+		sim_key_put(&cursor->hold);
 	}
 	return NULL;
 }
@@ -56,15 +47,15 @@ static size_t map(struct cursor *cursor)
 	sge = seek(cursor);
 	if (!sge)
 		return 0;
-	mr = cursor->key->mr;
-	if (mr->backing->map(mr, sge->addr + cursor->offset, cursor->write, &cursor->span))
+	mr = cursor->hold.mr;
+	if (mr->backing->map(mr, cursor->hold.iova + cursor->offset, cursor->write, &cursor->span))
 		return 0;
 	return min_t(u64, cursor->span.length, sge->length - cursor->offset);
 }
 
 static void unmap(struct cursor *cursor, size_t used)
 {
-	struct sim_mr *mr = cursor->key ? cursor->key->mr : NULL;
+	struct sim_mr *mr = cursor->hold.mr;
 
 	if (mr && mr->backing->unmap)
 		mr->backing->unmap(mr, &cursor->span, cursor->write && used);
@@ -109,8 +100,8 @@ enum sim_fault sim_buf_copy(const struct sim_buf *dest, u32 offset, const struct
 	struct cursor from = { .buf = source };
 	enum sim_fault fault = copy_spans(&to, &from, length);
 
-	release_key(&to);
-	release_key(&from);
+	sim_key_put(&to.hold);
+	sim_key_put(&from.hold);
 	return fault;
 }
 
@@ -128,14 +119,13 @@ struct sim_buf sim_buf_of_keys(const struct ib_pd *pd, const struct ib_sge *sge,
 bool sim_buf_allowed(const struct sim_buf *buf)
 {
 	for (u32 i = 0; i < buf->num_sge; i++) {
-		struct sim_key *key;
+		struct sim_hold hold;
 
 		if (!buf->sge[i].length)
 			continue;
-		key = sim_key_get(buf->pd, &buf->sge[i], buf->access);
-		if (!key)
+		if (!sim_key_get(buf, &buf->sge[i], &hold))
 			return false;
-		sim_key_put(key);
+		sim_key_put(&hold);
 	}
 	return true;
 }
@@ -153,7 +143,7 @@ static bool update_word(const struct sim_buf *buf, u64 operand, const u64 *swap,
 			      atomic64_fetch_add(operand, word);
 	if (length)
 		unmap(&cursor, usable ? sizeof(*word) : 0);
-	release_key(&cursor);
+	sim_key_put(&cursor.hold);
 	return usable;
 }
 

@@ -17,7 +17,8 @@ static int sim_query_device(struct ib_device *ibdev, struct ib_device_attr *attr
 		.sys_image_guid = ibdev->node_guid,
 		.device_cap_flags = IB_DEVICE_SYS_IMAGE_GUID | IB_DEVICE_RC_RNR_NAK_GEN |
 				    IB_DEVICE_PORT_ACTIVE_EVENT | IB_DEVICE_SRQ_RESIZE |
-				    IB_DEVICE_MEM_MGT_EXTENSIONS,
+				    IB_DEVICE_MEM_MGT_EXTENSIONS | IB_DEVICE_MEM_WINDOW |
+				    IB_DEVICE_MEM_WINDOW_TYPE_2B,
 		.kernel_cap_flags = IBK_ALLOW_USER_UNREG,
 		.max_mr_size = U64_MAX,
 		.page_size_cap = PAGE_MASK,
@@ -29,6 +30,7 @@ static int sim_query_device(struct ib_device *ibdev, struct ib_device_attr *attr
 		.max_cq = SIM_MAX_INDEX,
 		.max_cqe = SIM_MAX_CQE,
 		.max_mr = SIM_MAX_INDEX,
+		.max_mw = SIM_MAX_INDEX,
 		.max_pd = SIM_MAX_INDEX,
 		.max_ah = SIM_MAX_INDEX,
 		.max_qp_rd_atom = SIM_MAX_RD_ATOMIC,
@@ -64,7 +66,7 @@ static const struct ib_device_ops device_ops = {
 static const struct ib_device_ops *const all_ops[] = {
 	&device_ops,	 &sim_ah_ops,  &sim_context_ops, &sim_counter_ops, &sim_cq_ops,
 	&sim_fabric_ops, &sim_mr_ops,  &sim_port_ops,	 &sim_qp_ops,	   &sim_qp_state_ops,
-	&sim_ring_ops,	 &sim_srq_ops, &sim_mcast_ops,
+	&sim_ring_ops,	 &sim_srq_ops, &sim_mcast_ops,	 &sim_window_ops,
 };
 
 static void describe_device(struct ib_device *ibdev, const struct net_device *netdev)

@@ -5,6 +5,9 @@
 
 #include "sim.h"
 
+#define SIM_KEY_TAG_BITS 8
+#define SIM_REMOTE_ACCESS (IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_ATOMIC)
+
 /* The range and the rights that a key opens. */
 struct sim_grant {
 	u64 iova;
@@ -13,18 +16,45 @@ struct sim_grant {
 	u32 access;
 };
 
+enum sim_key_kind {
+	SIM_KEY_REGION,	  /* work requests cannot change it */
+	SIM_KEY_FAST_REG, /* they register and invalidate it */
+	SIM_KEY_WINDOW_1, /* they bind it, again and again */
+	SIM_KEY_WINDOW_2, /* they bind and invalidate it */
+};
+
 /*
  * The top 24 bits of a key are its index in the device's table, whose lock
- * covers @valid and @grant. Whoever uses a key takes no QP lock and revokes no
+ * covers all from @pd on. Whoever uses a key takes no QP lock and revokes no
  * key until it has let go, so revoking can wait for the users under any lock.
  */
 struct sim_key {
 	struct sim_entry entry;
+	enum sim_key_kind kind;
 	const struct ib_pd *pd;
-	struct sim_mr *mr;
+	struct sim_mr *mr; /* of a window, only while it is valid */
 	struct sim_grant grant;
 	bool valid;
-	bool revocable; /* work requests may validate and invalidate it */
+	u32 windows; /* bound to this region */
+	u32 qpn;     /* that bound this window */
+	u64 shift;   /* from an address in this window to the one in its region */
+};
+
+/* A key in use, and where it led at that moment: a window may be bound anew meanwhile. */
+struct sim_hold {
+	struct sim_key *key;
+	struct sim_mr *mr;
+	u64 iova; /* in @mr */
+};
+
+/* A request to bind a window. A length of 0 unbinds one of type 1. */
+struct sim_bind {
+	u64 addr;
+	u64 length;
+	u32 region;
+	u32 window;
+	u32 access;
+	u8 tag; /* the low bits of the window's new key */
 };
 
 /* Contiguous bytes that stay in place from map to unmap. */
@@ -48,6 +78,7 @@ struct sim_mr {
 	struct ib_mr ibmr;
 	struct sim_key key;
 	const struct sim_backing *backing;
+	u64 start; /* where ibmr.iova lies in the process */
 	struct ib_umem *umem;
 	/* Kernel addresses of blocks of ibmr.page_size bytes; the first holds ibmr.iova. */
 	void **pages;
@@ -61,6 +92,7 @@ struct sim_buf {
 	const struct ib_sge *sge;
 	u32 num_sge;
 	u32 access; /* what each key must allow */
+	u32 qpn;    /* of the responder, for remote access */
 	void *data;
 	u64 length;
 };
@@ -71,17 +103,26 @@ enum sim_fault {
 	SIM_FAULT_DEST,
 };
 
+static inline struct xarray *sim_keys_of(const struct ib_pd *pd)
+{
+	return &to_sim_device(pd->device)->keys.xa;
+}
+
+struct sim_key *sim_key_find(const struct ib_pd *pd, u32 value);
+void sim_key_shut(struct sim_key *key);
+bool sim_key_allows(const struct sim_key *key, const struct sim_grant *wanted);
+
 int sim_key_add(struct sim_key *key);
 void sim_key_remove(struct sim_key *key);
-void sim_key_grant(struct sim_key *key, const struct sim_grant *grant);
-struct sim_key *sim_key_get(const struct ib_pd *pd, const struct ib_sge *range, u32 access);
+void sim_key_open(struct sim_key *key, const struct ib_pd *pd, const struct sim_grant *grant);
+int sim_key_close(struct sim_key *key);
+bool sim_key_get(const struct sim_buf *buf, const struct ib_sge *range, struct sim_hold *hold);
+void sim_key_put(struct sim_hold *hold);
 bool sim_key_validate(const struct ib_pd *pd, const struct sim_grant *grant);
+void sim_key_drain(const struct ib_pd *pd, u32 value);
 bool sim_key_invalidate(const struct ib_pd *pd, u32 value);
 
-static inline void sim_key_put(struct sim_key *key)
-{
-	sim_entry_put(&key->entry);
-}
+bool sim_window_bind(const struct ib_qp *qp, const struct sim_bind *bind);
 
 struct sim_buf sim_buf_of_keys(const struct ib_pd *pd, const struct ib_sge *sge, u32 num_sge,
 			       u32 access);

@@ -52,7 +52,8 @@ static const struct sim_backing direct_backing = {
 	.map = map_direct,
 };
 
-static struct sim_mr *create_mr(struct ib_pd *pd, const struct sim_backing *backing, bool revocable)
+static struct sim_mr *create_mr(struct ib_pd *pd, const struct sim_backing *backing,
+				enum sim_key_kind kind)
 {
 	struct sim_mr *mr = kzalloc(sizeof(*mr), GFP_KERNEL_ACCOUNT);
 	int err;
@@ -62,7 +63,7 @@ static struct sim_mr *create_mr(struct ib_pd *pd, const struct sim_backing *back
 	mr->backing = backing;
 	mr->key.pd = pd;
 	mr->key.mr = mr;
-	mr->key.revocable = revocable;
+	mr->key.kind = kind;
 	err = sim_key_add(&mr->key);
 	if (err) {
 		kfree(mr);
@@ -82,7 +83,7 @@ static void destroy_mr(struct sim_mr *mr)
 	kfree(mr);
 }
 
-static void open_mr(struct sim_mr *mr, u64 iova, u64 length, u32 access)
+static void open_mr(struct sim_mr *mr, const struct ib_pd *pd, u64 iova, u64 length, u32 access)
 {
 	struct sim_grant grant = {
 		.iova = iova,
@@ -91,7 +92,7 @@ static void open_mr(struct sim_mr *mr, u64 iova, u64 length, u32 access)
 		.access = access,
 	};
 
-	sim_key_grant(&mr->key, &grant);
+	sim_key_open(&mr->key, pd, &grant);
 }
 
 static int alloc_page_list(struct sim_mr *mr, size_t max_pages)
@@ -118,8 +119,8 @@ static int pin_pages(struct sim_mr *mr, struct ib_device *ibdev, u64 start, u64 
 	return 0;
 }
 
-static struct ib_mr *sim_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova, int access,
-				     struct ib_udata *udata)
+/* The region is not open yet, so no window can be bound to it. */
+static struct sim_mr *create_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova, int access)
 {
 	struct sim_mr *mr;
 	int err;
@@ -129,26 +130,74 @@ static struct ib_mr *sim_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u6
 	if (!length || iova + length - 1 < iova || offset_in_page(start ^ iova))
 		return ERR_PTR(-EINVAL);
 
-	mr = create_mr(pd, &page_list_backing, false);
+	mr = create_mr(pd, &page_list_backing, SIM_KEY_REGION);
 	if (IS_ERR(mr))
-		return ERR_CAST(mr);
+		return mr;
+	mr->start = start;
+	mr->ibmr.iova = iova;
+	mr->ibmr.length = length;
 	err = pin_pages(mr, pd->device, start, length, access);
 	if (err) {
 		destroy_mr(mr);
 		return ERR_PTR(err);
 	}
-	mr->ibmr.iova = iova;
-	open_mr(mr, iova, length, access);
+	return mr;
+}
+
+static struct ib_mr *sim_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova, int access,
+				     struct ib_udata *udata)
+{
+	struct sim_mr *mr = create_user_mr(pd, start, length, iova, access);
+
+	if (IS_ERR(mr))
+		return ERR_CAST(mr);
+	open_mr(mr, pd, iova, length, access);
 	return &mr->ibmr;
+}
+
+/* Pages that were pinned for reading may be shared, so write access needs them pinned anew. */
+static bool can_keep_pages(const struct sim_mr *mr, int access)
+{
+	return !(access & ~SUPPORTED_ACCESS) && (mr->umem->writable || !ib_access_writable(access));
+}
+
+/* Returns NULL, or a new region, for which ib_core destroys the old. A failure changes nothing. */
+static struct ib_mr *sim_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start, u64 length,
+				       u64 iova, int access, struct ib_pd *pd,
+				       struct ib_udata *udata)
+{
+	struct sim_mr *old = to_sim_mr(ibmr), *mr = old;
+	int err;
+
+	if (!(flags & IB_MR_REREG_ACCESS))
+		access = old->key.grant.access;
+	if (!(flags & IB_MR_REREG_TRANS)) {
+		start = old->start;
+		length = ibmr->length;
+		iova = ibmr->iova;
+	}
+	if (flags & IB_MR_REREG_TRANS || !can_keep_pages(old, access))
+		mr = create_user_mr(pd, start, length, iova, access);
+	if (IS_ERR(mr))
+		return ERR_CAST(mr);
+
+	err = sim_key_close(&old->key);
+	if (err) {
+		if (mr != old)
+			destroy_mr(mr);
+		return ERR_PTR(err);
+	}
+	open_mr(mr, pd, iova, length, access);
+	return mr == old ? NULL : &mr->ibmr;
 }
 
 static struct ib_mr *sim_get_dma_mr(struct ib_pd *pd, int access)
 {
-	struct sim_mr *mr = create_mr(pd, &direct_backing, false);
+	struct sim_mr *mr = create_mr(pd, &direct_backing, SIM_KEY_REGION);
 
 	if (IS_ERR(mr))
 		return ERR_CAST(mr);
-	open_mr(mr, 0, U64_MAX, access);
+	open_mr(mr, pd, 0, U64_MAX, access);
 	return &mr->ibmr;
 }
 
@@ -162,7 +211,7 @@ static struct ib_mr *sim_alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 ma
 	if (max_pages > SIM_MAX_FAST_REG_PAGES)
 		return ERR_PTR(-EINVAL);
 
-	mr = create_mr(pd, &page_list_backing, true);
+	mr = create_mr(pd, &page_list_backing, SIM_KEY_FAST_REG);
 	if (IS_ERR(mr))
 		return ERR_CAST(mr);
 	err = alloc_page_list(mr, max_pages);
@@ -192,8 +241,12 @@ static int sim_map_mr_sg(struct ib_mr *ibmr, struct scatterlist *sg, int nents,
 
 static int sim_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 {
-	destroy_mr(to_sim_mr(ibmr));
-	return 0;
+	struct sim_mr *mr = to_sim_mr(ibmr);
+	int err = sim_key_close(&mr->key);
+
+	if (!err)
+		destroy_mr(mr);
+	return err;
 }
 
 const struct ib_device_ops sim_mr_ops = {
@@ -202,4 +255,5 @@ const struct ib_device_ops sim_mr_ops = {
 	.get_dma_mr = sim_get_dma_mr,
 	.map_mr_sg = sim_map_mr_sg,
 	.reg_user_mr = sim_reg_user_mr,
+	.rereg_user_mr = sim_rereg_user_mr,
 };

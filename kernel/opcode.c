@@ -66,6 +66,12 @@ static const struct sim_opcode opcodes[] = {
 		.qp_types = CONNECTED,
 		.local = true,
 	},
+	[IB_WR_BIND_MW] = {
+		.action = SIM_BIND,
+		.wc_opcode = IB_WC_BIND_MW,
+		.qp_types = CONNECTED,
+		.local = true,
+	},
 	[IB_WR_REG_MR] = {
 		.action = SIM_REGISTER,
 		.wc_opcode = IB_WC_REG_MR,

@@ -15,6 +15,7 @@ enum sim_action {
 	/* At the requester alone. */
 	SIM_REGISTER,
 	SIM_INVALIDATE,
+	SIM_BIND,
 };
 
 struct sim_opcode {

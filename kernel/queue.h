@@ -31,6 +31,7 @@ struct sim_send {
 			u32 qkey;
 		} ud;
 		struct sim_grant reg;
+		struct sim_bind bind;
 	};
 	u32 num_sge;
 	u32 inline_length;

@@ -150,6 +150,8 @@ static enum ib_wc_status execute_locally(struct sim_qp *qp, const struct sim_sen
 	switch (send->op->action) {
 	case SIM_REGISTER:
 		return sim_key_validate(pd, &send->reg) ? IB_WC_SUCCESS : IB_WC_MW_BIND_ERR;
+	case SIM_BIND:
+		return sim_window_bind(&qp->ibqp, &send->bind) ? IB_WC_SUCCESS : IB_WC_MW_BIND_ERR;
 	case SIM_INVALIDATE:
 		return sim_key_invalidate(pd, send->invalidate_rkey) ? IB_WC_SUCCESS :
 								       IB_WC_MW_BIND_ERR;

@@ -290,6 +290,7 @@ static enum ib_wc_status respond_to_access(struct sim_qp *qp, struct sim_message
 	};
 	struct sim_buf target = sim_buf_of_keys(qp->ibqp.pd, &range, 1, op->remote_access);
 
+	target.qpn = qp->ibqp.qp_num;
 	if (!(qp->attr.qp_access_flags & op->remote_access))
 		return refuse(qp, IB_WC_REM_INV_REQ_ERR);
 

@@ -70,6 +70,7 @@ extern const struct ib_device_ops sim_qp_ops;
 extern const struct ib_device_ops sim_qp_state_ops;
 extern const struct ib_device_ops sim_ring_ops;
 extern const struct ib_device_ops sim_srq_ops;
+extern const struct ib_device_ops sim_window_ops;
 
 struct sim_device *sim_device_alloc(struct net_device *netdev, u32 num_ports);
 void sim_device_cleanup(struct sim_device *dev);

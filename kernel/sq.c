@@ -49,6 +49,13 @@ static bool decode_user_target(const struct sim_qp *qp, const struct rxe_send_wr
 	} else if (send->op->remote_access) {
 		send->remote.addr = wr->wr.rdma.remote_addr;
 		send->remote.rkey = wr->wr.rdma.rkey;
+	} else if (send->op->action == SIM_BIND) {
+		send->bind.addr = wr->wr.mw.addr;
+		send->bind.length = wr->wr.mw.length;
+		send->bind.region = wr->wr.mw.mr_lkey;
+		send->bind.window = wr->wr.mw.mw_rkey;
+		send->bind.access = wr->wr.mw.access;
+		send->bind.tag = wr->wr.mw.rkey;
 	}
 	return true;
 }
