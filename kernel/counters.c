@@ -3,12 +3,19 @@
  * Port counters and per-QP counter sets. Each event goes into exactly one set:
  * ib_core adds the live and the freed ones to the port's own.
  */
+#include <linux/module.h>
 #include <rdma/rdma_counter.h>
 
 #include "qp.h"
 
+#define NUM_DESCS (SIM_NUM_STATS + SIM_NUM_OPTIONAL)
+
+static unsigned int counter_sets = 4096;
+module_param(counter_sets, uint, 0644);
+MODULE_PARM_DESC(counter_sets, "Counter sets that a device has for its QPs (default 4096)");
+
 /* All but the first four are named as in mlx5. */
-static const struct rdma_stat_desc descs[SIM_NUM_STATS] = {
+static const struct rdma_stat_desc descs[NUM_DESCS] = {
 	[SIM_TX_BYTES].name = "tx_bytes",
 	[SIM_RX_BYTES].name = "rx_bytes",
 	[SIM_TX_PKTS].name = "tx_pkts",
@@ -30,13 +37,17 @@ static const struct rdma_stat_desc descs[SIM_NUM_STATS] = {
 	[SIM_RESP_CQE_FLUSH_ERROR].name = "resp_cqe_flush_error",
 	[SIM_RESP_LOCAL_LENGTH_ERROR].name = "resp_local_length_error",
 	[SIM_RESP_REMOTE_ACCESS_ERRORS].name = "resp_remote_access_errors",
+	[SIM_NUM_STATS + SIM_OPT_TX_BYTES] = { "rdma_tx_bytes", IB_STAT_FLAG_OPTIONAL },
+	[SIM_NUM_STATS + SIM_OPT_TX_PACKETS] = { "rdma_tx_packets", IB_STAT_FLAG_OPTIONAL },
+	[SIM_NUM_STATS + SIM_OPT_RX_BYTES] = { "rdma_rx_bytes", IB_STAT_FLAG_OPTIONAL },
+	[SIM_NUM_STATS + SIM_OPT_RX_PACKETS] = { "rdma_rx_packets", IB_STAT_FLAG_OPTIONAL },
 };
 
 /* Counting under the QP's lock means that nothing lands in a set after its unbind. */
 static atomic64_t *values_of(struct sim_qp *qp)
 {
 	lockdep_assert_held(&qp->lock);
-	return (qp->counting ?: &qp->port->counters)->value;
+	return (qp->counting ?: &qp->port->counters.default_set)->value;
 }
 
 void sim_count(struct sim_qp *qp, enum sim_stat stat)
@@ -44,6 +55,12 @@ void sim_count(struct sim_qp *qp, enum sim_stat stat)
 	spin_lock(&qp->lock);
 	atomic64_inc(&values_of(qp)[stat]);
 	spin_unlock(&qp->lock);
+}
+
+static void add_to_flow(struct sim_flow *flow, struct sim_traffic traffic)
+{
+	atomic64_add(traffic.bytes, &flow->bytes);
+	atomic64_add(traffic.packets, traffic.multicast ? &flow->multicast : &flow->unicast);
 }
 
 void sim_count_traffic(struct sim_qp *qp, struct sim_traffic tx, struct sim_traffic rx)
@@ -55,10 +72,12 @@ void sim_count_traffic(struct sim_qp *qp, struct sim_traffic tx, struct sim_traf
 	if (tx.packets) {
 		atomic64_add(tx.bytes, &values[SIM_TX_BYTES]);
 		atomic64_add(tx.packets, &values[SIM_TX_PKTS]);
+		add_to_flow(&qp->port->counters.tx, tx);
 	}
 	if (rx.packets) {
 		atomic64_add(rx.bytes, &values[SIM_RX_BYTES]);
 		atomic64_add(rx.packets, &values[SIM_RX_PKTS]);
+		add_to_flow(&qp->port->counters.rx, rx);
 	}
 	spin_unlock(&qp->lock);
 }
@@ -79,14 +98,48 @@ static void read_set(const struct sim_counter_set *set, struct rdma_hw_stats *st
 
 static struct rdma_hw_stats *sim_alloc_hw_port_stats(struct ib_device *ibdev, u32 port_num)
 {
-	return rdma_alloc_hw_stats_struct(descs, SIM_NUM_STATS, RDMA_HW_STATS_DEFAULT_LIFESPAN);
+	struct rdma_hw_stats *stats;
+
+	stats = rdma_alloc_hw_stats_struct(descs, NUM_DESCS, RDMA_HW_STATS_DEFAULT_LIFESPAN);
+	if (stats)
+		bitmap_set(stats->is_disabled, SIM_NUM_STATS, SIM_NUM_OPTIONAL);
+	return stats;
+}
+
+static u64 optional_source(const struct sim_port_counters *port, enum sim_optional_stat stat)
+{
+	switch (stat) {
+	case SIM_OPT_TX_BYTES:
+		return atomic64_read(&port->tx.bytes);
+	case SIM_OPT_TX_PACKETS:
+		return sim_flow_packets(&port->tx);
+	case SIM_OPT_RX_BYTES:
+		return atomic64_read(&port->rx.bytes);
+	default:
+		return sim_flow_packets(&port->rx);
+	}
+}
+
+/* An optional counter starts from zero. ib_core checks the index, and hides one that is off. */
+static int sim_modify_hw_stat(struct ib_device *ibdev, u32 port_num, unsigned int index,
+			      bool enable)
+{
+	struct sim_port_counters *port = &sim_port(ibdev, port_num)->counters;
+	enum sim_optional_stat stat = index - SIM_NUM_STATS;
+
+	port->enabled_at[stat] = optional_source(port, stat);
+	return 0;
 }
 
 static int sim_get_hw_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats, u32 port_num,
 			    int index)
 {
-	read_set(&sim_port(ibdev, port_num)->counters, stats);
-	return SIM_NUM_STATS;
+	const struct sim_port_counters *port = &sim_port(ibdev, port_num)->counters;
+
+	read_set(&port->default_set, stats);
+	for (int i = 0; i < SIM_NUM_OPTIONAL; i++)
+		stats->value[SIM_NUM_STATS + i] = optional_source(port, i) - port->enabled_at[i];
+	return NUM_DESCS;
 }
 
 static struct sim_table *table_of(const struct rdma_counter *counter)
@@ -102,7 +155,7 @@ static struct sim_counter_set *set_of(const struct rdma_counter *counter)
 	return container_of(entry, struct sim_counter_set, entry);
 }
 
-static int create_set(struct rdma_counter *counter)
+static int add_set(struct rdma_counter *counter)
 {
 	struct sim_counter_set *set = kzalloc(sizeof(*set), GFP_KERNEL);
 	int err;
@@ -117,15 +170,28 @@ static int create_set(struct rdma_counter *counter)
 	return err;
 }
 
+static int create_set(struct rdma_counter *counter)
+{
+	atomic_t *in_use = &to_sim_device(counter->device)->num_counter_sets;
+	int err;
+
+	err = atomic_inc_return(in_use) > READ_ONCE(counter_sets) ? -ENOSPC : add_set(counter);
+	if (err)
+		atomic_dec(in_use);
+	return err;
+}
+
 static int sim_counter_dealloc(struct rdma_counter *counter)
 {
 	struct sim_counter_set *set = set_of(counter);
 
 	sim_table_remove(table_of(counter), &set->entry);
 	kfree(set);
+	atomic_dec(&to_sim_device(counter->device)->num_counter_sets);
 	return 0;
 }
 
+/* ib_core reads a set at every index that the port has, optional ones included. */
 static struct rdma_hw_stats *sim_counter_alloc_stats(struct rdma_counter *counter)
 {
 	return sim_alloc_hw_port_stats(counter->device, counter->port);
@@ -191,4 +257,5 @@ const struct ib_device_ops sim_counter_ops = {
 	.counter_unbind_qp = sim_counter_unbind_qp,
 	.counter_update_stats = sim_counter_update_stats,
 	.get_hw_stats = sim_get_hw_stats,
+	.modify_hw_stat = sim_modify_hw_stat,
 };

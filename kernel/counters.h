@@ -7,7 +7,7 @@
 
 #include "table.h"
 
-/* The position is the index that netlink reports: add at the end. */
+/* The position is the index that netlink reports. */
 enum sim_stat {
 	SIM_TX_BYTES,
 	SIM_RX_BYTES,
@@ -38,11 +38,41 @@ struct sim_counter_set {
 	atomic64_t value[SIM_NUM_STATS];
 };
 
+/* The optional counters, which follow those of enum sim_stat. */
+enum sim_optional_stat {
+	SIM_OPT_TX_BYTES,
+	SIM_OPT_TX_PACKETS,
+	SIM_OPT_RX_BYTES,
+	SIM_OPT_RX_PACKETS,
+	SIM_NUM_OPTIONAL
+};
+
+/* All that a port has moved in one direction, whichever set counted it. */
+struct sim_flow {
+	atomic64_t bytes;
+	atomic64_t unicast;
+	atomic64_t multicast;
+};
+
+struct sim_port_counters {
+	struct sim_counter_set default_set; /* for QPs that are bound to no other */
+	struct sim_flow tx;
+	struct sim_flow rx;
+	atomic_t link_downed;
+	u64 enabled_at[SIM_NUM_OPTIONAL]; /* under the lock of ib_core's port statistics */
+};
+
 /* Payload and packets in one direction. */
 struct sim_traffic {
 	u32 bytes;
 	u32 packets;
+	bool multicast;
 };
+
+static inline u64 sim_flow_packets(const struct sim_flow *flow)
+{
+	return atomic64_read(&flow->unicast) + atomic64_read(&flow->multicast);
+}
 
 struct sim_qp;
 

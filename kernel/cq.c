@@ -2,6 +2,7 @@
 /* Completion queues. A process's ring holds struct ib_uverbs_wc, the kernel's struct ib_wc. */
 #include "compat.h"
 #include "cq.h"
+#include "inspect.h"
 #include "ring.h"
 #include "sim.h"
 
@@ -158,6 +159,23 @@ static int sim_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags request
 	pending = sim_ring_consumer(cq->ring) != cq->ring->tail;
 	spin_unlock_irqrestore(&cq->lock, flags);
 	return (request & IB_CQ_REPORT_MISSED_EVENTS) && pending;
+}
+
+void sim_cq_snapshot(struct ib_cq *ibcq, struct rdma_sim_raw_cq *raw)
+{
+	struct sim_cq *cq = to_sim_cq(ibcq);
+
+	spin_lock_irq(&cq->lock);
+	*raw = (struct rdma_sim_raw_cq){
+		.cqn = ibcq->res.id,
+		.overrun = cq->overrun,
+		.ring = sim_ring_snapshot(cq->ring),
+	};
+	if (cq->armed & IB_CQ_NEXT_COMP)
+		raw->armed = RDMA_SIM_CQ_ARMED_NEXT;
+	else if (cq->armed)
+		raw->armed = RDMA_SIM_CQ_ARMED_SOLICITED;
+	spin_unlock_irq(&cq->lock);
 }
 
 static struct sim_ring *create_ring(u32 entries, struct ib_udata *udata)

@@ -40,6 +40,8 @@ void sim_port_announce(struct sim_port *port)
 	if (active == port->announced_active)
 		return;
 	port->announced_active = active;
+	if (!active)
+		atomic_inc(&port->counters.link_downed);
 	ib_dispatch_event(&event);
 }
 

@@ -4,8 +4,10 @@
 #define RDMA_SIM_QP_H
 
 #include <linux/hrtimer.h>
+#include <rdma/ib_addr.h>
 
 #include "queue.h"
+#include "rdma_sim_abi.h"
 
 /*
  * A transfer holds the requester lock of its own QP and then the responder lock
@@ -45,8 +47,10 @@ struct sim_qp {
 	struct sim_port *port;
 	struct sim_path path;
 
-	spinlock_t lock;	/* all that follows; process context only */
-	enum ib_qp_state state; /* a writer also holds the lock of one half */
+	spinlock_t lock;		   /* all that follows; process context only */
+	enum ib_qp_state state;		   /* a writer also holds the lock of one half */
+	enum rdma_sim_err_cause err_cause; /* of ERR or SQE */
+	enum ib_wc_status err_status;
 	struct sim_counter_set *bound;
 	struct sim_counter_set *counting; /* @bound once that takes effect */
 };
@@ -106,7 +110,11 @@ static inline struct sim_traffic sim_message_outbound(const struct sim_message *
 {
 	if (msg->send->op->fetches)
 		return (struct sim_traffic){ .packets = 1 };
-	return (struct sim_traffic){ .bytes = msg->length, .packets = msg->packets };
+	return (struct sim_traffic){
+		.bytes = msg->length,
+		.packets = msg->packets,
+		.multicast = rdma_is_multicast_addr((struct in6_addr *)&msg->path->dgid),
+	};
 }
 
 static inline struct sim_traffic sim_message_inbound(const struct sim_message *msg)
@@ -120,6 +128,7 @@ struct sim_qp *sim_qp_get(const struct sim_port *port, u32 qpn);
 void sim_qp_run(struct sim_qp *qp);
 
 void sim_qp_event(struct sim_qp *qp, enum ib_event_type type);
+void sim_qp_blame(struct sim_qp *qp, enum rdma_sim_err_cause cause, enum ib_wc_status status);
 void sim_qp_fail(struct sim_qp *qp, enum ib_qp_state state);
 void sim_qp_complete(struct sim_qp *qp, struct ib_cq *cq, const struct ib_wc *wc, bool solicited);
 void sim_qp_reset(struct sim_qp *qp);

@@ -5,6 +5,7 @@
 
 #include <linux/netdevice.h>
 #include <rdma/ib_verbs.h>
+#include <rdma/uverbs_ioctl.h>
 
 #include "counters.h"
 #include "table.h"
@@ -25,8 +26,8 @@ struct sim_port {
 	struct sim_device *dev;
 	struct net_device *netdev; /* held for the life of the device */
 	u32 num;
-	bool announced_active;		 /* under RTNL */
-	struct sim_counter_set counters; /* for QPs that are bound to no other set */
+	bool announced_active; /* under RTNL */
+	struct sim_port_counters counters;
 };
 
 struct sim_device {
@@ -36,6 +37,7 @@ struct sim_device {
 	struct sim_table keys;
 	struct sim_table ahs;
 	struct sim_table counter_sets;
+	atomic_t num_counter_sets;
 	u32 mcast_members; /* under mcast.c's lock */
 	struct sim_port ports[];
 };
@@ -63,14 +65,18 @@ extern const struct ib_device_ops sim_context_ops;
 extern const struct ib_device_ops sim_counter_ops;
 extern const struct ib_device_ops sim_cq_ops;
 extern const struct ib_device_ops sim_fabric_ops;
+extern const struct ib_device_ops sim_inspect_ops;
 extern const struct ib_device_ops sim_mcast_ops;
 extern const struct ib_device_ops sim_mr_ops;
+extern const struct ib_device_ops sim_pma_ops;
 extern const struct ib_device_ops sim_port_ops;
 extern const struct ib_device_ops sim_qp_ops;
 extern const struct ib_device_ops sim_qp_state_ops;
 extern const struct ib_device_ops sim_ring_ops;
 extern const struct ib_device_ops sim_srq_ops;
 extern const struct ib_device_ops sim_window_ops;
+
+extern const struct uapi_definition sim_uapi[];
 
 struct sim_device *sim_device_alloc(struct net_device *netdev, u32 num_ports);
 void sim_device_cleanup(struct sim_device *dev);
