@@ -23,4 +23,9 @@ static inline struct ib_udata *sim_create_cq_udata(sim_create_cq_arg *arg)
 }
 #endif
 
+/* Older kernels ask a driver nothing about an SRQ. */
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 7, 0)
+#define SIM_HAVE_SRQ_FILL
+#endif
+
 #endif

@@ -64,9 +64,10 @@ static const struct ib_device_ops device_ops = {
 };
 
 static const struct ib_device_ops *const all_ops[] = {
-	&device_ops,	 &sim_ah_ops,  &sim_context_ops, &sim_counter_ops, &sim_cq_ops,
-	&sim_fabric_ops, &sim_mr_ops,  &sim_port_ops,	 &sim_qp_ops,	   &sim_qp_state_ops,
-	&sim_ring_ops,	 &sim_srq_ops, &sim_mcast_ops,	 &sim_window_ops,
+	&device_ops,	   &sim_ah_ops,	    &sim_context_ops, &sim_counter_ops,
+	&sim_cq_ops,	   &sim_fabric_ops, &sim_inspect_ops, &sim_mcast_ops,
+	&sim_mr_ops,	   &sim_pma_ops,    &sim_port_ops,    &sim_qp_ops,
+	&sim_qp_state_ops, &sim_ring_ops,   &sim_srq_ops,     &sim_window_ops,
 };
 
 static void describe_device(struct ib_device *ibdev, const struct net_device *netdev)
@@ -76,6 +77,7 @@ static void describe_device(struct ib_device *ibdev, const struct net_device *ne
 	memcpy(mac, netdev->dev_addr, min_t(size_t, netdev->addr_len, sizeof(mac)));
 	addrconf_addr_eui48((u8 *)&ibdev->node_guid, (const char *)mac);
 	strscpy(ibdev->node_desc, "rdma_sim", sizeof(ibdev->node_desc));
+	ibdev->driver_def = sim_uapi;
 	ibdev->node_type = RDMA_NODE_IB_CA;
 	ibdev->num_comp_vectors = num_possible_cpus();
 	ibdev->uverbs_cmd_mask |= BIT_ULL(IB_USER_VERBS_CMD_POST_SEND) |

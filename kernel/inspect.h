@@ -17,5 +17,6 @@ static inline struct rdma_sim_raw_ring sim_ring_snapshot(const struct sim_ring *
 }
 
 void sim_cq_snapshot(struct ib_cq *ibcq, struct rdma_sim_raw_cq *raw);
+void sim_srq_snapshot(struct ib_srq *ibsrq, struct rdma_sim_raw_srq *raw);
 
 #endif

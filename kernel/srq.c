@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Shared receive queues: a receive queue that can be resized and warns when it runs low. */
+#include "inspect.h"
 #include "srq.h"
 
 struct sim_srq {
@@ -142,6 +143,21 @@ static int sim_query_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr)
 	attr->srq_limit = srq->limit;
 	spin_unlock_irq(&srq->rq.lock);
 	return 0;
+}
+
+void sim_srq_snapshot(struct ib_srq *ibsrq, struct rdma_sim_raw_srq *raw)
+{
+	struct sim_srq *srq = to_sim_srq(ibsrq);
+
+	spin_lock_irq(&srq->rq.lock);
+	*raw = (struct rdma_sim_raw_srq){
+		.srqn = ibsrq->res.id,
+		.pdn = ibsrq->pd->res.id,
+		.max_sge = srq->rq.max_sge,
+		.limit = srq->limit,
+		.ring = sim_ring_snapshot(srq->rq.ring),
+	};
+	spin_unlock_irq(&srq->rq.lock);
 }
 
 /* Only QPs take requests, and ib_core has seen to it that they are gone. */
