@@ -49,12 +49,12 @@ without_faults() {
 		/srqn/s/(comm(":"| ))[^" ]*/\1hold/g'
 }
 
-# transcript PROGRAM [OPTION FOR STATISTIC]: in a shell that bats does not trace, for speed.
+# transcript PROGRAM [OPTION FOR NESTED TEXT]: in a shell that bats does not trace, for speed.
 transcript() {
 	# shellcheck disable=SC2016 # the inner shell expands them
 	bash -c 'while read -r line; do
 		[[ $line == "#"* || -z $line ]] && continue
-		[[ $line == st* ]] && option=$2 || option=
+		[[ $line == st* || $line == "-dd "* ]] && option=$2 || option=
 		echo "> $line"
 		eval "$1 $option $line" 2>/dev/null
 		echo "< $?"
@@ -64,7 +64,7 @@ transcript() {
 @test "over 100 command lines give the same output and status as iproute2" {
 	cd "$BATS_TEST_TMPDIR"
 	transcript rdma | as_iproute2_6_1 >ours
-	# 6.1 needs -p for the layout of counters that 7.1 always uses.
+	# 6.1 needs -p for the layout of counters and driver fields that 7.1 always uses.
 	transcript "$IPROUTE2" -p | without_faults >theirs
 	diff -u theirs ours
 
