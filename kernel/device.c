@@ -6,6 +6,7 @@
 
 /* With rxe's id, ABI version and rings, libibverbs' stock provider drives the device. */
 #define RXE_ABI_VERSION 2
+#define NO_VENDOR 0xffffff /* the OUI that belongs to nobody */
 
 static int sim_query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
 			    struct ib_udata *udata)
@@ -15,6 +16,7 @@ static int sim_query_device(struct ib_device *ibdev, struct ib_device_attr *attr
 
 	*attr = (struct ib_device_attr){
 		.sys_image_guid = ibdev->node_guid,
+		.vendor_id = NO_VENDOR,
 		.device_cap_flags = IB_DEVICE_SYS_IMAGE_GUID | IB_DEVICE_RC_RNR_NAK_GEN |
 				    IB_DEVICE_PORT_ACTIVE_EVENT | IB_DEVICE_SRQ_RESIZE |
 				    IB_DEVICE_MEM_MGT_EXTENSIONS | IB_DEVICE_MEM_WINDOW |
