@@ -130,7 +130,10 @@ bool sim_buf_allowed(const struct sim_buf *buf)
 	return true;
 }
 
-/* Adds @operand to the buffer's first word or, given @swap, compares and swaps. */
+/*
+ * Adds @operand to the buffer's first word or, given @swap, compares and swaps.
+ * Without @old, it stores @operand.
+ */
 static bool update_word(const struct sim_buf *buf, u64 operand, const u64 *swap, u64 *old)
 {
 	struct cursor cursor = { .buf = buf, .write = true };
@@ -138,13 +141,20 @@ static bool update_word(const struct sim_buf *buf, u64 operand, const u64 *swap,
 	atomic64_t *word = cursor.span.addr;
 	bool usable = length >= sizeof(*word) && IS_ALIGNED((uintptr_t)word, sizeof(*word));
 
-	if (usable)
+	if (usable && !old)
+		atomic64_set_release(word, operand);
+	else if (usable)
 		*old = swap ? atomic64_cmpxchg(word, operand, *swap) :
 			      atomic64_fetch_add(operand, word);
 	if (length)
 		unmap(&cursor, usable ? sizeof(*word) : 0);
 	sim_key_put(&cursor.hold);
 	return usable;
+}
+
+bool sim_buf_store(const struct sim_buf *buf, u64 value)
+{
+	return update_word(buf, value, NULL, NULL);
 }
 
 bool sim_buf_fetch_add(const struct sim_buf *buf, u64 add, u64 *old)

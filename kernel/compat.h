@@ -28,4 +28,10 @@ static inline struct ib_udata *sim_create_cq_udata(sim_create_cq_arg *arg)
 #define SIM_HAVE_SRQ_FILL
 #endif
 
+/* The provider offers atomic writes whatever the kernel. */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 0)
+#define IB_WR_ATOMIC_WRITE 15
+#define IB_WC_ATOMIC_WRITE 9
+#endif
+
 #endif

@@ -129,6 +129,7 @@ struct sim_buf sim_buf_of_keys(const struct ib_pd *pd, const struct ib_sge *sge,
 bool sim_buf_allowed(const struct sim_buf *buf);
 enum sim_fault sim_buf_copy(const struct sim_buf *dest, u32 offset, const struct sim_buf *source,
 			    u32 length);
+bool sim_buf_store(const struct sim_buf *buf, u64 value);
 bool sim_buf_fetch_add(const struct sim_buf *buf, u64 add, u64 *old);
 bool sim_buf_compare_swap(const struct sim_buf *buf, u64 compare, u64 swap, u64 *old);
 

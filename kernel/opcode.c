@@ -2,6 +2,7 @@
 /* The opcode table. Decoding, checks, counting and completions all follow from a row. */
 #include <linux/nospec.h>
 
+#include "compat.h"
 #include "opcode.h"
 
 #define RELIABLE BIT(IB_QPT_RC)
@@ -59,6 +60,12 @@ static const struct sim_opcode opcodes[] = {
 		.qp_types = RELIABLE,
 		.remote_access = IB_ACCESS_REMOTE_ATOMIC,
 		.fetches = true,
+	},
+	[IB_WR_ATOMIC_WRITE] = {
+		.action = SIM_ATOMIC_WRITE,
+		.wc_opcode = IB_WC_ATOMIC_WRITE,
+		.qp_types = RELIABLE,
+		.remote_access = IB_ACCESS_REMOTE_WRITE,
 	},
 	[IB_WR_LOCAL_INV] = {
 		.action = SIM_INVALIDATE,

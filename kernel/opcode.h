@@ -12,6 +12,7 @@ enum sim_action {
 	SIM_READ,
 	SIM_FETCH_ADD,
 	SIM_COMPARE_SWAP,
+	SIM_ATOMIC_WRITE,
 	/* At the requester alone. */
 	SIM_REGISTER,
 	SIM_INVALIDATE,

@@ -283,6 +283,21 @@ static enum ib_wc_status respond_to_atomic(struct sim_qp *qp, const struct sim_m
 	return finish_access(qp, msg, fault, SIM_RX_ATOMIC_REQUESTS);
 }
 
+static enum ib_wc_status respond_to_atomic_write(struct sim_qp *qp, const struct sim_message *msg,
+						 const struct sim_buf *target)
+{
+	u64 value = 0;
+	struct sim_buf word = sim_buf_of_data(&value, sizeof(value));
+	enum sim_fault fault;
+
+	if (msg->length != sizeof(value) || !IS_ALIGNED(msg->send->remote.addr, sizeof(value)))
+		return refuse(qp, IB_WC_REM_INV_REQ_ERR);
+	fault = sim_buf_copy(&word, 0, &msg->local, sizeof(value));
+	if (fault == SIM_FAULT_NONE && !sim_buf_store(target, value))
+		fault = SIM_FAULT_DEST;
+	return finish_access(qp, msg, fault, SIM_RX_WRITE_REQUESTS);
+}
+
 static enum ib_wc_status respond_to_access(struct sim_qp *qp, struct sim_message *msg)
 {
 	const struct sim_opcode *op = msg->send->op;
@@ -304,6 +319,8 @@ static enum ib_wc_status respond_to_access(struct sim_qp *qp, struct sim_message
 	case SIM_READ:
 		return finish_access(qp, msg, sim_buf_copy(&msg->local, 0, &target, msg->length),
 				     SIM_RX_READ_REQUESTS);
+	case SIM_ATOMIC_WRITE:
+		return respond_to_atomic_write(qp, msg, &target);
 	case SIM_FETCH_ADD:
 	case SIM_COMPARE_SWAP:
 		return respond_to_atomic(qp, msg, &target);
