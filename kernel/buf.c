@@ -62,12 +62,33 @@ static void unmap(struct cursor *cursor, size_t used)
 	cursor->offset += used;
 }
 
+static bool is_revoked(const struct cursor *cursor)
+{
+	return cursor->hold.mr && READ_ONCE(cursor->hold.mr->revoked);
+}
+
+static enum sim_fault copy_mapped(const struct cursor *to, const struct cursor *from, size_t length)
+{
+	enum sim_fault fault = SIM_FAULT_NONE;
+
+	rcu_read_lock();
+	if (is_revoked(from))
+		fault = SIM_FAULT_SOURCE;
+	else if (is_revoked(to))
+		fault = SIM_FAULT_DEST;
+	else
+		memcpy(to->span.addr, from->span.addr, length);
+	rcu_read_unlock();
+	return fault;
+}
+
 static enum sim_fault copy_spans(struct cursor *to, struct cursor *from, size_t length)
 {
 	size_t since_resched = 0;
 
 	while (length) {
 		size_t readable, writable, step;
+		enum sim_fault fault;
 
 		readable = map(from);
 		if (!readable)
@@ -78,9 +99,11 @@ static enum sim_fault copy_spans(struct cursor *to, struct cursor *from, size_t 
 			return SIM_FAULT_DEST;
 		}
 		step = min3(readable, writable, length);
-		memcpy(to->span.addr, from->span.addr, step);
+		fault = copy_mapped(to, from, step);
 		unmap(to, step);
 		unmap(from, step);
+		if (fault != SIM_FAULT_NONE)
+			return fault;
 
 		length -= step;
 		since_resched += step;
@@ -141,11 +164,14 @@ static bool update_word(const struct sim_buf *buf, u64 operand, const u64 *swap,
 	atomic64_t *word = cursor.span.addr;
 	bool usable = length >= sizeof(*word) && IS_ALIGNED((uintptr_t)word, sizeof(*word));
 
+	rcu_read_lock();
+	usable &= !is_revoked(&cursor);
 	if (usable && !old)
 		atomic64_set_release(word, operand);
 	else if (usable)
 		*old = swap ? atomic64_cmpxchg(word, operand, *swap) :
 			      atomic64_fetch_add(operand, word);
+	rcu_read_unlock();
 	if (length)
 		unmap(&cursor, usable ? sizeof(*word) : 0);
 	sim_key_put(&cursor.hold);

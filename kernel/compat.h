@@ -3,6 +3,7 @@
 #ifndef RDMA_SIM_COMPAT_H
 #define RDMA_SIM_COMPAT_H
 
+#include <linux/mm.h>
 #include <linux/version.h>
 #include <rdma/uverbs_ioctl.h>
 
@@ -33,5 +34,16 @@ static inline struct ib_udata *sim_create_cq_udata(sim_create_cq_arg *arg)
 #define IB_WR_ATOMIC_WRITE 15
 #define IB_WC_ATOMIC_WRITE 9
 #endif
+
+/* The caller holds mmap_lock, which is not dropped. */
+static inline long sim_pin_remote_page(struct mm_struct *mm, unsigned long addr, unsigned int flags,
+				       struct page **page)
+{
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 5, 0)
+	return pin_user_pages_remote(mm, addr, 1, flags, page, NULL);
+#else
+	return pin_user_pages_remote(mm, addr, 1, flags, page, NULL, NULL);
+#endif
+}
 
 #endif

@@ -8,6 +8,10 @@
 #define RXE_ABI_VERSION 2
 #define NO_VENDOR 0xffffff /* the OUI that belongs to nobody */
 
+#define UD_ODP_CAPS (IB_ODP_SUPPORT_SEND | IB_ODP_SUPPORT_RECV | IB_ODP_SUPPORT_SRQ_RECV)
+#define UC_ODP_CAPS (UD_ODP_CAPS | IB_ODP_SUPPORT_WRITE)
+#define RC_ODP_CAPS (UC_ODP_CAPS | IB_ODP_SUPPORT_READ | IB_ODP_SUPPORT_ATOMIC)
+
 static int sim_query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
 			    struct ib_udata *udata)
 {
@@ -21,7 +25,7 @@ static int sim_query_device(struct ib_device *ibdev, struct ib_device_attr *attr
 				    IB_DEVICE_PORT_ACTIVE_EVENT | IB_DEVICE_SRQ_RESIZE |
 				    IB_DEVICE_MEM_MGT_EXTENSIONS | IB_DEVICE_MEM_WINDOW |
 				    IB_DEVICE_MEM_WINDOW_TYPE_2B,
-		.kernel_cap_flags = IBK_ALLOW_USER_UNREG,
+		.kernel_cap_flags = IBK_ALLOW_USER_UNREG | IBK_ON_DEMAND_PAGING,
 		.max_mr_size = U64_MAX,
 		.page_size_cap = PAGE_MASK,
 		.max_qp = SIM_MAX_INDEX - SIM_FIRST_QPN + 1,
@@ -46,6 +50,8 @@ static int sim_query_device(struct ib_device *ibdev, struct ib_device_attr *attr
 		.max_mcast_grp = SIM_MAX_MCAST_MEMBERS,
 		.max_mcast_qp_attach = SIM_MAX_MCAST_MEMBERS,
 		.max_total_mcast_qp_attach = SIM_MAX_MCAST_MEMBERS,
+		.odp_caps.general_caps = IB_ODP_SUPPORT | IB_ODP_SUPPORT_IMPLICIT,
+		.odp_caps.per_transport_caps = { RC_ODP_CAPS, UC_ODP_CAPS, UD_ODP_CAPS },
 		.max_pkeys = 1,
 		.local_ca_ack_delay = 15,
 	};
@@ -66,10 +72,10 @@ static const struct ib_device_ops device_ops = {
 };
 
 static const struct ib_device_ops *const all_ops[] = {
-	&device_ops,	   &sim_ah_ops,	    &sim_context_ops, &sim_counter_ops,
-	&sim_cq_ops,	   &sim_fabric_ops, &sim_inspect_ops, &sim_mcast_ops,
-	&sim_mr_ops,	   &sim_pma_ops,    &sim_port_ops,    &sim_qp_ops,
-	&sim_qp_state_ops, &sim_ring_ops,   &sim_srq_ops,     &sim_window_ops,
+	&device_ops,	 &sim_ah_ops,	   &sim_context_ops, &sim_counter_ops, &sim_cq_ops,
+	&sim_fabric_ops, &sim_inspect_ops, &sim_mcast_ops,   &sim_mr_ops,      &sim_mr_inspect_ops,
+	&sim_odp_ops,	 &sim_pma_ops,	   &sim_port_ops,    &sim_qp_ops,      &sim_qp_state_ops,
+	&sim_ring_ops,	 &sim_srq_ops,	   &sim_window_ops,
 };
 
 static void describe_device(struct ib_device *ibdev, const struct net_device *netdev)

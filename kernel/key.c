@@ -39,7 +39,7 @@ bool sim_key_allows(const struct sim_key *key, const struct sim_grant *wanted)
 {
 	const struct sim_grant *grant = &key->grant;
 
-	return key->valid && grant->key == wanted->key &&
+	return key->valid && !READ_ONCE(key->mr->revoked) && grant->key == wanted->key &&
 	       (grant->access & wanted->access) == wanted->access && wanted->iova >= grant->iova &&
 	       wanted->length <= grant->length &&
 	       wanted->iova - grant->iova <= grant->length - wanted->length;

@@ -3,6 +3,7 @@
 #ifndef RDMA_SIM_MEM_H
 #define RDMA_SIM_MEM_H
 
+#include "rdma_sim_abi.h"
 #include "sim.h"
 
 #define SIM_KEY_TAG_BITS 8
@@ -68,6 +69,7 @@ struct sim_span {
  * once, possibly of one region, so a span must be kept by reference, not by lock.
  */
 struct sim_backing {
+	enum rdma_sim_mr_kind kind;
 	/* Maps at least one byte from @iova on, which the key's grant covers. */
 	int (*map)(struct sim_mr *mr, u64 iova, bool write, struct sim_span *span);
 	void (*unmap)(struct sim_mr *mr, const struct sim_span *span, bool written); /* optional */
@@ -79,9 +81,14 @@ struct sim_mr {
 	struct sim_key key;
 	const struct sim_backing *backing;
 	u64 start; /* where ibmr.iova lies in the process */
+	/* At most one of these three is set. */
 	struct ib_umem *umem;
-	/* Kernel addresses of blocks of ibmr.page_size bytes; the first holds ibmr.iova. */
+	struct sim_odp *odp;
+	struct rdma_sim_peer_region *peer;
+	bool revoked; /* by the peer; bytes are touched under RCU, after a look at this */
+	/* Kernel addresses of blocks of ibmr.page_size bytes. */
 	void **pages;
+	size_t offset; /* of ibmr.iova in the first */
 	size_t num_pages;
 	size_t max_pages;
 };
@@ -103,6 +110,11 @@ enum sim_fault {
 	SIM_FAULT_DEST,
 };
 
+static inline struct sim_mr *to_sim_mr(struct ib_mr *ibmr)
+{
+	return container_of(ibmr, struct sim_mr, ibmr);
+}
+
 static inline struct xarray *sim_keys_of(const struct ib_pd *pd)
 {
 	return &to_sim_device(pd->device)->keys.xa;
@@ -123,6 +135,12 @@ void sim_key_drain(const struct ib_pd *pd, u32 value);
 bool sim_key_invalidate(const struct ib_pd *pd, u32 value);
 
 bool sim_window_bind(const struct ib_qp *qp, const struct sim_bind *bind);
+
+int sim_mr_map_page_list(struct sim_mr *mr, u64 iova, bool write, struct sim_span *span);
+int sim_mr_load_table(struct sim_mr *mr, const struct sg_table *sgt, u32 page_size);
+
+int sim_peer_attach(struct sim_mr *mr, struct ib_device *device, bool write);
+const char *sim_peer_name(const struct sim_mr *mr);
 
 struct sim_buf sim_buf_of_keys(const struct ib_pd *pd, const struct ib_sge *sge, u32 num_sge,
 			       u32 access);

@@ -1,25 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Memory regions: pinned user memory, fast registration, and all of the
- * kernel's. The device has no DMA device, so a DMA address is a kernel address.
+ * Memory regions: a process's, fast registration, and all of the kernel's memory.
+ * The device has no DMA device, so a DMA address is a kernel address.
  */
 #include <rdma/ib_umem.h>
 
-#include "mem.h"
+#include "odp.h"
 
-#define SUPPORTED_ACCESS                                                          \
-	(IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_READ | \
-	 IB_ACCESS_REMOTE_ATOMIC | IB_ACCESS_MW_BIND | IB_ACCESS_HUGETLB | IB_ACCESS_OPTIONAL)
+#define SUPPORTED_ACCESS                                                                       \
+	(IB_ACCESS_LOCAL_WRITE | SIM_REMOTE_ACCESS | IB_ACCESS_MW_BIND | IB_ACCESS_ON_DEMAND | \
+	 IB_ACCESS_HUGETLB | IB_ACCESS_OPTIONAL)
 
-static struct sim_mr *to_sim_mr(struct ib_mr *ibmr)
-{
-	return container_of(ibmr, struct sim_mr, ibmr);
-}
-
-static int map_page_list(struct sim_mr *mr, u64 iova, bool write, struct sim_span *span)
+int sim_mr_map_page_list(struct sim_mr *mr, u64 iova, bool write, struct sim_span *span)
 {
 	u64 page_size = mr->ibmr.page_size;
-	u64 position = iova - round_down(mr->ibmr.iova, page_size);
+	u64 position = iova - mr->ibmr.iova + mr->offset;
 	u64 index = position >> __ffs64(page_size);
 	size_t offset = position & (page_size - 1);
 
@@ -30,15 +25,20 @@ static int map_page_list(struct sim_mr *mr, u64 iova, bool write, struct sim_spa
 	return 0;
 }
 
-static void release_page_list(struct sim_mr *mr)
+static void unpin_pages(struct sim_mr *mr)
 {
 	ib_umem_release(mr->umem);
-	kvfree(mr->pages);
 }
 
-static const struct sim_backing page_list_backing = {
-	.map = map_page_list,
-	.release = release_page_list,
+static const struct sim_backing pinned_backing = {
+	.kind = RDMA_SIM_MR_PINNED,
+	.map = sim_mr_map_page_list,
+	.release = unpin_pages,
+};
+
+static const struct sim_backing fast_reg_backing = {
+	.kind = RDMA_SIM_MR_FAST_REG,
+	.map = sim_mr_map_page_list,
 };
 
 static int map_direct(struct sim_mr *mr, u64 iova, bool write, struct sim_span *span)
@@ -49,6 +49,7 @@ static int map_direct(struct sim_mr *mr, u64 iova, bool write, struct sim_span *
 }
 
 static const struct sim_backing direct_backing = {
+	.kind = RDMA_SIM_MR_DMA,
 	.map = map_direct,
 };
 
@@ -80,6 +81,7 @@ static void destroy_mr(struct sim_mr *mr)
 	sim_key_remove(&mr->key);
 	if (mr->backing->release)
 		mr->backing->release(mr);
+	kvfree(mr->pages);
 	kfree(mr);
 }
 
@@ -102,21 +104,32 @@ static int alloc_page_list(struct sim_mr *mr, size_t max_pages)
 	return mr->pages ? 0 : -ENOMEM;
 }
 
-static int pin_pages(struct sim_mr *mr, struct ib_device *ibdev, u64 start, u64 length, int access)
+static int pin_pages(struct sim_mr *mr, struct ib_device *ibdev, int access)
 {
-	struct ib_umem *umem = ib_umem_get(ibdev, start, length, access);
+	struct ib_umem *umem = ib_umem_get(ibdev, mr->start, mr->ibmr.length, access);
 	struct sg_page_iter iter;
 	int err;
 
 	if (IS_ERR(umem))
 		return PTR_ERR(umem);
 	mr->umem = umem;
+	mr->offset = ib_umem_offset(umem);
 	err = alloc_page_list(mr, ib_umem_num_pages(umem));
 	if (err)
 		return err;
 	for_each_sgtable_page(&umem->sgt_append.sgt, &iter, 0)
 		mr->pages[mr->num_pages++] = page_address(sg_page_iter_page(&iter));
 	return 0;
+}
+
+static int attach_memory(struct sim_mr *mr, struct ib_device *ibdev, int access)
+{
+	int err;
+
+	if (access & IB_ACCESS_ON_DEMAND)
+		return sim_odp_attach(mr);
+	err = sim_peer_attach(mr, ibdev, ib_access_writable(access));
+	return err || mr->peer ? err : pin_pages(mr, ibdev, access);
 }
 
 /* The region is not open yet, so no window can be bound to it. */
@@ -130,13 +143,13 @@ static struct sim_mr *create_user_mr(struct ib_pd *pd, u64 start, u64 length, u6
 	if (!length || iova + length - 1 < iova || offset_in_page(start ^ iova))
 		return ERR_PTR(-EINVAL);
 
-	mr = create_mr(pd, &page_list_backing, SIM_KEY_REGION);
+	mr = create_mr(pd, &pinned_backing, SIM_KEY_REGION);
 	if (IS_ERR(mr))
 		return mr;
 	mr->start = start;
 	mr->ibmr.iova = iova;
 	mr->ibmr.length = length;
-	err = pin_pages(mr, pd->device, start, length, access);
+	err = attach_memory(mr, pd->device, access);
 	if (err) {
 		destroy_mr(mr);
 		return ERR_PTR(err);
@@ -158,7 +171,11 @@ static struct ib_mr *sim_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u6
 /* Pages that were pinned for reading may be shared, so write access needs them pinned anew. */
 static bool can_keep_pages(const struct sim_mr *mr, int access)
 {
-	return !(access & ~SUPPORTED_ACCESS) && (mr->umem->writable || !ib_access_writable(access));
+	if (access & ~SUPPORTED_ACCESS)
+		return false;
+	if (access & IB_ACCESS_ON_DEMAND)
+		return mr->odp;
+	return mr->umem && (mr->umem->writable || !ib_access_writable(access));
 }
 
 /* Returns NULL, or a new region, for which ib_core destroys the old. A failure changes nothing. */
@@ -169,6 +186,8 @@ static struct ib_mr *sim_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start,
 	struct sim_mr *old = to_sim_mr(ibmr), *mr = old;
 	int err;
 
+	if (old->peer)
+		return ERR_PTR(-EOPNOTSUPP);
 	if (!(flags & IB_MR_REREG_ACCESS))
 		access = old->key.grant.access;
 	if (!(flags & IB_MR_REREG_TRANS)) {
@@ -211,7 +230,7 @@ static struct ib_mr *sim_alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 ma
 	if (max_pages > SIM_MAX_FAST_REG_PAGES)
 		return ERR_PTR(-EINVAL);
 
-	mr = create_mr(pd, &page_list_backing, SIM_KEY_FAST_REG);
+	mr = create_mr(pd, &fast_reg_backing, SIM_KEY_FAST_REG);
 	if (IS_ERR(mr))
 		return ERR_CAST(mr);
 	err = alloc_page_list(mr, max_pages);
@@ -235,8 +254,28 @@ static int add_page(struct ib_mr *ibmr, u64 addr)
 static int sim_map_mr_sg(struct ib_mr *ibmr, struct scatterlist *sg, int nents,
 			 unsigned int *offset)
 {
-	to_sim_mr(ibmr)->num_pages = 0;
-	return ib_sg_to_pages(ibmr, sg, nents, offset, add_page);
+	struct sim_mr *mr = to_sim_mr(ibmr);
+	int mapped;
+
+	mr->num_pages = 0;
+	mapped = ib_sg_to_pages(ibmr, sg, nents, offset, add_page);
+	mr->offset = ibmr->iova & (ibmr->page_size - 1);
+	return mapped;
+}
+
+/* Makes the page list of a user region from a mapped table of exactly its bytes. */
+int sim_mr_load_table(struct sim_mr *mr, const struct sg_table *sgt, u32 page_size)
+{
+	u64 iova = mr->ibmr.iova, length = mr->ibmr.length;
+	int err, mapped;
+
+	err = alloc_page_list(mr, DIV_ROUND_UP_ULL(length, page_size) + 1);
+	if (err)
+		return err;
+	mr->ibmr.page_size = page_size;
+	mapped = sim_map_mr_sg(&mr->ibmr, sgt->sgl, sgt->nents, NULL);
+	mr->ibmr.iova = iova;
+	return mapped == sgt->nents && mr->ibmr.length == length ? 0 : -EINVAL;
 }
 
 static int sim_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)

@@ -99,4 +99,24 @@ struct rdma_sim_raw_srq {
 	struct rdma_sim_raw_ring ring;
 };
 
+enum rdma_sim_mr_kind {
+	RDMA_SIM_MR_PINNED,
+	RDMA_SIM_MR_ON_DEMAND,
+	RDMA_SIM_MR_PEER,
+	RDMA_SIM_MR_FAST_REG,
+	RDMA_SIM_MR_DMA,
+};
+
+struct rdma_sim_raw_mr {
+	__aligned_u64 iova; /* 0 for a kernel consumer's */
+	__aligned_u64 length;
+	__u32 key;
+	__u32 access; /* enum ib_uverbs_access_flags */
+	__u32 page_size;
+	__u32 windows;
+	__u8 kind;
+	__u8 valid;
+	__u8 reserved[6];
+};
+
 #endif

@@ -68,6 +68,8 @@ extern const struct ib_device_ops sim_fabric_ops;
 extern const struct ib_device_ops sim_inspect_ops;
 extern const struct ib_device_ops sim_mcast_ops;
 extern const struct ib_device_ops sim_mr_ops;
+extern const struct ib_device_ops sim_mr_inspect_ops;
+extern const struct ib_device_ops sim_odp_ops;
 extern const struct ib_device_ops sim_pma_ops;
 extern const struct ib_device_ops sim_port_ops;
 extern const struct ib_device_ops sim_qp_ops;

@@ -49,6 +49,11 @@ without_faults() {
 		/srqn/s/(comm(":"| ))[^" ]*/\1hold/g'
 }
 
+# One more of them, which loses what cannot be put back.
+with_short_iova() {
+	sed -E 's/(iova(":"|": "| )(0x)?)[0-9a-f]+([0-9a-f]{8})/\1\4/g; s/(iova(":"|": "| )(0x)?)0+([0-9a-f])/\1\4/g'
+}
+
 # transcript PROGRAM [OPTION FOR NESTED TEXT]: in a shell that bats does not trace, for speed.
 transcript() {
 	# shellcheck disable=SC2016 # the inner shell expands them
@@ -63,7 +68,7 @@ transcript() {
 
 @test "over 100 command lines give the same output and status as iproute2" {
 	cd "$BATS_TEST_TMPDIR"
-	transcript rdma | as_iproute2_6_1 >ours
+	transcript rdma | as_iproute2_6_1 | with_short_iova >ours
 	# 6.1 needs -p for the layout of counters and driver fields that 7.1 always uses.
 	transcript "$IPROUTE2" -p | without_faults >theirs
 	diff -u theirs ours

@@ -205,7 +205,7 @@ static void check_reregister(void)
 static void check_iova(void)
 {
 	struct ibv_mr *mr = ibv_reg_mr_iova2(owner.pd, owner.memory + IOVA % PAGE, 5000, IOVA,
-					     ENDPOINT_ACCESS | BINDABLE);
+					     ENDPOINT_ACCESS | IBV_ACCESS_MW_BIND);
 	struct ibv_mw_bind_info info = { mr, IOVA, 8, IBV_ACCESS_REMOTE_READ };
 
 	EXPECT(mr && query_iova(mr) == IOVA);

@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * On-demand paging. Each access pins the page that the process has there at that
+ * moment, so no data depends on the table of pages that a real device would have
+ * mapped: that is kept to tell a fault from a hit, and to count invalidations.
+ */
+#include <linux/sched/mm.h>
+#include <linux/uaccess.h>
+
+#include "compat.h"
+#include "odp.h"
+
+#define READABLE xa_mk_value(0)
+#define WRITABLE xa_mk_value(1)
+
+static bool invalidate_pages(struct mmu_interval_notifier *notifier,
+			     const struct mmu_notifier_range *range, unsigned long seq)
+{
+	struct sim_odp *odp = container_of(notifier, struct sim_odp, notifier);
+	unsigned long index;
+	void *entry;
+
+	mmu_interval_set_seq(notifier, seq);
+	xa_for_each_range(&odp->pages, index, entry, PFN_DOWN(range->start),
+			  PFN_DOWN(range->end - 1))
+	{
+		if (xa_erase(&odp->pages, index))
+			atomic64_inc(&odp->invalidations);
+		if (mmu_notifier_range_blockable(range))
+			cond_resched();
+	}
+	return true;
+}
+
+static const struct mmu_interval_notifier_ops notifier_ops = {
+	.invalidate = invalidate_pages,
+};
+
+/* Adds one to @counter if the page is new to the table, or newly writable. */
+static void enter_page(struct sim_odp *odp, unsigned long addr, bool write, atomic64_t *counter)
+{
+	void *old = xa_load(&odp->pages, PFN_DOWN(addr));
+
+	if (old == WRITABLE || (old && !write))
+		return;
+	if (xa_cmpxchg(&odp->pages, PFN_DOWN(addr), old, write ? WRITABLE : READABLE,
+		       GFP_KERNEL_ACCOUNT) == old)
+		atomic64_inc(counter);
+}
+
+/* Returns the page pinned, or NULL. It does not wait for userfaultfd. */
+static struct page *fault_page(struct sim_mr *mr, u64 iova, unsigned int flags, atomic64_t *counter)
+{
+	unsigned long addr = (mr->start + (iova - mr->ibmr.iova)) & PAGE_MASK;
+	struct mm_struct *mm = mr->odp->notifier.mm;
+	struct page *page;
+	long pinned;
+
+	if (!mmget_not_zero(mm))
+		return NULL;
+	mmap_read_lock(mm);
+	pinned = sim_pin_remote_page(mm, addr, flags, &page);
+	if (pinned == 1)
+		enter_page(mr->odp, addr, flags & FOLL_WRITE, counter);
+	mmap_read_unlock(mm);
+	/* The last user takes the address space down, which must not happen under a QP's lock. */
+	mmput_async(mm);
+	return pinned == 1 ? page : NULL;
+}
+
+static int map_on_demand(struct sim_mr *mr, u64 iova, bool write, struct sim_span *span)
+{
+	struct page *page = fault_page(mr, iova, write ? FOLL_WRITE : 0, &mr->odp->faults);
+
+	if (!page)
+		return -EFAULT;
+	span->addr = page_address(page) + offset_in_page(iova);
+	span->length = PAGE_SIZE - offset_in_page(iova);
+	return 0;
+}
+
+static void unmap_on_demand(struct sim_mr *mr, const struct sim_span *span, bool written)
+{
+	struct page *page = virt_to_page(span->addr);
+
+	unpin_user_pages_dirty_lock(&page, 1, written);
+}
+
+static void release_on_demand(struct sim_mr *mr)
+{
+	mmu_interval_notifier_remove(&mr->odp->notifier);
+	xa_destroy(&mr->odp->pages);
+	kfree(mr->odp);
+}
+
+static const struct sim_backing odp_backing = {
+	.kind = RDMA_SIM_MR_ON_DEMAND,
+	.map = map_on_demand,
+	.unmap = unmap_on_demand,
+	.release = release_on_demand,
+};
+
+int sim_odp_attach(struct sim_mr *mr)
+{
+	struct sim_odp *odp;
+	int err;
+
+	if (!sim_odp_is_implicit(mr) && !access_ok(u64_to_user_ptr(mr->start), mr->ibmr.length))
+		return -EFAULT;
+	odp = kzalloc(sizeof(*odp), GFP_KERNEL_ACCOUNT);
+	if (!odp)
+		return -ENOMEM;
+	xa_init_flags(&odp->pages, XA_FLAGS_ACCOUNT);
+	err = mmu_interval_notifier_insert(&odp->notifier, current->mm, mr->start, mr->ibmr.length,
+					   &notifier_ops);
+	if (err) {
+		kfree(odp);
+		return err;
+	}
+	mr->odp = odp;
+	mr->backing = &odp_backing;
+	return 0;
+}
+
+static int fault_ahead(const struct sim_hold *hold, u32 length, unsigned int flags)
+{
+	struct sim_mr *mr = hold->mr;
+
+	if (!mr->odp)
+		return -ENOENT;
+	for (u64 done = 0; done < length; done += PAGE_SIZE - offset_in_page(hold->iova + done)) {
+		struct page *page = fault_page(mr, hold->iova + done, flags, &mr->odp->prefetched);
+
+		if (page)
+			unpin_user_page(page);
+		else if (!(flags & FOLL_NOFAULT))
+			return -EFAULT;
+		if (fatal_signal_pending(current))
+			return -EINTR;
+		cond_resched();
+	}
+	return 0;
+}
+
+/* The work is done on return, whether or not the caller asks for that in @flags. */
+static int sim_advise_mr(struct ib_pd *pd, enum ib_uverbs_advise_mr_advice advice, u32 flags,
+			 struct ib_sge *sge, u32 num_sge, struct uverbs_attr_bundle *attrs)
+{
+	struct sim_buf buf = { .pd = pd };
+	unsigned int gup_flags = 0;
+	int err = 0;
+
+	if (advice == IB_UVERBS_ADVISE_MR_ADVICE_PREFETCH_WRITE) {
+		buf.access = IB_ACCESS_LOCAL_WRITE;
+		gup_flags = FOLL_WRITE;
+	} else if (advice == IB_UVERBS_ADVISE_MR_ADVICE_PREFETCH_NO_FAULT) {
+		gup_flags = FOLL_NOFAULT;
+	} else if (advice != IB_UVERBS_ADVISE_MR_ADVICE_PREFETCH) {
+		return -EOPNOTSUPP;
+	}
+
+	for (u32 i = 0; i < num_sge && !err; i++) {
+		struct sim_hold hold;
+
+		if (!sim_key_get(&buf, &sge[i], &hold))
+			return -EFAULT;
+		err = fault_ahead(&hold, sge[i].length, gup_flags);
+		sim_key_put(&hold);
+	}
+	return err;
+}
+
+const struct ib_device_ops sim_odp_ops = {
+	.advise_mr = sim_advise_mr,
+};
