@@ -49,11 +49,13 @@ test-kasan: setup-kasan
 NEWEST_KERNEL = $(lastword $(KERNELS))
 BENCHES ?= $(filter-out %.bash %.bt,$(notdir $(wildcard tests/bench/*)))
 
+# A benchmark counts instructions on one CPU, unless it has a "# runner: OPTIONS" line.
 bench: setup-bench
 	$(MAKE) guest-files KERNELS=$(NEWEST_KERNEL)
 	set -e; for name in $(BENCHES); do \
 		echo "== $$name"; \
-		tests/guest/run -k $(NEWEST_KERNEL) -i -m 8192 -t 3600 BUILD=$(BUILD) tests/bench/$$name; \
+		options=$$(sed -n 's/^# runner: //p' tests/bench/$$name); \
+		tests/guest/run -k $(NEWEST_KERNEL) $${options:--i} -m 8192 -t 3600 BUILD=$(BUILD) tests/bench/$$name; \
 	done
 
 demo:

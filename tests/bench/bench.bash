@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
 #
-# What the benchmarks share. Each runs in a guest of its own, where a nanosecond
-# is an instruction, and prints its figures beside a peer's from the same run.
+# What the benchmarks share. Each runs in a guest of its own, where by default a
+# nanosecond is an instruction, and prints its figures beside a peer's from the same run.
 
 set -euo pipefail
 # shellcheck source=../guest/scene.bash
