@@ -12,25 +12,24 @@ setup_file() {
 	modprobe -r null_blk
 	modprobe null_blk memory_backed=1
 	modprobe -a nvme-rdma nvmet-rdma
-	nvme_serve $ADDRESS
-	nvme_connect $ADDRESS
+}
+
+teardown() {
+	nvme_clear
 }
 
 teardown_file() {
-	nvme_clear
 	clear_scene
 	modprobe -r null_blk
 	modprobe null_blk
 }
 
-@test "NVMe over Fabrics reads back what it wrote" {
-	local data=$BATS_TEST_TMPDIR/data disk size
-
-	disk=$(nvme_disk $ADDRESS)
-	# Small writes travel inside the command; large ones are fetched by RDMA READ.
-	for size in 4096 524288; do
-		head -c 1M /dev/urandom >"$data"
-		dd if="$data" of="$disk" bs=$size oflag=direct status=none
-		dd if="$disk" bs=$size count=$((1048576 / size)) iflag=direct status=none | cmp - "$data"
-	done
+# Small writes travel inside the command; large ones are fetched by RDMA READ.
+@test "NVMe over Fabrics passes fio with verification" {
+	nvme_serve $ADDRESS
+	nvme_connect $ADDRESS
+	run -0 fio --name=verify --filename="$(nvme_disk $ADDRESS)" --size=8M --rw=randwrite \
+		--bssplit=4k/60:64k/30:512k/10 --direct=1 --ioengine=libaio --iodepth=16 \
+		--verify=crc32c --verify_state_save=0 --randrepeat=0 --thread
+	assert_line --regexp 'READ: .* io=[0-9]+KiB'
 }
