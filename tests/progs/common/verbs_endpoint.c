@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <netinet/in.h>
+#include <stdbool.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <time.h>
@@ -45,18 +46,10 @@ void endpoint_create_qp(struct endpoint *end, enum ibv_qp_type type, struct ibv_
 			 ENDPOINT_INLINE },
 		.qp_type = type,
 	};
-	struct ibv_qp_attr attr = {
-		.qp_state = IBV_QPS_INIT,
-		.port_num = PORT,
-		.qkey = ENDPOINT_QKEY,
-		.qp_access_flags = ENDPOINT_ACCESS,
-	};
-	int mask = IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT |
-		   (type == IBV_QPT_UD ? IBV_QP_QKEY : IBV_QP_ACCESS_FLAGS);
 
 	end->qp = ibv_create_qp(end->pd, &init);
 	EXPECT(end->qp);
-	EXPECT(!ibv_modify_qp(end->qp, &attr, mask));
+	endpoint_move(end, end, IBV_QPS_INIT);
 }
 
 void endpoint_open(struct endpoint *end, const char *device, enum ibv_qp_type type)
@@ -83,10 +76,28 @@ struct ibv_ah_attr endpoint_route(const struct endpoint *from, const struct endp
 	};
 }
 
-void endpoint_connect(struct endpoint *end, const struct endpoint *peer)
+static int required_attributes(const struct ibv_qp *qp, enum ibv_qp_state state)
+{
+	const bool rc = qp->qp_type == IBV_QPT_RC, ud = qp->qp_type == IBV_QPT_UD;
+	const int path = IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN;
+	const int retries = IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY;
+
+	if (state == IBV_QPS_INIT)
+		return IBV_QP_PKEY_INDEX | IBV_QP_PORT | (ud ? IBV_QP_QKEY : IBV_QP_ACCESS_FLAGS);
+	if (state == IBV_QPS_RTR && !ud)
+		return path | (rc ? IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER : 0);
+	if (state == IBV_QPS_RTS && qp->state == IBV_QPS_RTR)
+		return IBV_QP_SQ_PSN | (rc ? IBV_QP_MAX_QP_RD_ATOMIC | retries : 0);
+	return 0;
+}
+
+void endpoint_move(struct endpoint *end, const struct endpoint *peer, enum ibv_qp_state state)
 {
 	struct ibv_qp_attr attr = {
-		.qp_state = IBV_QPS_RTR,
+		.qp_state = state,
+		.port_num = PORT,
+		.qkey = ENDPOINT_QKEY,
+		.qp_access_flags = ENDPOINT_ACCESS,
 		.path_mtu = IBV_MTU_1024,
 		.dest_qp_num = peer->qp->qp_num,
 		.ah_attr = endpoint_route(end, peer),
@@ -97,18 +108,14 @@ void endpoint_connect(struct endpoint *end, const struct endpoint *peer)
 		.retry_cnt = 2,
 		.rnr_retry = end->rnr_retry,
 	};
-	int rtr = IBV_QP_STATE, rts = IBV_QP_STATE | IBV_QP_SQ_PSN;
 
-	if (end->qp->qp_type != IBV_QPT_UD)
-		rtr |= IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN;
-	if (end->qp->qp_type == IBV_QPT_RC) {
-		rtr |= IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER;
-		rts |= IBV_QP_MAX_QP_RD_ATOMIC | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT |
-		       IBV_QP_RNR_RETRY;
-	}
-	EXPECT(!ibv_modify_qp(end->qp, &attr, rtr));
-	attr.qp_state = IBV_QPS_RTS;
-	EXPECT(!ibv_modify_qp(end->qp, &attr, rts));
+	EXPECT(!ibv_modify_qp(end->qp, &attr, IBV_QP_STATE | required_attributes(end->qp, state)));
+}
+
+void endpoint_connect(struct endpoint *end, const struct endpoint *peer)
+{
+	endpoint_move(end, peer, IBV_QPS_RTR);
+	endpoint_move(end, peer, IBV_QPS_RTS);
 }
 
 enum ibv_qp_state endpoint_state(const struct endpoint *end)

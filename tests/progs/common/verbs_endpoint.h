@@ -35,6 +35,8 @@ void endpoint_open(struct endpoint *end, const char *device, enum ibv_qp_type ty
 /* Gives @end another QP, in INIT, on its present CQ. @srq may be NULL. */
 void endpoint_create_qp(struct endpoint *end, enum ibv_qp_type type, struct ibv_srq *srq);
 struct ibv_ah_attr endpoint_route(const struct endpoint *from, const struct endpoint *to);
+/* One transition, with the attributes that it requires. */
+void endpoint_move(struct endpoint *end, const struct endpoint *peer, enum ibv_qp_state state);
 void endpoint_connect(struct endpoint *end, const struct endpoint *peer);
 enum ibv_qp_state endpoint_state(const struct endpoint *end);
 
