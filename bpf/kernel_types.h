@@ -10,7 +10,14 @@
 
 #define __relocated __attribute__((preserve_access_index))
 
+struct task_struct {
+	int tgid;
+	struct task_struct *group_leader;
+	char comm[16];
+} __relocated;
+
 struct rdma_restrack_entry {
+	struct task_struct *task;
 	const char *kern_name;
 	__u32 id;
 } __relocated;

@@ -17,15 +17,38 @@ typedef int probe_entry_fn(void *context, const void *key);
 
 /* Can we trace @module at all? If not, the message says what to do. */
 int probe_check(const char *module);
+bool module_is_loaded(const char *module);
 
-/* Load the ELF file at @image and attach its hooks, with the gate closed. */
-int probe_open(struct probe **opened, const void *image, size_t size, probe_event_fn *on_event,
-	       void *context);
+#define NAME_LIST(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
+/* Hooks that work together. If the kernel lacks one, a warning says so and none is attached. */
+struct probe_option {
+	const char *measure;	     /* completes "not traced: ..." */
+	const char *module;	     /* that has the hooks */
+	const char *const *programs; /* NAME_LIST() of functions in the BPF program */
+	const bool *is_wanted;	     /* if given and false, they are left out in silence */
+};
+
+struct probe_config {
+	const void *image; /* an ELF file */
+	size_t image_size;
+	const struct probe_option *options; /* an empty row ends them; may be NULL */
+	struct trace_filter filter;
+	const void *settings; /* may be NULL */
+	size_t settings_size;
+	u32 ring_bytes; /* 0 for the program's own choice */
+	probe_event_fn *on_event;
+	void *context;
+};
+
+/* Load the program and attach its hooks, with the gate closed. */
+int probe_open(struct probe **opened, const struct probe_config *config);
 void probe_close(struct probe *probe);
 int probe_set_gate(struct probe *probe, bool is_open);
 
-/* Readable when events are waiting. */
+/* Readable when many events are waiting. */
 int probe_event_fd(const struct probe *probe);
+/* Returns after a ringful at most, so that a flood cannot keep the caller from stopping. */
 int probe_read_events(struct probe *probe);
 
 /* What the programs had to drop, and how often the kernel skipped one that was already running. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,7 +10,12 @@
 #include "base/error.h"
 #include "sys/bpf.h"
 
+/* Makes libbpf return from reading events; no errno has this value. */
+#define BUDGET_SPENT INT_MIN
+
 struct probe {
+	struct probe_config config;
+	s64 budget; /* bytes of events that this round may still take */
 	struct bpf_object *object;
 	struct ring_buffer *events;
 	struct bpf_link **links;
@@ -39,27 +45,131 @@ static int libbpf_failed(const char *action)
 	return error_errno(errno, "cannot %s the BPF program", action);
 }
 
-static const struct bpf_map *find_map(const struct probe *probe, const char *name)
+static struct bpf_map *find_map(const struct probe *probe, const char *name)
 {
 	return bpf_object__find_map_by_name(probe->object, name);
 }
 
-static int load(struct probe *probe, const void *image, size_t size)
+static int set_constant(struct probe *probe, const char *section, const void *data, size_t size)
 {
-	*first_warning = '\0';
-	libbpf_set_print(keep_first_warning);
-	probe->object = bpf_object__open_mem(image, size, NULL);
-	if (!probe->object || bpf_object__load(probe->object))
-		return libbpf_failed("load");
+	struct bpf_map *map = find_map(probe, section);
+
+	if (data && (!map || bpf_map__set_initial_value(map, data, size)))
+		return error_set(EINVAL, "the BPF program has no %s of %zu bytes", section, size);
 	return 0;
 }
 
-static int open_events(struct probe *probe, probe_event_fn *on_event, void *context)
+static int open_object(struct probe *probe)
+{
+	const struct probe_config *config = &probe->config;
+
+	*first_warning = '\0';
+	libbpf_set_print(keep_first_warning);
+	probe->object = bpf_object__open_mem(config->image, config->image_size, NULL);
+	if (!probe->object)
+		return libbpf_failed("open");
+	if (config->ring_bytes)
+		bpf_map__set_max_entries(find_map(probe, "events"), config->ring_bytes);
+	return set_constant(probe, FILTER_SECTION, &config->filter, sizeof(config->filter)) ?:
+		       set_constant(probe, SETTINGS_SECTION, config->settings,
+				    config->settings_size);
+}
+
+static struct bpf_program *find_program(const struct probe *probe, const char *name)
+{
+	return bpf_object__find_program_by_name(probe->object, name);
+}
+
+/* The NAME of SEC("TYPE/NAME"). */
+static const char *hook_of(const struct bpf_program *program)
+{
+	return strchr(bpf_program__section_name(program), '/') + 1;
+}
+
+static bool is_available(const struct probe *probe, const struct probe_option *option)
+{
+	if (!module_is_loaded(option->module)) {
+		warning("not traced: %s, because %s is not loaded", option->measure,
+			option->module);
+		return false;
+	}
+	for (const char *const *name = option->programs; *name; name++) {
+		struct bpf_program *program = find_program(probe, *name);
+
+		/* Loading would do the same search, and now need not. */
+		if (bpf_program__set_attach_target(program, 0, hook_of(program))) {
+			warning("not traced: %s, because this kernel lacks %s", option->measure,
+				hook_of(program));
+			return false;
+		}
+	}
+	return true;
+}
+
+static int load(struct probe *probe)
+{
+	for (const struct probe_option *option = probe->config.options; option->measure; option++) {
+		const bool is_on = (!option->is_wanted || *option->is_wanted) &&
+				   is_available(probe, option);
+
+		for (const char *const *name = option->programs; *name; name++) {
+			bpf_program__set_autoload(find_program(probe, *name), is_on);
+			bpf_program__set_autoattach(find_program(probe, *name), false);
+		}
+	}
+	*first_warning = '\0';
+	return bpf_object__load(probe->object) ? libbpf_failed("load") : 0;
+}
+
+static int take_event(void *context, void *event, size_t size)
+{
+	struct probe *probe = context;
+	const int err = probe->config.on_event(probe->config.context, event, size);
+
+	probe->budget -= size;
+	return err ?: probe->budget < 0 ? BUDGET_SPENT : 0;
+}
+
+static int open_events(struct probe *probe)
 {
 	const int ring = bpf_map__fd(find_map(probe, "events"));
 
-	probe->events = ring_buffer__new(ring, on_event, context, NULL);
+	probe->events = ring_buffer__new(ring, take_event, probe, NULL);
 	return probe->events ? 0 : libbpf_failed("listen to");
+}
+
+static int attach_program(struct probe *probe, const struct bpf_program *program)
+{
+	struct bpf_link **link = array_add(probe->links, probe->link_count);
+
+	if (!link)
+		return -ENOMEM;
+	*link = bpf_program__attach(program);
+	return *link ? 0 : libbpf_failed("attach");
+}
+
+static void detach_after(struct probe *probe, size_t kept)
+{
+	while (probe->link_count > kept)
+		bpf_link__destroy(probe->links[--probe->link_count]);
+}
+
+/* A function can be in the kernel's BTF and still take no hook, as without ftrace. */
+static void attach_option(struct probe *probe, const struct probe_option *option)
+{
+	const size_t kept = probe->link_count;
+
+	for (const char *const *name = option->programs; *name; name++) {
+		const struct bpf_program *program = find_program(probe, *name);
+
+		if (bpf_program__autoload(program) && attach_program(probe, program)) {
+			warning("not traced: %s, because this kernel cannot hook %s",
+				option->measure, hook_of(program));
+			*first_warning = '\0';
+			detach_after(probe, kept);
+			return;
+		}
+	}
 }
 
 static int attach(struct probe *probe)
@@ -67,26 +177,28 @@ static int attach(struct probe *probe)
 	struct bpf_program *program;
 
 	bpf_object__for_each_program(program, probe->object) {
-		struct bpf_link **link = array_add(probe->links, probe->link_count);
+		const int err = bpf_program__autoattach(program) ? attach_program(probe, program) :
+								   0;
 
-		if (!link)
-			return -ENOMEM;
-		*link = bpf_program__attach(program);
-		if (!*link)
-			return libbpf_failed("attach");
+		if (err)
+			return err;
 	}
+	for (const struct probe_option *option = probe->config.options; option->measure; option++)
+		attach_option(probe, option);
 	return 0;
 }
 
-int probe_open(struct probe **opened, const void *image, size_t size, probe_event_fn *on_event,
-	       void *context)
+int probe_open(struct probe **opened, const struct probe_config *config)
 {
+	static const struct probe_option no_options;
 	struct probe *probe = calloc(1, sizeof(*probe));
 	int err;
 
 	if (!probe)
 		return error_no_memory();
-	err = load(probe, image, size) ?: open_events(probe, on_event, context) ?: attach(probe);
+	probe->config = *config;
+	probe->config.options = config->options ?: &no_options;
+	err = open_object(probe) ?: load(probe) ?: open_events(probe) ?: attach(probe);
 	if (err)
 		probe_close(probe);
 	else
@@ -96,8 +208,7 @@ int probe_open(struct probe **opened, const void *image, size_t size, probe_even
 
 void probe_close(struct probe *probe)
 {
-	for (size_t i = 0; i < probe->link_count; i++)
-		bpf_link__destroy(probe->links[i]);
+	detach_after(probe, 0);
 	free(probe->links);
 	ring_buffer__free(probe->events);
 	bpf_object__close(probe->object);
@@ -121,9 +232,11 @@ int probe_event_fd(const struct probe *probe)
 
 int probe_read_events(struct probe *probe)
 {
-	const int count = ring_buffer__consume(probe->events);
+	int count;
 
-	return count < 0 ? count : 0;
+	probe->budget = bpf_map__max_entries(find_map(probe, "events"));
+	count = ring_buffer__consume(probe->events);
+	return count < 0 && count != BUDGET_SPENT ? count : 0;
 }
 
 int probe_losses(const struct probe *probe, struct losses *losses, u64 *skipped)
@@ -138,6 +251,8 @@ int probe_losses(const struct probe *probe, struct losses *losses, u64 *skipped)
 		struct bpf_prog_info info = {};
 		u32 size = sizeof(info);
 
+		if (!bpf_program__autoload(program))
+			continue;
 		if (bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &size))
 			return libbpf_failed("query");
 		*skipped += info.recursion_misses;

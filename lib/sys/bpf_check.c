@@ -31,6 +31,11 @@ static int check_privilege(void)
 	return 0;
 }
 
+bool module_is_loaded(const char *module)
+{
+	return exists("/sys/module", module, "");
+}
+
 int probe_check(const char *module)
 {
 	const int err = check_privilege();
@@ -40,7 +45,7 @@ int probe_check(const char *module)
 	if (!exists("/sys/kernel/btf", "vmlinux", ""))
 		return error_set(ENOENT, "this kernel has no BTF (/sys/kernel/btf/vmlinux); "
 					 "boot one built with CONFIG_DEBUG_INFO_BTF=y");
-	if (!exists("/sys/module", module, ""))
+	if (!module_is_loaded(module))
 		return error_set(ENOENT, "%s is not loaded; load it with 'modprobe %s'", module,
 				 module);
 	/* Code that is built in has no initstate, and its types are among the kernel's. */

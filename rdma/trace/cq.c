@@ -90,15 +90,15 @@ static int report(struct trace *trace)
 
 int trace_cq(struct cli *cli)
 {
-	static const struct tracer tracer = {
+	const struct tracer tracer = {
 		.subject = "kernel CQs",
 		.if_silent = "no kernel CQ was active; the CQs of processes are not traced",
-		.module = "ib_core",
+		.modules = NAME_LIST("ib_core"),
 		.schema = &cq_schema,
 		.image = cq_bpf__elf_bytes,
 		.on_event = put_freed_cq,
 		.report = report,
 	};
 
-	return trace_run(cli, &tracer);
+	return trace_run(cli, &tracer, NULL);
 }

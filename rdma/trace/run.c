@@ -1,61 +1,46 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The life cycle that all tracers share. */
 #include <stdio.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/error.h"
-#include "out/bars.h"
-#include "rdma/args.h"
 #include "rdma/trace/tracer.h"
 #include "rdma/trace/watch.h"
 
-struct plan {
-	u64 duration_ns; /* 0 for no limit */
-	char **command;	 /* or NULL */
-	int command_output;
+#define TICK_NS (NSEC_PER_SEC / 10)
+#define EVENTS_RING_BYTES (2 << 20)
+#define NEVER (~0ULL)
+
+struct timer {
+	u64 period_ns, due_ns;
 };
 
-int trace_put(struct trace *trace, const struct schema *schema, const void *data)
+u64 trace_clock(void)
 {
-	struct printer *printer = &trace->printer;
-	const struct record record = { schema, data };
-	const int err = sink_put(&printer->sink, schema, data);
+	struct timespec now;
 
-	if (err || printer->options.format != FORMAT_TEXT || printer->options.oneline)
-		return err;
-	for (size_t i = 0; i < schema->count; i++) {
-		const struct histogram *histogram = record_histogram(&record, &schema->fields[i]);
-
-		if (histogram)
-			put_bars(printer->writer, histogram);
-	}
-	return writer_status(printer->writer);
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
 }
 
-static int parse_plan(struct cli *cli, struct plan *plan)
+static struct timer timer_start(const struct trace *trace, u64 period_ns)
 {
-	const struct param params[] = {
-		{ .keyword = "duration", .read = arg_seconds, .target = &plan->duration_ns },
-		{},
-	};
-	char *program;
-	int err;
+	return (struct timer){ period_ns, period_ns ? trace->started_ns + period_ns : NEVER };
+}
 
-	/* In "rdma -- trace cq" the dashes only end the options. */
-	if (!cli->after_dashes || cli->after_dashes < cli->words)
-		return args_parse(cli, params);
+/* Periods that were missed are dropped, and the later ones keep their places. */
+static bool timer_fires(struct timer *timer, u64 now)
+{
+	if (now < timer->due_ns)
+		return false;
+	timer->due_ns = now + timer->period_ns - (now - timer->due_ns) % timer->period_ns;
+	return true;
+}
 
-	program = *cli->after_dashes;
-	if (!program || cli->is_completing)
-		return error_set(EINVAL, "a command is missing after '--'");
-	*cli->after_dashes = NULL;
-	err = args_parse(cli, params);
-	*cli->after_dashes = program;
-
-	plan->command = cli->after_dashes;
-	/* What the command prints would spoil the JSON. */
-	plan->command_output = cli->options.json ? STDERR_FILENO : STDOUT_FILENO;
-	return err;
+static int call(struct trace *trace, int (*step)(struct trace *trace))
+{
+	return step ? step(trace) : 0;
 }
 
 static int on_event(void *context, void *event, size_t size)
@@ -65,29 +50,50 @@ static int on_event(void *context, void *event, size_t size)
 	return trace->tracer->on_event(trace, event);
 }
 
-static int start(struct trace *trace, const struct plan *plan, struct watch *watch)
+static int start(struct trace *trace, struct watch *watch)
 {
-	int err = probe_set_gate(trace->probe, true);
+	/* What the command prints would spoil the JSON. */
+	const int output = trace->cli->options.json ? STDERR_FILENO : STDOUT_FILENO;
+	int err = call(trace, trace->tracer->start);
 
-	if (!err)
-		err = watch_set_deadline(watch, plan->duration_ns);
+	trace->started_ns = trace_clock();
+	err = err ?: probe_set_gate(trace->probe, true);
 	if (err)
 		return err;
-	if (plan->command)
-		return watch_spawn(watch, plan->command, plan->command_output);
+	if (trace->plan.command)
+		return watch_spawn(watch, trace->plan.command, output);
 	if (isatty(STDERR_FILENO))
 		fprintf(stderr, "Tracing %s; Ctrl-C stops.\n", trace->tracer->subject);
 	return 0;
 }
 
+static int catch_up(struct trace *trace, struct timer *tick, struct timer *interval, u64 now)
+{
+	int err = probe_read_events(trace->probe);
+
+	if (!err && timer_fires(tick, now))
+		err = call(trace, trace->tracer->tick);
+	if (!err && timer_fires(interval, now))
+		err = call(trace, trace->tracer->report);
+	return err ?: writer_flush(trace->printer.writer) ?: perfetto_flush(&trace->perfetto);
+}
+
 static int follow(struct trace *trace, struct watch *watch)
 {
+	struct timer tick = timer_start(trace, TICK_NS);
+	struct timer interval = timer_start(trace, trace->plan.interval_ns);
+	struct timer end = timer_start(trace, trace->plan.duration_ns);
 	int err = 0;
 
-	while (!err && !watch->is_over) {
-		err = probe_read_events(trace->probe) ?: writer_flush(trace->printer.writer);
-		if (!err)
-			err = watch_wait(watch, probe_event_fd(trace->probe));
+	while (!err) {
+		const u64 due = min_u64(end.due_ns, min_u64(tick.due_ns, interval.due_ns));
+		u64 now = trace_clock();
+
+		err = watch_wait(watch, probe_event_fd(trace->probe), due > now ? due - now : 0);
+		now = trace_clock();
+		if (err || watch->is_over || timer_fires(&end, now))
+			break;
+		err = catch_up(trace, &tick, &interval, now);
 	}
 	/* The terminal has echoed "^C". */
 	if (watch->saw_ctrl_c && isatty(STDERR_FILENO))
@@ -121,37 +127,60 @@ static int finish(struct trace *trace)
 {
 	int err = probe_set_gate(trace->probe, false) ?: probe_read_events(trace->probe);
 
-	if (!err)
-		err = trace->tracer->report(trace);
+	trace->is_over = true;
+	err = err ?: call(trace, trace->tracer->report);
 	return printer_finish(&trace->printer, err) ?: warn_of_gaps(trace);
 }
 
-static int load_and_trace(struct trace *trace, const struct plan *plan, struct watch *watch)
+static int open_probe(struct trace *trace)
 {
-	size_t size;
-	const void *image = trace->tracer->image(&size);
-	int err = probe_open(&trace->probe, image, size, on_event, trace);
+	const struct tracer *tracer = trace->tracer;
+	const struct plan *plan = &trace->plan;
+	const bool wants_events = plan->events || plan->perfetto;
+	struct probe_config config = {
+		.options = tracer->options,
+		.filter.device_index = plan->scope.device ? plan->scope.device->index : ANY_DEVICE,
+		.filter.pid = plan->pid,
+		.filter.wants_events = wants_events,
+		.settings = tracer->settings,
+		.settings_size = tracer->settings_size,
+		.ring_bytes = max_u64(tracer->ring_bytes, wants_events ? EVENTS_RING_BYTES : 0),
+		.on_event = on_event,
+		.context = trace,
+	};
+
+	config.image = tracer->image(&config.image_size);
+	return probe_open(&trace->probe, &config);
+}
+
+static int load_and_trace(struct trace *trace, struct watch *watch)
+{
+	int err = open_probe(trace);
 
 	if (err)
 		return err;
-	err = start(trace, plan, watch) ?: follow(trace, watch) ?: finish(trace);
+	if (trace->plan.perfetto)
+		err = perfetto_open(&trace->perfetto, trace->plan.perfetto, trace->tracer->subject);
+	err = err ?: start(trace, watch) ?: follow(trace, watch) ?: finish(trace);
 	probe_close(trace->probe);
-	return err;
+	return perfetto_close(&trace->perfetto, err);
 }
 
-int trace_run(struct cli *cli, const struct tracer *tracer)
+int trace_run(struct cli *cli, const struct tracer *tracer, void *state)
 {
-	struct trace trace = { .tracer = tracer };
-	struct plan plan = {};
+	struct trace trace = { .tracer = tracer, .state = state, .cli = cli };
 	struct watch watch;
 	int err;
 
 	cli->schema = tracer->schema;
-	err = parse_plan(cli, &plan) ?: probe_check(tracer->module) ?: watch_open(&watch);
+	err = plan_parse(cli, tracer, &trace.plan);
+	for (const char *const *module = tracer->modules; !err && *module; module++)
+		err = probe_check(*module);
+	err = err ?: watch_open(&watch);
 	if (err)
 		return err;
 	cli_stream_printer(cli, &trace.printer, FORMAT_TEXT);
-	err = load_and_trace(&trace, &plan, &watch);
+	err = load_and_trace(&trace, &watch);
 	watch_close(&watch);
 	return err ?: watch.status;
 }

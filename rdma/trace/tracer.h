@@ -1,36 +1,74 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A tracer is a BPF program, a table of fields and two functions. The life cycle
+ * A tracer is a BPF program, tables of fields and a few functions. The life cycle
  * in trace_run() does the rest: words, checks, loading, waiting and losses.
  */
 #ifndef RDMA_TRACE_TRACER_H
 #define RDMA_TRACE_TRACER_H
 
-#include "rdma/cli.h"
+#include "out/perfetto.h"
+#include "rdma/args.h"
 #include "sys/bpf.h"
+
+#define TRACER_MAX_PARAMS 8
+
+/* What the words that all tracers share have asked for. */
+struct plan {
+	struct scope scope;
+	u64 pid; /* 0 for any */
+	bool events;
+	u64 interval_ns, duration_ns; /* 0 for none */
+	const char *perfetto;	      /* or NULL */
+	char **command;		      /* or NULL */
+};
 
 struct trace {
 	const struct tracer *tracer;
+	void *state; /* the tracer's own */
+	struct cli *cli;
+	struct plan plan;
 	struct probe *probe;
 	struct printer printer;
+	struct perfetto perfetto; /* ignores what it is given unless a file was asked for */
+	u64 started_ns;		  /* on trace_clock() */
+	bool is_over;		  /* the gate has closed: this report is the last */
 };
 
 struct tracer {
 	const char *subject;		    /* completes "Tracing ..." */
 	const char *if_silent;		    /* the warning after a run without a record */
-	const char *module;		    /* the one whose hooks it uses */
 	const struct schema *schema;	    /* for help */
 	const void *(*image)(size_t *size); /* NAME_bpf__elf_bytes() */
+	const char *const *modules;	    /* NAME_LIST() of those it cannot do without */
+	const struct probe_option *options; /* measures it can do without, or NULL */
+	u32 ring_bytes;			    /* a power of two, if it needs more than the default */
+
+	/* Its own words, and what they fill for the program's SETTINGS_SECTION. */
+	struct param params[TRACER_MAX_PARAMS];
+	const void *settings;
+	size_t settings_size;
 
 	/* Take what the program passed to event_send(). */
 	int (*on_event)(struct trace *trace, const void *event);
-	/* Print what the program's tables hold. */
+	/* The rest may be NULL. Once all is attached, before the gate opens: */
+	int (*start)(struct trace *trace);
+	/* Ten times a second, after the events so far: */
+	int (*tick)(struct trace *trace);
+	/* After each interval and at the end: print what has gathered since the last call. */
 	int (*report)(struct trace *trace);
 };
 
-int trace_run(struct cli *cli, const struct tracer *tracer);
+int trace_run(struct cli *cli, const struct tracer *tracer, void *state);
+/* Read the tracer's words and the common ones. */
+int plan_parse(struct cli *cli, const struct tracer *tracer, struct plan *plan);
 /* Print a record, and in text draw its histograms. */
 int trace_put(struct trace *trace, const struct schema *schema, const void *data);
+/* Nanoseconds on the clock of bpf_ktime_get_ns(). */
+u64 trace_clock(void);
+
+/* For fields whose MEMBER() is a struct owner. */
+field_getter owner_get_pid;  /* KIND_UINT; absent for the kernel */
+field_getter owner_get_comm; /* KIND_OWNER */
 
 int trace_cq(struct cli *cli);
 

@@ -2,20 +2,17 @@
 #include <poll.h>
 #include <spawn.h>
 #include <sys/signalfd.h>
-#include <sys/timerfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/error.h"
 #include "rdma/trace/watch.h"
 
-#define NSEC_PER_SEC 1000000000
 #define STATUS_SIGNALLED 128
 
 int watch_open(struct watch *watch)
 {
 	sigset_t signals;
-	int err;
 
 	*watch = (struct watch){};
 	sigemptyset(&signals);
@@ -26,26 +23,9 @@ int watch_open(struct watch *watch)
 	watch->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
 	if (watch->signal_fd < 0)
 		return error_errno(errno, "cannot watch for signals");
-	watch->timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
-	if (watch->timer_fd < 0) {
-		err = error_errno(errno, "cannot make a timer");
-		close(watch->signal_fd);
-		return err;
-	}
 	/* If our parent left it ignored, the command's status would be thrown away. */
 	signal(SIGCHLD, SIG_DFL);
 	sigprocmask(SIG_BLOCK, &signals, &watch->old_mask);
-	return 0;
-}
-
-int watch_set_deadline(struct watch *watch, u64 nanoseconds)
-{
-	const struct itimerspec timer = {
-		.it_value = { nanoseconds / NSEC_PER_SEC, nanoseconds % NSEC_PER_SEC },
-	};
-
-	if (timerfd_settime(watch->timer_fd, 0, &timer, NULL))
-		return error_errno(errno, "cannot set a timer");
 	return 0;
 }
 
@@ -98,18 +78,16 @@ static int take_signal(struct watch *watch)
 	return 0;
 }
 
-int watch_wait(struct watch *watch, int fd)
+int watch_wait(struct watch *watch, int fd, u64 nanoseconds)
 {
+	const struct timespec limit = { nanoseconds / NSEC_PER_SEC, nanoseconds % NSEC_PER_SEC };
 	struct pollfd fds[] = {
 		{ .fd = watch->signal_fd, .events = POLLIN },
-		{ .fd = watch->timer_fd, .events = POLLIN },
 		{ .fd = fd, .events = POLLIN },
 	};
 
-	if (poll(fds, ARRAY_SIZE(fds), -1) < 0)
+	if (ppoll(fds, ARRAY_SIZE(fds), &limit, NULL) < 0)
 		return errno == EINTR ? 0 : error_errno(errno, "cannot wait for events");
-	if (fds[1].revents)
-		watch->is_over = true;
 	return fds[0].revents ? take_signal(watch) : 0;
 }
 
@@ -123,7 +101,6 @@ void watch_close(struct watch *watch)
 	/* Ctrl-C reaches the command too, and many take a second signal as "abort". */
 	if (watch->child && !(watch->saw_ctrl_c && getpgid(watch->child) == getpgrp()))
 		kill(watch->child, SIGTERM);
-	close(watch->timer_fd);
 	close(watch->signal_fd);
 	/* First, so that another Ctrl-C gets the user away from a command that will not end. */
 	sigprocmask(SIG_SETMASK, &watch->old_mask, NULL);

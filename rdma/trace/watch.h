@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What ends a trace: a deadline, a signal, or the end of a command. */
+/* What a trace waits for: events, a time, a signal, or the end of a command. */
 #ifndef RDMA_TRACE_WATCH_H
 #define RDMA_TRACE_WATCH_H
 
@@ -7,9 +7,11 @@
 
 #include "base/types.h"
 
+#define NSEC_PER_SEC 1000000000ULL
+
 struct watch {
 	sigset_t old_mask;
-	int signal_fd, timer_fd;
+	int signal_fd;
 	pid_t child; /* 0 unless the command is running */
 	int status;  /* of a command that ended by itself, as a shell gives it */
 	bool is_over;
@@ -18,11 +20,10 @@ struct watch {
 
 /* From here on SIGINT and SIGTERM end the trace, not the process. */
 int watch_open(struct watch *watch);
-int watch_set_deadline(struct watch *watch, u64 nanoseconds);
 /* Start @command with @output as its standard output. */
 int watch_spawn(struct watch *watch, char *const *command, int output);
-/* Sleep until @fd is readable or @watch->is_over. */
-int watch_wait(struct watch *watch, int fd);
+/* Sleep until @fd is readable or @watch->is_over, for @nanoseconds at most. */
+int watch_wait(struct watch *watch, int fd, u64 nanoseconds);
 /* End a command that is still running, and wait for it. */
 void watch_close(struct watch *watch);
 
