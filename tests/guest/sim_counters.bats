@@ -245,3 +245,16 @@ standard() {
 	rdma statistic unset link sim0/1 optional-counters
 	assert_equal "$(json 'statistic show link sim0/1' "$optional")" '{}'
 }
+
+@test "the standard counters hold all traffic, in words of four bytes" {
+	local names=(port_{xmit,rcv}_{data,packets} unicast_{xmit,rcv}_packets link_downed)
+
+	start_traffic sim0
+	traffic connect "write 4096"
+	bind_qp "$FIRST"
+	traffic "read 10001"
+	ip -batch - <<<$'link set d0 down\nlink set d0 up'
+	assert_equal "$(standard "${names[@]}")" "$(json 'statistic show link sim0/1' -r '.[0] |
+		[(.tx_bytes / 4 | floor), .tx_pkts, (.rx_bytes / 4 | floor), .rx_pkts, .tx_pkts, .rx_pkts, 1] |
+		join(" ")')"
+}
