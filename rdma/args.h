@@ -51,7 +51,8 @@ arg_reader arg_ranges;	/* struct ranges, whose list the caller frees */
 /* One of @choices, spelt out; NULL ends them. */
 int arg_choice(struct cli *cli, const char *const *choices, unsigned int *choice);
 
-arg_reader arg_netdev; /* const char * */
+arg_reader arg_process; /* u32: a process that exists, given by any of its threads */
+arg_reader arg_netdev;	/* const char * */
 
 /* These fill a struct scope. */
 arg_reader arg_device; /* DEV */

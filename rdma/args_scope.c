@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Reading the names of devices, ports and netdevs. */
+/* Reading the names of devices, ports, netdevs and processes. */
 #include <net/if.h>
 #include <stdio.h>
 
 #include "base/error.h"
+#include "obj/owner.h"
 #include "rdma/args.h"
 
 enum form {
@@ -101,4 +102,11 @@ int arg_netdev(struct cli *cli, void *target)
 		if_freenameindex(netdevs);
 	}
 	return arg_word(cli, target);
+}
+
+int arg_process(struct cli *cli, void *target)
+{
+	u64 id;
+
+	return arg_u32(cli, &id) ?: process_find(&cli->session, id, target);
 }

@@ -17,6 +17,8 @@ static const char usage[] = "Usage: rdma [OPTIONS] OBJECT [COMMAND | help]\n"
 			    "  statistic  counters of ports, QPs and MRs\n"
 			    "  monitor    devices as they come and go\n"
 			    "  trace      latency inside the kernel, measured with eBPF\n"
+			    "  usage      what each process, cgroup, user or device holds\n"
+			    "  query      a process's contexts, PDs and MRs in detail\n"
 			    "\n"
 			    "Options:\n"
 			    "  -V[ersion]  print the version\n"
@@ -38,6 +40,8 @@ static const struct command objects[] = {
 	{ "statistic", cmd_statistic },
 	{ "monitor", cmd_monitor },
 	{ "trace", cmd_trace },
+	{ "usage", cmd_usage },
+	{ "query", cmd_query },
 	{},
 };
 /* clang-format on */

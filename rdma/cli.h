@@ -66,6 +66,8 @@ int cmd_system(struct cli *cli);
 int cmd_statistic(struct cli *cli);
 int cmd_statistic_qp(struct cli *cli);
 int cmd_monitor(struct cli *cli);
+int cmd_usage(struct cli *cli);
+int cmd_query(struct cli *cli);
 int cmd_trace(struct cli *cli);
 
 #endif

@@ -1,7 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/error.h"
-#include "rdma/args.h"
+#include "rdma/interval.h"
 #include "rdma/listing.h"
+#include "rdma/shape.h"
+#include "sys/capability.h"
+
+struct clauses {
+	struct listing listing;
+	struct shape shape;
+	struct interval interval;
+	unsigned int seen; /* keywords, by their place in read_later_clause() */
+};
 
 static int read_scope(struct cli *cli, struct listing *listing, arg_reader *read)
 {
@@ -52,43 +61,108 @@ static const struct field *accept_field(struct cli *cli, const struct resource *
 	return NULL;
 }
 
-static int read_clause(struct cli *cli, struct listing *listing)
+static int read_later_clause(struct cli *cli, struct clauses *clauses)
 {
-	const bool has_port = listing->resource->has_port;
-	const struct field *field;
+	const struct param params[] = {
+		{ "dev", arg_device, &clauses->listing.scope },
+		{ "link", arg_link, &clauses->listing.scope },
+		{ "fields", arg_fields, &clauses->shape.fields },
+		{ "sort", arg_sort, &clauses->shape },
+		{ "limit", arg_limit, &clauses->shape.limit },
+		{ "count", arg_count, &clauses->shape },
+		{ clauses->listing.resource->statistic ? "interval" : NULL, arg_interval,
+		  &clauses->interval },
+		{},
+	};
 
-	if (args_accept(cli, has_port ? "link" : "dev"))
-		return read_scope(cli, listing, has_port ? arg_link : arg_device);
-	field = accept_field(cli, listing->resource);
-	if (field)
-		return read_condition(cli, listing, field);
+	for (unsigned int i = 0; params[i].keyword; i++) {
+		if (!args_accept(cli, params[i].keyword))
+			continue;
+		if (params[i].target == &clauses->listing.scope)
+			return read_scope(cli, &clauses->listing, params[i].read);
+		if (clauses->seen & BIT(i))
+			return error_set(EINVAL, "'%s' is given twice", params[i].keyword);
+		clauses->seen |= BIT(i);
+		return params[i].read(cli, params[i].target);
+	}
 	return error_verbatim(EINVAL, "Unsupported filter option: %s", *cli->words);
 }
 
-static int read_clauses(struct cli *cli, struct listing *listing)
+/* iproute2's words come first, so that their abbreviations keep their meaning. */
+static int read_clause(struct cli *cli, struct clauses *clauses)
 {
+	struct listing *listing = &clauses->listing;
+	const bool has_port = listing->resource->has_port;
+	const struct field *field;
+
+	if (!args_at_cursor(cli) && args_accept(cli, has_port ? "link" : "dev"))
+		return read_scope(cli, listing, has_port ? arg_link : arg_device);
+	field = accept_field(cli, listing->resource);
+	return field ? read_condition(cli, listing, field) : read_later_clause(cli, clauses);
+}
+
+static int read_clauses(struct cli *cli, struct clauses *clauses)
+{
+	const struct shape *shape = &clauses->shape;
+	bool is_reshaped;
 	int err = 0;
 
 	while (!err && args_left(cli))
-		err = read_clause(cli, listing);
-	return err ?: args_end(cli);
+		err = read_clause(cli, clauses);
+	if (err)
+		return err;
+	is_reshaped = shape->fields || shape->sort || shape->count;
+	if (is_reshaped && cli->options.raw && clauses->listing.resource->raw_command)
+		return error_set(EINVAL, "raw records have no fields to choose, sort or count by");
+	if ((is_reshaped || shape->limit) && clauses->interval.nanoseconds)
+		return error_set(EINVAL,
+				 "'interval' does not go with fields, sort, limit or 'count by'");
+	clauses->listing.any_order = shape->sort || shape->count;
+	return args_end(cli);
+}
+
+/* Asking for a key and getting nothing would look like an answer. */
+static void warn_of_hidden_keys(const struct clauses *clauses)
+{
+	bool wants_key = clauses->shape.fields && strstr(clauses->shape.fields, "key");
+
+	for (size_t i = 0; i < clauses->listing.filter.count; i++)
+		wants_key |= !!strstr(clauses->listing.filter.conditions[i].field->name, "key");
+	if (wants_key && clauses->listing.resource->id_attr && !has_host_capability(CAP_NET_ADMIN))
+		warning("keys are hidden without CAP_NET_ADMIN");
+}
+
+static int sample(struct session *session, void *listing, struct sink *sink)
+{
+	return resource_list(session, listing, sink);
+}
+
+static int print(struct cli *cli, struct clauses *clauses, list_fn *list)
+{
+	struct listing *listing = &clauses->listing;
+	struct output output;
+	int err;
+
+	if (clauses->interval.nanoseconds)
+		return interval_run(cli, &clauses->interval, &listing->scope, sample, listing);
+	err = output_open(cli, &output, &clauses->shape, FORMAT_TEXT);
+	if (err)
+		return err;
+	warn_of_hidden_keys(clauses);
+	return output_close(&output, list(&cli->session, listing, output.shaper.input));
 }
 
 int listing_run(struct cli *cli, const struct resource *resource, list_fn *list)
 {
-	struct listing listing = {
-		.resource = resource,
-		.with_driver_qps = cli->options.details > 1,
-		.raw = cli->options.raw,
+	struct clauses clauses = {
+		.listing.resource = resource,
+		.listing.with_driver_qps = cli->options.details > 1,
+		.listing.raw = cli->options.raw,
 	};
-	struct printer printer;
 	int err;
 
 	cli->schema = &resource->schema;
-	cli_printer(cli, &printer, FORMAT_TEXT);
-	err = read_clauses(cli, &listing);
-	if (!err)
-		err = printer_finish(&printer, list(&cli->session, &listing, &printer.sink));
-	filter_free(&listing.filter);
+	err = read_clauses(cli, &clauses) ?: print(cli, &clauses, list);
+	filter_free(&clauses.listing.filter);
 	return err;
 }

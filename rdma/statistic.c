@@ -2,11 +2,35 @@
 /* rdma statistic, for ports and MRs */
 #include "obj/port_counters.h"
 #include "rdma/args.h"
+#include "rdma/interval.h"
 #include "rdma/listing.h"
+
+static int sample_ports(struct session *session, void *scope, struct sink *sink)
+{
+	return port_counters_list(session, scope, sink);
+}
+
+static int show_rates(struct cli *cli)
+{
+	struct interval interval = {};
+	const int err = arg_interval(cli, &interval) ?: args_end(cli);
+
+	cli->schema = &port_counters_schema;
+	return err ?: interval_run(cli, &interval, &cli->scope, sample_ports, &cli->scope);
+}
 
 static int show_ports(struct cli *cli)
 {
-	return cli_show(cli, arg_link, port_counters_list);
+	/* The link is optional, but a device may be called "interval" too. */
+	const bool has_link = args_left(cli) &&
+			      (strcmp(cli->words[0], "interval") != 0 || !cli->words[1]);
+	const int err = has_link ? arg_link(cli, &cli->scope) : 0;
+
+	if (err)
+		return err;
+	if (args_accept(cli, "interval"))
+		return show_rates(cli);
+	return args_end(cli) ?: cli_show(cli, arg_link, port_counters_list);
 }
 
 static int show_mrs(struct cli *cli)
@@ -20,6 +44,7 @@ static int show(struct cli *cli)
 		{ "link", show_ports },
 		{ "mr", show_mrs },
 		{ "help", cmd_help },
+		{ "interval", show_rates },
 		{},
 	};
 
@@ -117,17 +142,18 @@ int cmd_statistic(struct cli *cli)
 		{},
 	};
 
-	cli->usage = "Usage: rdma statistic show [link LINK]\n"
+	cli->usage = "Usage: rdma statistic show [link LINK] [interval SECONDS [count N]]\n"
 		     "       rdma statistic mr [dev DEV] [mrn N]\n"
 		     "       rdma statistic mode [supported] [link LINK]\n"
 		     "       rdma statistic set link DEV/PORT optional-counters NAME[,NAME]...\n"
 		     "       rdma statistic unset link DEV/PORT optional-counters\n"
 		     "       rdma statistic qp show [link LINK] [FIELD VALUE]...\n"
+		     "                              [interval SECONDS [count N]]\n"
 		     "       rdma statistic qp mode [link LINK]\n"
 		     "       rdma statistic qp set link LINK auto off\n"
 		     "       rdma statistic qp set link LINK auto type | pid | type,pid on\n"
 		     "                             [optional-counters on | off]\n"
-		     "       rdma statistic qp bind link DEV/PORT lqpn N [cntn N]\n"
+		     "       rdma statistic qp bind link DEV/PORT lqpn LIST | pid PID [cntn N]\n"
 		     "       rdma statistic qp unbind link DEV/PORT cntn N [lqpn N]\n"
 		     "\n"
 		     "LINK is DEV/PORT, or DEV for all its ports.\n";

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* rdma statistic qp */
+#include <stdlib.h>
+
 #include "base/error.h"
 #include "obj/qp_counters.h"
 #include "rdma/args.h"
@@ -64,16 +66,27 @@ static int set(struct cli *cli)
 
 static int bind_qp(struct cli *cli)
 {
-	u64 lqpn, cntn = VALUE_UNKNOWN;
+	u64 cntn = VALUE_UNKNOWN;
+	struct ranges qps = {};
+	u32 pid = 0;
 	const struct param params[] = {
 		{ "link", arg_port, &cli->scope, .required = true },
-		{ "lqpn", arg_u32, &lqpn, .required = true },
-		{ "cntn", arg_u32, &cntn, .required = false },
+		{ "lqpn", arg_ranges, &qps },
+		{ "cntn", arg_u32, &cntn },
+		{ "pid", arg_process, &pid },
 		{},
 	};
-	const int err = args_parse(cli, params);
+	int err = args_parse(cli, params);
 
-	return err ?: cli_changed(cli, counter_bind(&cli->session, &cli->scope, lqpn, &cntn));
+	if (!err && !pid == !qps.count)
+		err = error_set(EINVAL, pid ? "give 'lqpn' or 'pid', not both" :
+					      "'lqpn' or 'pid' is missing");
+	if (!err && pid)
+		err = process_qps(&cli->session, &cli->scope, pid, &qps);
+	if (!err)
+		err = cli_changed(cli, counter_bind_all(&cli->session, &cli->scope, &qps, cntn));
+	free(qps.list);
+	return err;
 }
 
 static int unbind_qp(struct cli *cli)
@@ -82,7 +95,7 @@ static int unbind_qp(struct cli *cli)
 	const struct param params[] = {
 		{ "link", arg_port, &cli->scope, .required = true },
 		{ "cntn", arg_u32, &cntn, .required = true },
-		{ "lqpn", arg_u32, &lqpn, .required = false },
+		{ "lqpn", arg_u32, &lqpn },
 		{},
 	};
 	const int err = args_parse(cli, params);

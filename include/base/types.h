@@ -20,6 +20,18 @@ typedef long long s64;
 
 #define __printf(string, first) __attribute__((format(printf, string, first)))
 
+/* In a 64-bit figure: it is not known, which is not the same as zero. */
+#define VALUE_UNKNOWN (~0ULL)
+/* In a limit: there is none. As a size it prints as "unlimited", in JSON as null. */
+#define VALUE_UNLIMITED (~1ULL)
+
+/* A sum is known once any of its parts is. */
+static inline void add_known(u64 *sum, u64 part)
+{
+	if (part != VALUE_UNKNOWN)
+		*sum = (*sum == VALUE_UNKNOWN ? 0 : *sum) + part;
+}
+
 static inline u64 min_u64(u64 a, u64 b)
 {
 	return a < b ? a : b;

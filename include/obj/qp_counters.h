@@ -23,4 +23,10 @@ int counter_bind(struct session *session, const struct scope *port, u32 lqpn, u6
 /* With @lqpn as VALUE_UNKNOWN, unbind all its QPs. */
 int counter_unbind(struct session *session, const struct scope *port, u32 cntn, u64 lqpn);
 
+/* Bind all of @qps to one counter set, or none. @cntn may be VALUE_UNKNOWN. */
+int counter_bind_all(struct session *session, const struct scope *port, const struct ranges *qps,
+		     u64 cntn);
+/* The QPs on @port that any thread of @pid made; fails if none. The caller frees the list. */
+int process_qps(struct session *session, const struct scope *port, u32 pid, struct ranges *qps);
+
 #endif

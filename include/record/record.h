@@ -85,9 +85,6 @@ struct member {
 		    _Generic(&((type *)0)->name, char **: true, const char **: true, \
 			     default: false) }
 
-/* In a 64-bit member: the value is not known, which is not the same as zero. */
-#define VALUE_UNKNOWN (~0ULL)
-
 struct field;
 
 /* Returns false if @data has no such value. *@value lasts until the next call. */
@@ -139,6 +136,9 @@ static inline bool record_get(const struct record *record, const struct field *f
  * VALUE_UNKNOWN count as absent.
  */
 bool member_get(const struct field *field, const void *data, struct value *value);
+
+/* The same, but zero is absent too. */
+field_getter member_get_nonzero;
 
 const struct field *schema_find(const struct schema *schema, const char *name);
 const char *names_lookup(const struct names *names, u64 value);

@@ -1,11 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Our own privileges, to tell the causes of EPERM apart. */
+/* Privileges and namespaces, to tell what is refused or hidden, and why. */
 #ifndef SYS_CAPABILITY_H
 #define SYS_CAPABILITY_H
 
+#include <linux/capability.h>
+
 #include "base/types.h"
 
-/* Do we have CAP_NET_ADMIN in the initial user namespace? RDMA netlink asks for that. */
-bool is_host_net_admin(void);
+/* Do we have this CAP_* in the initial user namespace? The RDMA stack asks for that. */
+bool has_host_capability(unsigned int capability);
+/* Both give true where it cannot be told. A @pid of 0 is this process. */
+bool in_host_user_namespace(u32 pid);
+bool in_host_pid_namespace(void);
 
 #endif

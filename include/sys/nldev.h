@@ -46,6 +46,9 @@ enum {
 /* The kernel's IB_DEVICE_NAME_MAX, with the terminator. */
 #define DEVICE_NAME_SIZE 64
 
+#define QP_STATE_RTS 3
+#define QP_STATE_ERR 6
+
 enum qp_type {
 	QP_TYPE_SMI,
 	QP_TYPE_GSI,

@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/parse.h"
 
-#define NS_PER_SECOND 1000000000ULL
 #define MAX_SECONDS 1000000000ULL
 
 /* Unlike strtoull(), take no sign and no spaces. Returns the end, or NULL. */

@@ -30,7 +30,7 @@ static int explain_add(struct session *session, int err, const char *name, const
 	case -ENODEV:
 		return error_set(ENODEV, "there is no netdev %s in this network namespace", netdev);
 	case -EPERM:
-		if (!is_host_net_admin())
+		if (!has_host_capability(CAP_NET_ADMIN))
 			return err;
 		return error_set(EPERM, "%s refuses netdev %s; for a VLAN, use its parent", type,
 				 netdev);
@@ -90,7 +90,7 @@ static void warn_of_holders(struct session *session, const struct device *device
 	struct holder_list list = { .tasks = &session->tasks, .text = WRITER_TO_MEMORY };
 	struct uverbs_node node;
 
-	if (!is_host_net_admin() || device_uverbs(session, device, &node) ||
+	if (!has_host_capability(CAP_NET_ADMIN) || device_uverbs(session, device, &node) ||
 	    !uverbs_soft_driver(&node))
 		return;
 	list.device = node.number;

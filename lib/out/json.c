@@ -186,9 +186,14 @@ static void put_value(struct json *json, const struct field *field, const struct
 	switch (field->kind) {
 	case KIND_UINT:
 	case KIND_HEX_NUMBER:
-	case KIND_BYTES:
 	case KIND_NANOSECONDS:
 		put_decimal(writer, value->num);
+		break;
+	case KIND_BYTES:
+		if (value->num == VALUE_UNLIMITED)
+			put_string(writer, "null");
+		else
+			put_decimal(writer, value->num);
 		break;
 	case KIND_INT:
 		text_put_value(writer, field, value);

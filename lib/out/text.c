@@ -158,7 +158,10 @@ static void put_value(const struct text *text, const struct field *field, const 
 		put_flags(text, field, value->num);
 		break;
 	case KIND_BYTES:
-		put_size(writer, value->num);
+		if (value->num == VALUE_UNLIMITED)
+			put_string(writer, "unlimited");
+		else
+			put_size(writer, value->num);
 		break;
 	case KIND_NANOSECONDS:
 		put_duration(writer, value->num);

@@ -38,6 +38,11 @@ bool member_get(const struct field *field, const void *data, struct value *value
 	}
 }
 
+bool member_get_nonzero(const struct field *field, const void *data, struct value *value)
+{
+	return member_get(field, data, value) && value->num;
+}
+
 const struct field *schema_find(const struct schema *schema, const char *name)
 {
 	for (size_t i = 0; i < schema->count; i++)

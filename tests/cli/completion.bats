@@ -24,7 +24,7 @@ offers() {
 	offers '--json' dev --j
 	offers 'mlx5_0' -j d s m
 	offers 'mlx5_0/1 mlx5_0/2' statistic qp bind link m
-	offers 'subtype state sq-psn' resource show qp s
+	offers 'subtype state sq-psn sort' resource show qp s
 	offers 'INIT,RESET INIT,RTR INIT,RTS' resource show qp state INIT,R
 	offers 'netdev' link add b0 type rxe ''
 	offers 'cnp' statistic set link mlx5_0/1 optional-counters ''

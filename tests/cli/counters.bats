@@ -76,7 +76,7 @@ refused() {
 	refused ENOMEM 'QP 7 is already bound to counter 1' bind link a0/1 lqpn 7
 	refused ENOMEM 'no counter set left; 2 are in use' bind link a0/1 lqpn 8
 	refused EOPNOTSUPP 'no counters for a0/1' bind link a0/1 lqpn 8
-	refused EINVAL 'QP 9 is not on a0/1' bind link a0/1 lqpn 9
+	refused EINVAL 'QP 9 is on port 2 of a0, not on port 1' bind link a0/1 lqpn 9
 	refused EINVAL 'counter 2 is on port 2 of a0' bind link a0/1 lqpn 8 cntn 2
 	refused EINVAL 'kernel and user QPs do not share' bind link a0/1 lqpn 8 cntn 1
 	refused ENOENT 'needs CAP_NET_RAW' bind link a0/1 lqpn 8

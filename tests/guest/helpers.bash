@@ -42,11 +42,11 @@ kernel_at_least() {
 	printf '%s\n' "$1" "$GUEST_RELEASE" | sort -CV
 }
 
-# start_holder DEV STEP...: run tests/progs/hold.c until it is ready; $HOLDER is its pid.
+# [as_nobody=1] start_holder DEV STEP...: run tests/progs/hold.c until it is ready; $HOLDER is its pid.
 start_holder() {
 	local log=${BATS_TEST_TMPDIR:-$BATS_FILE_TMPDIR}/hold.$((++holders))
 
-	background "$log" hold "$@"
+	background "$log" ${as_nobody:+become_nobody} hold "$@"
 	export HOLDER=$!
 	AWAIT_SECONDS=240 await is_ready $HOLDER "$log"
 	grep -qx ready "$log" || fail "hold $*: $(<"$log")"

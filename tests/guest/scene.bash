@@ -28,6 +28,7 @@ await() {
 }
 
 # load_sim [PARAMETER=VALUE]...
+# shellcheck disable=SC2120 # some tests pass parameters
 load_sim() {
 	[[ ! -d /sys/module/rdma_sim ]] || return 0
 	modprobe -a ib_uverbs rdma_ucm
@@ -81,10 +82,15 @@ clear_scene() {
 		ip -o link show type dummy | awk -F': ' '{ print "link delete", $2 }' | ip -batch -
 }
 
-# nobody COMMAND...: run it without privileges. Our programs may lie in a private folder.
+# nobody COMMAND...: run it without privileges.
 nobody() {
+	(become_nobody "$@")
+}
+
+# The same in place of this shell. Our programs may lie in a private folder.
+become_nobody() {
 	local program
 
 	program=$(command -v "$1")
-	setpriv --reuid 65534 --regid 65534 --clear-groups /proc/self/fd/9 "${@:2}" 9<"$program"
+	exec setpriv --reuid 65534 --regid 65534 --clear-groups /proc/self/fd/9 "${@:2}" 9<"$program"
 }

@@ -9,6 +9,9 @@
  *   listen=ADDRESS,PORT     a listening cm_id
  *   name=COMM               rename the thread
  *   thread                  take the remaining steps in a new thread
+ *   brief-thread            the same, but that thread ends before we are ready
+ *   heirs=N                 once ready, leave everything to N forked children
+ *   byte-mr=N               N MRs of one byte
  *   churn=qp|mr             once ready, make and destroy these without end
  */
 #include <err.h>
@@ -131,6 +134,8 @@ static void make_one(const char *kind, const char *second, const char *third)
 	} else if (!strcmp(kind, "mr")) {
 		for (make_mr(); wasted > 0; wasted--)
 			ibv_dereg_mr(make_mr());
+	} else if (!strcmp(kind, "byte-mr")) {
+		made(ibv_reg_mr(pd, buffer, 1, 0), "an MR");
 	} else if (!strcmp(kind, "qp")) {
 		bring_qp(make_qp(qp_type(second ?: "rc"), NULL), third ?: "init");
 	} else if (!strcmp(kind, "srq-qp")) {
@@ -161,6 +166,16 @@ static void churn(bool qps)
 	}
 }
 
+static void leave_to_heirs(long count)
+{
+	for (; count > 0; count--)
+		if (!fork())
+			for (;;)
+				pause();
+	announce();
+	_exit(0);
+}
+
 static void take_step(char *step)
 {
 	const char *kind = strsep(&step, "=");
@@ -171,6 +186,8 @@ static void take_step(char *step)
 		prctl(PR_SET_NAME, first);
 	else if (!strcmp(kind, "listen"))
 		listen_on(first, second);
+	else if (!strcmp(kind, "heirs"))
+		leave_to_heirs(atol(first));
 	else if (!strcmp(kind, "churn"))
 		churn(!strcmp(first, "qp"));
 	else
@@ -178,17 +195,31 @@ static void take_step(char *step)
 			make_one(kind, second, step);
 }
 
+static void *take_steps_and_end(void *steps)
+{
+	for (char **step = steps; *step; step++)
+		take_step(*step);
+	return NULL;
+}
+
 static void *take_steps(void *steps)
 {
 	pthread_t thread;
 	char **step;
 
-	for (step = steps; *step && strcmp(*step, "thread") != 0; step++)
+	for (step = steps; *step && !strstr(*step, "thread"); step++)
 		take_step(*step);
-	if (!*step)
+	if (!*step) {
 		announce();
-	else if (pthread_create(&thread, NULL, take_steps, step + 1))
-		errx(1, "cannot start a thread");
+	} else if (!strcmp(*step, "thread")) {
+		if (pthread_create(&thread, NULL, take_steps, step + 1))
+			errx(1, "cannot start a thread");
+	} else {
+		if (pthread_create(&thread, NULL, take_steps_and_end, step + 1))
+			errx(1, "cannot start a thread");
+		pthread_join(thread, NULL);
+		announce();
+	}
 	for (;;)
 		pause();
 }

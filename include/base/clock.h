@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Monotonic time, in nanoseconds. */
+#ifndef BASE_CLOCK_H
+#define BASE_CLOCK_H
+
+#include "base/types.h"
+
+#define NS_PER_SECOND 1000000000ULL
+
+u64 clock_now(void);
+void clock_sleep_until(u64 time);
+
+#endif

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A sink that turns the counters in its records, their KIND_PAIRS field, into
+ * rates: NAME becomes NAME_per_s. Their other fields tell the records apart.
+ */
+#ifndef RECORD_RATE_H
+#define RECORD_RATE_H
+
+#include "base/map.h"
+#include "record/row.h"
+
+struct rates {
+	struct sink sink;
+	struct sink *next;
+	struct row_type type;
+	struct map before, now; /* samples, by a hash of what they are of */
+};
+
+/* @schema has one field of pairs. */
+int rates_init(struct rates *rates, const struct schema *schema, struct sink *next);
+/*
+ * Call between two samplings. Only what both had is passed on, and of that no
+ * counter that went back, since its rate cannot be known.
+ */
+void rates_advance(struct rates *rates);
+void rates_free(struct rates *rates);
+
+#endif

@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Charges every object, and every QP counter set, to a row of the report. */
+#include <stdlib.h>
+
+#include "base/array.h"
+#include "base/error.h"
+#include "obj/usage.h"
+
+static const struct resource *const resources[USAGE_OBJECTS] = {
+	&resource_ctx, &resource_pd,  &resource_cq,    &resource_qp,
+	&resource_mr,  &resource_srq, &resource_cm_id,
+};
+
+struct counter_set {
+	u64 tx_bytes, rx_bytes;
+	struct usage *row; /* of its QPs so far */
+	bool is_shared;	   /* between rows */
+};
+
+struct census {
+	struct sink sink;
+	struct usage_rows rows;
+	struct owners owners;
+	enum usage_object kind; /* being listed */
+	struct map counters;	/* by cntn */
+	struct map counter_of_qp;
+};
+
+static u64 counter_value(const struct value *counters, const char *name)
+{
+	for (size_t i = 0; i < counters->count; i++)
+		if (!strcmp(counters->items[i].name, name))
+			return counters->items[i].value.num;
+	return VALUE_UNKNOWN;
+}
+
+static int index_qps(struct census *census, const struct value *qps, struct counter_set *set)
+{
+	for (size_t i = 0; i < qps->count; i++)
+		for (u64 lqpn = qps->ranges[i].first; lqpn <= qps->ranges[i].last; lqpn++)
+			if (map_put(&census->counter_of_qp, lqpn, set))
+				return -ENOMEM;
+	return 0;
+}
+
+static int take_counter(struct sink *sink, const struct record *record)
+{
+	struct census *census = container_of(sink, struct census, sink);
+	struct counter_set *set = calloc(1, sizeof(*set));
+	struct value value;
+
+	record_get(record, schema_find(record->schema, "cntn"), &value);
+	if (!set || map_put(&census->counters, value.num, set)) {
+		free(set);
+		return error_no_memory();
+	}
+	/* rdma_sim has the first names; mlx5 has the others, among its optional counters. */
+	record_get(record, schema_find(record->schema, "counters"), &value);
+	set->tx_bytes = min_u64(counter_value(&value, "tx_bytes"),
+				counter_value(&value, "rdma_tx_bytes"));
+	set->rx_bytes = min_u64(counter_value(&value, "rx_bytes"),
+				counter_value(&value, "rdma_rx_bytes"));
+	record_get(record, schema_find(record->schema, "lqpn"), &value);
+	return index_qps(census, &value, set);
+}
+
+static void note_qp(struct census *census, const struct object *qp, struct usage *row)
+{
+	const u64 lqpn = attr_number_or(object_attr(qp, RDMA_NLDEV_ATTR_RES_LQPN), 0);
+	struct counter_set *set = map_get(&census->counter_of_qp, lqpn);
+
+	row->qps_in_error += attr_number_or(object_attr(qp, RDMA_NLDEV_ATTR_RES_STATE), 0) ==
+			     QP_STATE_ERR;
+	if (!set)
+		return;
+	set->is_shared |= set->row && set->row != row;
+	set->row = row;
+}
+
+static int take_object(struct sink *sink, const struct record *record)
+{
+	struct census *census = container_of(sink, struct census, sink);
+	const struct object *object = record->data;
+	struct owner owner;
+	struct usage *row;
+	const int err = owners_find(&census->owners, object, &owner);
+
+	if (err)
+		return err;
+	row = usage_row(&census->rows, object->device, &owner);
+	if (!row)
+		return error_no_memory();
+	row->objects[census->kind]++;
+	row->inferred += owner.is_inferred;
+	if (census->kind == USAGE_MR) {
+		/* An MR of the whole address space has no length that could be added. */
+		const u64 length = attr_number_or(object_attr(object, RDMA_NLDEV_ATTR_RES_MRLEN),
+						  0);
+
+		row->mr_bytes += length <= INT64_MAX ? length : 0;
+	} else if (census->kind == USAGE_QP) {
+		note_qp(census, object, row);
+	}
+	return 0;
+}
+
+static int charge_traffic(struct census *census, const struct device *device)
+{
+	const struct owner nobody = { OWNER_UNKNOWN };
+	const struct counter_set *set;
+
+	for (size_t cursor = 0; (set = map_next(&census->counters, &cursor));) {
+		struct usage *row = set->row;
+
+		if (!row || (set->tx_bytes == VALUE_UNKNOWN && set->rx_bytes == VALUE_UNKNOWN))
+			continue;
+		if (set->is_shared)
+			row = usage_row(&census->rows, device, &nobody);
+		if (!row)
+			return error_no_memory();
+		add_known(&row->tx_bytes, set->tx_bytes);
+		add_known(&row->rx_bytes, set->rx_bytes);
+	}
+	return 0;
+}
+
+static int count_device(struct session *session, const struct device *device, void *context)
+{
+	struct listing listing = { &resource_qp_counter, { .device = device }, .any_order = true };
+	struct census *census = context;
+	int err;
+
+	census->owners = (struct owners){ session, device };
+	census->sink.put = take_counter;
+	err = resource_list(session, &listing, &census->sink);
+	census->sink.put = take_object;
+	for (census->kind = 0; census->kind < USAGE_OBJECTS && !err; census->kind++) {
+		listing.resource = resources[census->kind];
+		err = resource_list(session, &listing, &census->sink);
+	}
+	err = err ?: charge_traffic(census, device);
+
+	map_clear(&census->counter_of_qp, NULL);
+	map_clear(&census->counters, free);
+	owners_free(&census->owners);
+	return err;
+}
+
+u64 usage_total_objects(const struct usage *usage)
+{
+	u64 total = 0;
+
+	for (enum usage_object kind = 0; kind < USAGE_OBJECTS; kind++)
+		total += usage->objects[kind];
+	return total;
+}
+
+static int compare_sizes(const void *left, const void *right)
+{
+	const struct usage *a = *(struct usage *const *)left, *b = *(struct usage *const *)right;
+	int order = compare_u64(b->mr_bytes, a->mr_bytes);
+
+	order = order ?: compare_u64(usage_total_objects(b), usage_total_objects(a));
+	return order ?: compare_u64(a->pid, b->pid) ?: strcmp(a->name, b->name);
+}
+
+int usage_collect(struct session *session, const struct usage_query *query,
+		  struct usage_report *report)
+{
+	struct census census = { .rows = { session, query, report } };
+	int err;
+
+	*report = (struct usage_report){};
+	err = for_each_device(session, &query->scope, count_device, &census);
+	map_clear(&census.rows.by_name, NULL);
+	map_clear(&census.rows.by_pid, NULL);
+	if (report->count)
+		qsort(report->rows, report->count, sizeof(*report->rows), compare_sizes);
+	return err;
+}
+
+void usage_report_free(struct usage_report *report)
+{
+	while (report->count) {
+		struct usage *row = report->rows[--report->count];
+
+		free(row->name);
+		free(row->cgroup);
+		free(row);
+	}
+	free(report->rows);
+	report->rows = NULL;
+}

@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "record/rate.h"
+
+#define RATE_NAME_SIZE 128
+
+static size_t counters_index(const struct row_type *type)
+{
+	size_t i = 0;
+
+	while (type->schema.fields[i].kind != KIND_PAIRS)
+		i++;
+	return i;
+}
+
+/* Not by name or by list of QPs: those may change while it stays the same counter. */
+static u64 identity(const struct row_type *type, const struct row *sample)
+{
+	u64 hash = 0;
+
+	for (size_t i = 0; i < type->schema.count; i++) {
+		const struct field *field = &type->schema.fields[i];
+
+		if (sample->cells[i].is_present && field_is_scalar(field) &&
+		    field->kind != KIND_OWNER)
+			hash = value_hash(hash + i, field, &sample->cells[i].value);
+	}
+	return hash;
+}
+
+static const struct item *find_counter(const struct value *counters, const char *name)
+{
+	for (size_t i = 0; i < counters->count; i++)
+		if (!strcmp(counters->items[i].name, name))
+			return &counters->items[i];
+	return NULL;
+}
+
+static size_t compute(const struct value *before, const struct value *now, double seconds,
+		      struct item *rates, char (*names)[RATE_NAME_SIZE])
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < now->count; i++) {
+		const struct item *new = &now->items[i], *old = find_counter(before, new->name);
+
+		if (!old || old->value.num > new->value.num)
+			continue;
+		snprintf(names[count], RATE_NAME_SIZE, "%s_per_s", new->name);
+		rates[count] = (struct item){ names[count], KIND_REAL };
+		rates[count++].value.real = (new->value.num - old->value.num) / seconds;
+	}
+	return count;
+}
+
+/* A sample's number is the time at which it was taken. */
+static int put_rates(struct rates *rates, const struct row *before, struct row *now)
+{
+	const size_t index = counters_index(&rates->type);
+	const double seconds = (double)max_u64(now->number - before->number, 1) / NS_PER_SECOND;
+	struct cell *cell = &now->cells[index];
+	const struct value totals = cell->value;
+	struct item *items;
+	int err;
+
+	if (!cell->is_present || !before->cells[index].is_present)
+		return 0;
+	items = calloc(totals.count, sizeof(*items) + RATE_NAME_SIZE);
+	if (!items)
+		return error_no_memory();
+	cell->value.items = items;
+	cell->value.count = compute(&before->cells[index].value, &totals, seconds, items,
+				    (void *)(items + totals.count));
+	err = sink_put(rates->next, &rates->type.schema, now);
+	cell->value = totals;
+	free(items);
+	return err;
+}
+
+static int take_sample(struct sink *sink, const struct record *record)
+{
+	struct rates *rates = container_of(sink, struct rates, sink);
+	struct row *now = row_copy(&rates->type, record);
+	const struct row *before;
+	u64 key;
+
+	if (!now)
+		return -ENOMEM;
+	now->number = clock_now();
+	key = identity(&rates->type, now);
+	now->next = map_get(&rates->now, key);
+	if (map_put(&rates->now, key, now)) {
+		row_free(&rates->type, now);
+		return -ENOMEM;
+	}
+	before = map_get(&rates->before, key);
+	return before ? put_rates(rates, before, now) : 0;
+}
+
+int rates_init(struct rates *rates, const struct schema *schema, struct sink *next)
+{
+	*rates = (struct rates){ .sink.put = take_sample, .next = next };
+	return row_type_add_printed(&rates->type, schema);
+}
+
+void rates_advance(struct rates *rates)
+{
+	struct row *sample, *next;
+
+	for (size_t cursor = 0; (sample = map_next(&rates->before, &cursor));) {
+		for (; sample; sample = next) {
+			next = sample->next;
+			row_free(&rates->type, sample);
+		}
+	}
+	map_clear(&rates->before, NULL);
+	rates->before = rates->now;
+	rates->now = (struct map){};
+}
+
+void rates_free(struct rates *rates)
+{
+	rates_advance(rates);
+	rates_advance(rates);
+	row_type_free(&rates->type);
+}

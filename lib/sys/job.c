@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
+
+#include "sys/job.h"
+
+#define HEX_DIGITS "0123456789abcdef"
+#define STATIC_POD_ID_LENGTH 32
+
+/* Docker, containerd, CRI-O and Podman all put 64 hex digits in a component. */
+static void find_container(const char *path, struct job *job)
+{
+	const size_t wanted = sizeof(job->container) - 1;
+
+	for (size_t length; *path; path += length ?: 1) {
+		length = strspn(path, HEX_DIGITS);
+		if (length == wanted)
+			memcpy(job->container, path, length);
+	}
+}
+
+/* "pod" and a UUID, in which systemd's driver writes _ for -. */
+static void find_pod(const char *path, struct job *job)
+{
+	for (path = strstr(path, "kubepods"); path && (path = strstr(path, "pod"));) {
+		const size_t length = strspn(path += strlen("pod"), HEX_DIGITS "-_");
+
+		if (length != sizeof(job->pod) - 1 && length != STATIC_POD_ID_LENGTH)
+			continue;
+		for (size_t i = 0; i < length; i++)
+			job->pod[i] = path[i] == '_' ? '-' : path[i];
+		return;
+	}
+}
+
+static void find_slurm_job(const char *path, struct job *job)
+{
+	size_t length;
+
+	path = strstr(path, "slurm");
+	path = path ? strstr(path, "/job_") : NULL;
+	if (!path)
+		return;
+	length = strspn(path += strlen("/job_"), "0123456789");
+	if (length < sizeof(job->slurm_job) && (path[length] == '/' || !path[length]))
+		memcpy(job->slurm_job, path, length);
+}
+
+void job_from_cgroup(const char *path, struct job *job)
+{
+	*job = (struct job){};
+	find_container(path, job);
+	find_pod(path, job);
+	find_slurm_job(path, job);
+}

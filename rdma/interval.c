@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdio.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "rdma/interval.h"
+#include "rdma/shape.h"
+#include "record/rate.h"
+
+struct sampler {
+	struct session *session;
+	struct scope *scope;
+	char device[DEVICE_NAME_SIZE]; /* empty for all */
+	bool is_missing;
+	sample_fn *sample;
+	void *context;
+};
+
+int arg_interval(struct cli *cli, void *target)
+{
+	struct interval *interval = target;
+	const int err = arg_seconds(cli, &interval->nanoseconds);
+
+	/* A shorter word is `cntn`. */
+	args_offer(cli, "count");
+	if (!err && args_left(cli) && abbreviates("co", *cli->words) && args_accept(cli, "count"))
+		return arg_limit(cli, &interval->count);
+	return err;
+}
+
+/* A device that goes takes its counters along, and may come back. */
+static int take_sample(struct sampler *sampler, struct sink *sink)
+{
+	const bool was_missing = sampler->is_missing;
+	int err;
+
+	session_forget(sampler->session);
+	err = session_load_devices(sampler->session);
+	if (err)
+		return err;
+	sampler->scope->device = device_by_name(sampler->session, sampler->device);
+	sampler->is_missing = *sampler->device && !sampler->scope->device;
+	if (sampler->is_missing && !was_missing)
+		warning("device %s is gone", sampler->device);
+	if (!sampler->is_missing)
+		err = sampler->sample(sampler->session, sampler->context, sink);
+	return err == -ENODEV ? 0 : err;
+}
+
+int interval_run(struct cli *cli, const struct interval *interval, struct scope *scope,
+		 sample_fn *sample, void *context)
+{
+	struct sampler sampler = { &cli->session, scope, .sample = sample, .context = context };
+	u64 due = clock_now();
+	struct printer printer;
+	struct rates rates;
+	int err;
+
+	snprintf(sampler.device, sizeof(sampler.device), "%s",
+		 scope->device ? scope->device->name : "");
+	cli_stream_printer(cli, &printer, FORMAT_TEXT);
+	err = rates_init(&rates, cli->schema, &printer.sink);
+	for (u64 done = 0; !err && (!interval->count || done <= interval->count); done++) {
+		clock_sleep_until(due);
+		err = take_sample(&sampler, &rates.sink) ?: writer_flush(&cli->out);
+		rates_advance(&rates);
+		/* After a stall, skip what was missed rather than catch up. */
+		due += interval->nanoseconds;
+		if (due < clock_now())
+			due = clock_now() + interval->nanoseconds;
+	}
+	rates_free(&rates);
+	return printer_finish(&printer, err);
+}

@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* rdma query */
+#include "obj/query.h"
+#include "rdma/args.h"
+
+static int run(struct cli *cli, const struct query_kind *kind)
+{
+	struct query query = { .fd = VALUE_UNKNOWN, .handle = VALUE_UNKNOWN };
+	const struct param params[] = {
+		{ "pid", arg_process, &query.pid, .required = true },
+		{ "dev", arg_device, &query.scope },
+		{ "fd", arg_u32, &query.fd },
+		{ kind == &query_ctx ? NULL : "handle", arg_u32, &query.handle },
+		{},
+	};
+	struct printer printer;
+	int err;
+
+	cli->schema = &kind->schema;
+	err = args_parse(cli, params);
+	cli_printer(cli, &printer, FORMAT_TEXT);
+	return err   ?:
+		       printer_finish(&printer,
+				      query_run(&cli->session, kind, &query, &printer.sink));
+}
+
+static int ctx(struct cli *cli)
+{
+	return run(cli, &query_ctx);
+}
+
+static int pd(struct cli *cli)
+{
+	return run(cli, &query_pd);
+}
+
+static int mr(struct cli *cli)
+{
+	return run(cli, &query_mr);
+}
+
+int cmd_query(struct cli *cli)
+{
+	static const struct command commands[] = {
+		{ "ctx", ctx }, { "pd", pd }, { "mr", mr }, { "help", cmd_help }, {},
+	};
+
+	cli->usage = "Usage: rdma query ctx pid PID [dev DEV] [fd N]\n"
+		     "       rdma query pd | mr pid PID [dev DEV] [fd N] [handle N]\n";
+	return menu_run(cli, commands, cmd_help);
+}

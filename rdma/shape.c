@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "base/error.h"
+#include "rdma/shape.h"
+
+int arg_fields(struct cli *cli, void *target)
+{
+	for (size_t i = 0; i < cli->schema->count; i++)
+		args_offer(cli, cli->schema->fields[i].name);
+	return arg_word(cli, target);
+}
+
+int arg_sort(struct cli *cli, void *target)
+{
+	struct shape *shape = target;
+	const int err = arg_fields(cli, &shape->sort);
+
+	/* Shorter than this, it is `dev`. */
+	args_offer(cli, "desc");
+	if (!err && args_left(cli) && abbreviates("des", *cli->words))
+		shape->descending = args_accept(cli, "desc");
+	return err;
+}
+
+int arg_limit(struct cli *cli, void *target)
+{
+	const char *word;
+
+	return arg_word(cli, &word) ?: parse_number(cli->keyword, word, 1, UINT32_MAX, target);
+}
+
+int arg_count(struct cli *cli, void *target)
+{
+	struct shape *shape = target;
+
+	shape->count = true;
+	return args_accept(cli, "by") ? arg_fields(cli, &shape->by) : 0;
+}
+
+int output_open(struct cli *cli, struct output *output, const struct shape *shape,
+		enum format format)
+{
+	const int err = shaper_init(&output->shaper, shape, cli->schema, &output->printer.sink);
+
+	cli_printer(cli, &output->printer, format);
+	if (err) {
+		shaper_free(&output->shaper);
+		/* A field's name is part of the command line, and may be `help`. */
+		cli->is_parsed = false;
+	}
+	return err;
+}
+
+int output_close(struct output *output, int status)
+{
+	status = printer_finish(&output->printer, shaper_finish(&output->shaper, status));
+	shaper_free(&output->shaper);
+	return status;
+}

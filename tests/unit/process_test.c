@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What a cgroup's path and a process's mappings reveal. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#include "sys/job.h"
+#include "sys/maps.h"
+
+#define ID "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
+#define POD "1b2c3d4e-0000-1111-2222-333344445555"
+
+static void ids_are_read_from_each_runtimes_path(void **state)
+{
+	static const char *const cases[][4] = {
+		{ "/system.slice/docker-" ID ".scope", ID, "", "" },
+		{ "/kubepods/burstable/pod" POD "/" ID, ID, POD, "" },
+		{ "/kubepods.slice/kubepods-pod1b2c3d4e_0000_1111_2222_333344445555.slice/cri-containerd-" ID
+		  ".scope",
+		  ID, POD, "" },
+		{ "/system.slice/slurmstepd.scope/job_4711/step_0/user/task_1", "", "", "4711" },
+		{ "/slurm/uid_1000/job_7", "", "", "7" },
+		{ "/user.slice/job_7/pod" POD "/" ID "0", "", "", "" },
+	};
+	struct job job;
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		job_from_cgroup(cases[i][0], &job);
+		assert_string_equal(job.container, cases[i][1]);
+		assert_string_equal(job.pod, cases[i][2]);
+		assert_string_equal(job.slurm_job, cases[i][3]);
+	}
+}
+
+static void a_mapping_is_known_by_its_path_or_its_mount(void **state)
+{
+	char text[] = "1000-2000 rw-p 00000000 00:00 0 \n"
+		      "2000-3000 rw-s 00000000 00:01 9    /dev/zero (deleted)\n"
+		      "3000-4000 rw-s 00000000 00:05 7    /dev/nvidia0\n"
+		      "5000-6000 rw-s 00000000 00:2a 3    /dev/hugepages/spdk map\n";
+	char mountinfo[] = "30 24 0:42 / /dev/hugepages rw - hugetlbfs none rw\n";
+	FILE *file = fmemopen(text, strlen(text), "r"),
+	     *mounts = fmemopen(mountinfo, strlen(mountinfo), "r");
+	struct maps maps = {};
+
+	assert_int_equal(maps_parse(file, mounts, &maps), 0);
+	assert_int_equal(maps_find(&maps, 0x1fff)->kind, MAPPING_ANONYMOUS);
+	assert_int_equal(maps_find(&maps, 0x2000)->kind, MAPPING_ANONYMOUS);
+	assert_int_equal(maps_find(&maps, 0x3000)->kind, MAPPING_DEVICE);
+	assert_null(maps_find(&maps, 0x4000));
+	assert_int_equal(maps_find(&maps, 0x5000)->kind, MAPPING_HUGE_PAGES);
+	assert_string_equal(maps_find(&maps, 0x5000)->path, "/dev/hugepages/spdk map");
+	maps_free(&maps);
+	fclose(file);
+	fclose(mounts);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(ids_are_read_from_each_runtimes_path),
+		cmocka_unit_test(a_mapping_is_known_by_its_path_or_its_mount),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
