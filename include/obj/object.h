@@ -38,6 +38,11 @@ static inline const struct nlattr *object_attr(const struct object *object, u16 
 	return object->attrs.by_type[type];
 }
 
+static inline u64 object_number(const struct object *object, u16 type)
+{
+	return attr_number_or(object_attr(object, type), VALUE_UNKNOWN);
+}
+
 /* The schemas' own getter: the number or string in @field->attr. */
 field_getter object_get;
 field_getter object_get_ifindex, object_get_ifname;

@@ -29,6 +29,7 @@ struct session {
 	struct device *devices; /* by index */
 	size_t device_count;
 	bool has_devices;
+	char root[sizeof("/proc/4294967295/root")]; /* above /sys and /dev; empty for our own */
 	struct tasks tasks;
 	struct scratch *scratch;
 };

@@ -141,6 +141,8 @@ bool member_get(const struct field *field, const void *data, struct value *value
 field_getter member_get_nonzero;
 
 const struct field *schema_find(const struct schema *schema, const char *name);
+/* The number called @name among @pairs, or VALUE_UNKNOWN. */
+u64 items_number(const struct value *pairs, const char *name);
 const char *names_lookup(const struct names *names, u64 value);
 
 /* Takes a stream of records. A failure stops the stream. */

@@ -24,11 +24,6 @@ struct collector {
 	struct owners *owners;
 };
 
-static u64 number(const struct object *object, u16 attr)
-{
-	return attr_number_or(object_attr(object, attr), VALUE_UNKNOWN);
-}
-
 u32 process_of(struct session *session, u32 tid)
 {
 	u64 tgid;
@@ -78,8 +73,8 @@ static int take_context(struct sink *sink, const struct record *record)
 	struct owners *owners = container_of(sink, struct collector, sink)->owners;
 	const struct context context = { creator(record->data) };
 
-	return add_copy(&owners->contexts, number(record->data, RDMA_NLDEV_ATTR_RES_CTXN), &context,
-			sizeof(context));
+	return add_copy(&owners->contexts, object_number(record->data, RDMA_NLDEV_ATTR_RES_CTXN),
+			&context, sizeof(context));
 }
 
 /* Whoever made something in a context has that context open. */
@@ -87,7 +82,7 @@ static int take_hint(struct sink *sink, const struct record *record)
 {
 	struct owners *owners = container_of(sink, struct collector, sink)->owners;
 	struct context *context = map_get(&owners->contexts,
-					  number(record->data, RDMA_NLDEV_ATTR_RES_CTXN));
+					  object_number(record->data, RDMA_NLDEV_ATTR_RES_CTXN));
 
 	if (context && !context->pid)
 		context->pid = creator(record->data);
@@ -98,10 +93,10 @@ static int take_pd(struct sink *sink, const struct record *record)
 {
 	struct owners *owners = container_of(sink, struct collector, sink)->owners;
 	const struct parent pd = { creator(record->data),
-				   number(record->data, RDMA_NLDEV_ATTR_RES_CTXN) };
+				   object_number(record->data, RDMA_NLDEV_ATTR_RES_CTXN) };
 
 	take_hint(sink, record);
-	return add_copy(&owners->pds, number(record->data, RDMA_NLDEV_ATTR_RES_PDN), &pd,
+	return add_copy(&owners->pds, object_number(record->data, RDMA_NLDEV_ATTR_RES_PDN), &pd,
 			sizeof(pd));
 }
 
@@ -153,7 +148,7 @@ static int take_consumer(struct sink *sink, const struct record *record)
 {
 	struct owners *owners = container_of(sink, struct collector, sink)->owners;
 	const char *module = attr_string(object_attr(record->data, RDMA_NLDEV_ATTR_RES_KERN_NAME));
-	const u64 lqpn = number(record->data, RDMA_NLDEV_ATTR_RES_LQPN);
+	const u64 lqpn = object_number(record->data, RDMA_NLDEV_ATTR_RES_LQPN);
 
 	if (!module || lqpn == VALUE_UNKNOWN)
 		return 0;
@@ -162,7 +157,7 @@ static int take_consumer(struct sink *sink, const struct record *record)
 
 static int find_consumer(struct owners *owners, const struct object *object, struct owner *owner)
 {
-	const u64 lqpn = number(object, RDMA_NLDEV_ATTR_RES_LQPN);
+	const u64 lqpn = object_number(object, RDMA_NLDEV_ATTR_RES_LQPN);
 	int err = 0;
 
 	if (lqpn == VALUE_UNKNOWN || strcmp(owner->module, CONNECTION_MANAGER) != 0)
@@ -177,8 +172,8 @@ static int find_consumer(struct owners *owners, const struct object *object, str
 /* A cm_id has neither PD nor context, but may have a QP. Returns 0 if not. */
 static u32 infer_from_qp(struct owners *owners, const struct object *cm_id, u64 *pdn)
 {
-	const u64 port = number(cm_id, RDMA_NLDEV_ATTR_PORT_INDEX);
-	const u64 lqpn = number(cm_id, RDMA_NLDEV_ATTR_RES_LQPN);
+	const u64 port = object_number(cm_id, RDMA_NLDEV_ATTR_PORT_INDEX);
+	const u64 lqpn = object_number(cm_id, RDMA_NLDEV_ATTR_RES_LQPN);
 	struct request request;
 	struct object qp;
 
@@ -188,14 +183,14 @@ static u32 infer_from_qp(struct owners *owners, const struct object *cm_id, u64 
 	request_put_u32(&request, RDMA_NLDEV_ATTR_RES_LQPN, lqpn);
 	if (object_fetch(&qp, owners->session, owners->device, &request))
 		return 0;
-	*pdn = number(&qp, RDMA_NLDEV_ATTR_RES_PDN);
+	*pdn = object_number(&qp, RDMA_NLDEV_ATTR_RES_PDN);
 	return creator(&qp);
 }
 
 static u32 infer(struct owners *owners, const struct object *object)
 {
 	const bool is_cm_id = object_attr(object, RDMA_NLDEV_ATTR_RES_CM_IDN);
-	u64 pdn = number(object, RDMA_NLDEV_ATTR_RES_PDN);
+	u64 pdn = object_number(object, RDMA_NLDEV_ATTR_RES_PDN);
 	const u32 pid = is_cm_id ? infer_from_qp(owners, object, &pdn) : 0;
 	const struct parent *pd = map_get(&owners->pds, pdn);
 	const struct context *context;
@@ -203,7 +198,7 @@ static u32 infer(struct owners *owners, const struct object *object)
 	if (pid || (pd && pd->pid))
 		return pid ?: pd->pid;
 	context = map_get(&owners->contexts,
-			  pd ? pd->ctxn : number(object, RDMA_NLDEV_ATTR_RES_CTXN));
+			  pd ? pd->ctxn : object_number(object, RDMA_NLDEV_ATTR_RES_CTXN));
 	return context ? context->pid : 0;
 }
 

@@ -26,14 +26,6 @@ struct census {
 	struct map counter_of_qp;
 };
 
-static u64 counter_value(const struct value *counters, const char *name)
-{
-	for (size_t i = 0; i < counters->count; i++)
-		if (!strcmp(counters->items[i].name, name))
-			return counters->items[i].value.num;
-	return VALUE_UNKNOWN;
-}
-
 static int index_qps(struct census *census, const struct value *qps, struct counter_set *set)
 {
 	for (size_t i = 0; i < qps->count; i++)
@@ -56,10 +48,10 @@ static int take_counter(struct sink *sink, const struct record *record)
 	}
 	/* rdma_sim has the first names; mlx5 has the others, among its optional counters. */
 	record_get(record, schema_find(record->schema, "counters"), &value);
-	set->tx_bytes = min_u64(counter_value(&value, "tx_bytes"),
-				counter_value(&value, "rdma_tx_bytes"));
-	set->rx_bytes = min_u64(counter_value(&value, "rx_bytes"),
-				counter_value(&value, "rdma_rx_bytes"));
+	set->tx_bytes = min_u64(items_number(&value, "tx_bytes"),
+				items_number(&value, "rdma_tx_bytes"));
+	set->rx_bytes = min_u64(items_number(&value, "rx_bytes"),
+				items_number(&value, "rdma_rx_bytes"));
 	record_get(record, schema_find(record->schema, "lqpn"), &value);
 	return index_qps(census, &value, set);
 }

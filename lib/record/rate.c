@@ -33,27 +33,20 @@ static u64 identity(const struct row_type *type, const struct row *sample)
 	return hash;
 }
 
-static const struct item *find_counter(const struct value *counters, const char *name)
-{
-	for (size_t i = 0; i < counters->count; i++)
-		if (!strcmp(counters->items[i].name, name))
-			return &counters->items[i];
-	return NULL;
-}
-
 static size_t compute(const struct value *before, const struct value *now, double seconds,
 		      struct item *rates, char (*names)[RATE_NAME_SIZE])
 {
 	size_t count = 0;
 
 	for (size_t i = 0; i < now->count; i++) {
-		const struct item *new = &now->items[i], *old = find_counter(before, new->name);
+		const struct item *new = &now->items[i];
+		const u64 old = items_number(before, new->name);
 
-		if (!old || old->value.num > new->value.num)
+		if (old > new->value.num)
 			continue;
 		snprintf(names[count], RATE_NAME_SIZE, "%s_per_s", new->name);
 		rates[count] = (struct item){ names[count], KIND_REAL };
-		rates[count++].value.real = (new->value.num - old->value.num) / seconds;
+		rates[count++].value.real = (new->value.num - old) / seconds;
 	}
 	return count;
 }

@@ -55,3 +55,11 @@ const char *names_lookup(const struct names *names, u64 value)
 {
 	return value < names->count && names->table[value] ? names->table[value] : names->unknown;
 }
+
+u64 items_number(const struct value *pairs, const char *name)
+{
+	for (size_t i = 0; i < pairs->count; i++)
+		if (!strcmp(pairs->items[i].name, name))
+			return pairs->items[i].value.num;
+	return VALUE_UNKNOWN;
+}

@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A port's state and all its counters at one moment, as plain data. */
+#ifndef OBJ_PORT_H
+#define OBJ_PORT_H
+
+#include <net/if.h>
+
+#include "obj/object.h"
+
+#define PORT_STATE_ACTIVE 4
+#define COUNTER_NAME_SIZE 64
+
+struct counter {
+	char name[COUNTER_NAME_SIZE];
+	u64 value;
+	bool is_standard; /* from counters/ in sysfs; otherwise the driver's own */
+};
+
+struct port {
+	char device[DEVICE_NAME_SIZE];
+	u32 device_index, number;
+	u64 state, physical_state;
+	const char *state_name, *physical_state_name;
+	char netdev[IFNAMSIZ]; /* empty if it has none in this namespace */
+
+	struct counter *counters;
+	size_t counter_count;
+	/* From whichever counters the driver has; VALUE_UNKNOWN if none. */
+	u64 tx_bytes, rx_bytes, tx_packets, rx_packets, errors;
+};
+
+struct ports {
+	struct port *list;
+	size_t count;
+};
+
+/* The folder of a port in sysfs, given the session's root, the device's name and the port. */
+#define PORT_FOLDER "%s/sys/class/infiniband/%s/ports/%u"
+
+int port_read_state(struct session *session, const struct device *device, u32 number,
+		    struct port *port);
+/*
+ * State and counters of each port in @scope. A counter that cannot be read is
+ * left out, and so is a port. Free @ports even after a failure.
+ */
+int ports_read(struct session *session, const struct scope *scope, struct ports *ports);
+const struct port *ports_find(const struct ports *ports, u32 device_index, u32 number);
+void ports_free(struct ports *ports);
+
+/* VALUE_UNKNOWN if it has no such counter. */
+u64 port_counter(const struct port *port, const char *name);
+
+struct error_counter {
+	const char *name;
+	const char *meaning, *remedy;
+	bool is_routine; /* it moves on healthy hosts too */
+};
+
+/* NULL for a counter that is not known to count errors. */
+const struct error_counter *error_counter_find(const char *name);
+
+#endif

@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <dirent.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/array.h"
+#include "base/error.h"
+#include "obj/link.h"
+#include "obj/port.h"
+#include "obj/port_counters.h"
+#include "sys/file.h"
+
+/* The standard data counters count four bytes as one. */
+#define WORD_BYTES 4
+
+struct reader {
+	struct sink sink;
+	struct port *port;
+};
+
+static const char *state_name(const char *field, u64 state)
+{
+	return names_lookup(schema_find(&link_schema, field)->names, state);
+}
+
+static int take_link(struct sink *sink, const struct record *record)
+{
+	struct port *port = container_of(sink, struct reader, sink)->port;
+	const struct object *link = record->data;
+
+	attr_number(object_attr(link, RDMA_NLDEV_ATTR_PORT_STATE), &port->state);
+	attr_number(object_attr(link, RDMA_NLDEV_ATTR_PORT_PHYS_STATE), &port->physical_state);
+	port->state_name = state_name("state", port->state);
+	port->physical_state_name = state_name("physical_state", port->physical_state);
+	snprintf(port->netdev, sizeof(port->netdev), "%s",
+		 attr_string(object_attr(link, RDMA_NLDEV_ATTR_NDEV_NAME)) ?: "");
+	return 0;
+}
+
+int port_read_state(struct session *session, const struct device *device, u32 number,
+		    struct port *port)
+{
+	struct reader reader = { { take_link }, port };
+
+	*port = (struct port){ .device_index = device->index, .number = number };
+	memcpy(port->device, device->name, sizeof(port->device));
+	return link_list(session, &(const struct scope){ device, number }, &reader.sink);
+}
+
+static int add_counter(struct port *port, const char *name, u64 value, bool is_standard)
+{
+	struct counter *counter = array_add(port->counters, port->counter_count);
+
+	if (!counter)
+		return -ENOMEM;
+	snprintf(counter->name, sizeof(counter->name), "%.*s", COUNTER_NAME_SIZE - 1, name);
+	counter->value = value;
+	counter->is_standard = is_standard;
+	return 0;
+}
+
+static int take_counters(struct sink *sink, const struct record *record)
+{
+	struct port *port = container_of(sink, struct reader, sink)->port;
+	struct value counters;
+	int err = 0;
+
+	record_get(record, schema_find(record->schema, "counters"), &counters);
+	for (size_t i = 0; i < counters.count && !err; i++)
+		err = add_counter(port, counters.items[i].name, counters.items[i].value.num, false);
+	return err;
+}
+
+/* One may read "N/A (no PMA)" or fail, and in a pod the folder may be missing. */
+static int read_standard_counters(const struct session *session, struct port *port)
+{
+	char path[PATH_MAX], text[32], *end;
+	const struct dirent *entry;
+	DIR *folder;
+	int err = 0;
+
+	snprintf(path, sizeof(path), PORT_FOLDER "/counters", session->root, port->device,
+		 port->number);
+	folder = opendir(path);
+	if (!folder)
+		return 0;
+	while (!err && (entry = readdir(folder))) {
+		u64 value;
+
+		if (entry->d_name[0] == '.' ||
+		    file_read(text, sizeof(text), "%s/%s", path, entry->d_name) <= 0)
+			continue;
+		value = strtoull(text, &end, 10);
+		if (!*end)
+			err = add_counter(port, entry->d_name, value, true);
+	}
+	closedir(folder);
+	return err;
+}
+
+u64 port_counter(const struct port *port, const char *name)
+{
+	for (size_t i = 0; i < port->counter_count; i++)
+		if (!strcmp(port->counters[i].name, name))
+			return port->counters[i].value;
+	return VALUE_UNKNOWN;
+}
+
+static u64 either(const struct port *port, const char *own, const char *standard, u64 unit)
+{
+	const u64 exact = port_counter(port, own), units = port_counter(port, standard);
+
+	return exact != VALUE_UNKNOWN || units == VALUE_UNKNOWN ? exact : units * unit;
+}
+
+static void sum_up(struct port *port)
+{
+	port->tx_bytes = either(port, "tx_bytes", "port_xmit_data", WORD_BYTES);
+	port->rx_bytes = either(port, "rx_bytes", "port_rcv_data", WORD_BYTES);
+	/* The last are rxe's names. */
+	port->tx_packets = min_u64(either(port, "tx_pkts", "port_xmit_packets", 1),
+				   port_counter(port, "sent_pkts"));
+	port->rx_packets = min_u64(either(port, "rx_pkts", "port_rcv_packets", 1),
+				   port_counter(port, "rcvd_pkts"));
+	port->errors = VALUE_UNKNOWN;
+	for (size_t i = 0; i < port->counter_count; i++) {
+		const struct error_counter *kind = error_counter_find(port->counters[i].name);
+
+		if (kind && !kind->is_routine)
+			add_known(&port->errors, port->counters[i].value);
+	}
+}
+
+static int add_port(struct session *session, const struct device *device, u32 number, void *context)
+{
+	struct ports *ports = context;
+	struct reader reader = { { take_counters } };
+	struct port state;
+	int err = port_read_state(session, device, number, &state);
+
+	if (err)
+		return err == -ENOMEM ? err : 0;
+	reader.port = array_add(ports->list, ports->count);
+	if (!reader.port)
+		return -ENOMEM;
+	*reader.port = state;
+	err = port_counters_list(session, &(const struct scope){ device, number }, &reader.sink);
+	if (err != -ENOMEM)
+		err = read_standard_counters(session, reader.port);
+	sum_up(reader.port);
+	return err;
+}
+
+int ports_read(struct session *session, const struct scope *scope, struct ports *ports)
+{
+	*ports = (struct ports){};
+	return for_each_port(session, scope, add_port, ports);
+}
+
+const struct port *ports_find(const struct ports *ports, u32 device_index, u32 number)
+{
+	for (size_t i = 0; i < ports->count; i++)
+		if (ports->list[i].device_index == device_index && ports->list[i].number == number)
+			return &ports->list[i];
+	return NULL;
+}
+
+void ports_free(struct ports *ports)
+{
+	while (ports->count)
+		free(ports->list[--ports->count].counters);
+	free(ports->list);
+	ports->list = NULL;
+}
