@@ -8,6 +8,7 @@
 #include <poll.h>
 #include <stdbool.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/verbs_checks.h"
 
@@ -215,7 +216,8 @@ static void check_cq_vectors(void)
 {
 	int vectors = a.context->num_comp_vectors;
 
-	EXPECT(vectors > 1 && !ibv_create_cq(a.context, 1, NULL, NULL, vectors));
+	EXPECT(vectors == sysconf(_SC_NPROCESSORS_CONF));
+	EXPECT(!ibv_create_cq(a.context, 1, NULL, NULL, vectors));
 	use_cq(1, vectors - 1);
 	EXPECT(!ibv_req_notify_cq(a.cq, 0));
 	write_range(1, 1);
