@@ -28,7 +28,7 @@ static int sim_query_device(struct ib_device *ibdev, struct ib_device_attr *attr
 		.kernel_cap_flags = IBK_ALLOW_USER_UNREG | IBK_ON_DEMAND_PAGING,
 		.max_mr_size = U64_MAX,
 		.page_size_cap = PAGE_MASK,
-		.max_qp = SIM_MAX_INDEX - SIM_FIRST_QPN + 1,
+		.max_qp = sim_table_capacity(&to_sim_device(ibdev)->qps),
 		.max_qp_wr = SIM_MAX_WR,
 		.max_send_sge = SIM_MAX_SGE,
 		.max_recv_sge = SIM_MAX_SGE,
@@ -64,9 +64,29 @@ static void sim_get_dev_fw_str(struct ib_device *ibdev, char *str)
 	strscpy(str, KBUILD_MODNAME, IB_FW_VERSION_NAME_MAX);
 }
 
+static ssize_t show_model(struct device *device, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%s\n", KBUILD_MODNAME);
+}
+
+/* Prometheus' node_exporter reads no device at all if one lacks these. */
+static DEVICE_ATTR(board_id, 0444, show_model, NULL);
+static DEVICE_ATTR(hca_type, 0444, show_model, NULL);
+
+static struct attribute *device_attrs[] = {
+	&dev_attr_board_id.attr,
+	&dev_attr_hca_type.attr,
+	NULL,
+};
+
+static const struct attribute_group device_group = {
+	.attrs = device_attrs,
+};
+
 static const struct ib_device_ops device_ops = {
 	.driver_id = RDMA_DRIVER_RXE,
 	.uverbs_abi_ver = RXE_ABI_VERSION,
+	.device_group = &device_group,
 	.get_dev_fw_str = sim_get_dev_fw_str,
 	.query_device = sim_query_device,
 };
@@ -94,7 +114,7 @@ static void describe_device(struct ib_device *ibdev, const struct net_device *ne
 		ib_set_device_ops(ibdev, all_ops[i]);
 }
 
-struct sim_device *sim_device_alloc(struct net_device *netdev, u32 num_ports)
+struct sim_device *sim_device_alloc(struct net_device *netdev, u32 num_ports, u32 max_qp)
 {
 	struct ib_device *ibdev;
 	struct sim_device *dev;
@@ -109,7 +129,7 @@ struct sim_device *sim_device_alloc(struct net_device *netdev, u32 num_ports)
 
 	dev = to_sim_device(ibdev);
 	INIT_LIST_HEAD(&dev->node);
-	sim_table_init(&dev->qps, SIM_FIRST_QPN, SIM_MAX_INDEX);
+	sim_table_init(&dev->qps, SIM_FIRST_QPN, SIM_FIRST_QPN + max_qp - 1);
 	sim_table_init(&dev->keys, 1, SIM_MAX_INDEX);
 	sim_table_init(&dev->ahs, 1, SIM_MAX_INDEX);
 	sim_table_init(&dev->counter_sets, 1, SIM_MAX_INDEX);

@@ -22,6 +22,21 @@ static const struct kernel_param_ops ports_ops = {
 module_param_cb(ports, &ports_ops, &ports, 0644);
 MODULE_PARM_DESC(ports, "Ports of the next device added, 1 to " __stringify(SIM_MAX_PORTS));
 
+static unsigned int max_qp = SIM_MAX_QP;
+
+static int set_max_qp(const char *value, const struct kernel_param *param)
+{
+	return param_set_uint_minmax(value, param, 1, SIM_MAX_QP);
+}
+
+static const struct kernel_param_ops max_qp_ops = {
+	.set = set_max_qp,
+	.get = param_get_uint,
+};
+
+module_param_cb(max_qp, &max_qp_ops, &max_qp, 0644);
+MODULE_PARM_DESC(max_qp, "QPs that the next device added can hold, besides each port's QP 1");
+
 /* Nests inside RTNL, so it is never held while a device registers or unregisters. */
 static DEFINE_MUTEX(devices_lock);
 static LIST_HEAD(devices);
@@ -71,7 +86,7 @@ static int sim_newlink(const char *name, struct net_device *netdev)
 	struct sim_device *dev;
 	int err;
 
-	dev = sim_device_alloc(netdev, READ_ONCE(ports));
+	dev = sim_device_alloc(netdev, READ_ONCE(ports), READ_ONCE(max_qp));
 	if (!dev)
 		return -ENOMEM;
 	ib_set_device_ops(&dev->ibdev, &module_ops);
@@ -152,13 +167,20 @@ static int __init sim_init(void)
 	if (!sim_wq)
 		return -ENOMEM;
 
+	err = sim_fault_init();
+	if (err)
+		goto err_workqueue;
 	err = register_netdevice_notifier(&netdev_notifier);
-	if (err) {
-		destroy_workqueue(sim_wq);
-		return err;
-	}
+	if (err)
+		goto err_fault;
 	rdma_link_register(&link_ops);
 	return 0;
+
+err_fault:
+	sim_fault_exit();
+err_workqueue:
+	destroy_workqueue(sim_wq);
+	return err;
 }
 
 static void __exit sim_exit(void)
@@ -172,6 +194,7 @@ static void __exit sim_exit(void)
 		put_device(&dev->ibdev.dev);
 	}
 	unregister_netdevice_notifier(&netdev_notifier);
+	sim_fault_exit();
 	destroy_workqueue(sim_wq);
 	/* Another task may still be on its way out of sim_dealloc_driver(). */
 	synchronize_rcu_tasks();

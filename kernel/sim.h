@@ -12,6 +12,7 @@
 
 #define SIM_MAX_INDEX 0xffffff /* QP numbers, PSNs and the index in a key have 24 bits */
 #define SIM_FIRST_QPN 16
+#define SIM_MAX_QP (SIM_MAX_INDEX - SIM_FIRST_QPN + 1)
 #define SIM_MAX_WR 32767
 #define SIM_MAX_CQE 1048575
 #define SIM_MAX_SGE 32
@@ -39,6 +40,7 @@ struct sim_device {
 	struct sim_table counter_sets;
 	atomic_t num_counter_sets;
 	u32 mcast_members; /* under mcast.c's lock */
+	struct dentry *debugfs;
 	struct sim_port ports[];
 };
 
@@ -80,8 +82,11 @@ extern const struct ib_device_ops sim_window_ops;
 
 extern const struct uapi_definition sim_uapi[];
 
-struct sim_device *sim_device_alloc(struct net_device *netdev, u32 num_ports);
+struct sim_device *sim_device_alloc(struct net_device *netdev, u32 num_ports, u32 max_qp);
 void sim_device_cleanup(struct sim_device *dev);
+
+int sim_fault_init(void);
+void sim_fault_exit(void);
 
 enum ib_mtu sim_port_mtu(const struct sim_port *port);
 void sim_port_announce(struct sim_port *port);

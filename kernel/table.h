@@ -29,6 +29,11 @@ int sim_table_add_at(struct sim_table *table, struct sim_entry *entry, u32 index
 void sim_table_remove(struct sim_table *table, struct sim_entry *entry);
 struct sim_entry *sim_table_get(struct sim_table *table, u32 index);
 
+static inline u32 sim_table_capacity(const struct sim_table *table)
+{
+	return table->limit.max - table->limit.min + 1;
+}
+
 static inline void sim_entry_put(struct sim_entry *entry)
 {
 	/* The wake-up uses only the address, so the entry may be gone by then. */
