@@ -22,7 +22,7 @@ LIBRARIES := libmnl json-c libbpf
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers -Wshadow -Wformat=2 -Wundef -Wvla \
 	-Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings $(if $(WERROR),-Werror)
 ALL_CPPFLAGS = -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -iquote include -iquote . -isystem $(BUILD)/bpf \
-	$(shell $(PKG_CONFIG) --cflags $(LIBRARIES)) $(CPPFLAGS)
+	$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) libmicrohttpd) $(CPPFLAGS)
 ALL_CFLAGS = -std=gnu11 $(WARNINGS) $(CFLAGS)
 LDLIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES))
 

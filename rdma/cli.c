@@ -19,6 +19,7 @@ static const char usage[] = "Usage: rdma [OPTIONS] OBJECT [COMMAND | help]\n"
 			    "  trace      latency inside the kernel, measured with eBPF\n"
 			    "  usage      what each process, cgroup, user or device holds\n"
 			    "  query      a process's contexts, PDs and MRs in detail\n"
+			    "  export     metrics for Prometheus\n"
 			    "\n"
 			    "Options:\n"
 			    "  -V[ersion]  print the version\n"
@@ -42,6 +43,7 @@ static const struct command objects[] = {
 	{ "trace", cmd_trace },
 	{ "usage", cmd_usage },
 	{ "query", cmd_query },
+	{ "export", cmd_export },
 	{},
 };
 /* clang-format on */

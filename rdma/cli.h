@@ -69,5 +69,6 @@ int cmd_monitor(struct cli *cli);
 int cmd_usage(struct cli *cli);
 int cmd_query(struct cli *cli);
 int cmd_trace(struct cli *cli);
+int cmd_export(struct cli *cli);
 
 #endif

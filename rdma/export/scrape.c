@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Runs each collector on each device, so that a failure costs only its own series. */
+#include "base/error.h"
+#include "obj/resource.h"
+#include "rdma/export/scrape.h"
+
+static const struct metric devices = { "rdma_devices", "Devices that the exporter can see." };
+static const struct metric info = { "rdma_device_info", "A device's firmware; always 1." };
+static const struct metric objects = { "rdma_objects", "Objects of each kind on the device." };
+static const struct metric success = { "rdma_collector_success",
+				       "Whether this part of the device could be read." };
+
+struct summary_reader {
+	struct sink sink;
+	struct exposition *metrics;
+	const struct label *labels;
+};
+
+static int take_summary(struct sink *sink, const struct record *record)
+{
+	const struct summary_reader *reader = container_of(sink, struct summary_reader, sink);
+	struct value counts = {};
+
+	record_get(record, schema_find(record->schema, "counts"), &counts);
+	for (size_t i = 0; i < counts.count; i++)
+		exposition_add(reader->metrics, &objects,
+			       LABEL(reader->labels, "kind", counts.items[i].name),
+			       counts.items[i].value.num);
+	return 0;
+}
+
+static int collect_objects(struct scrape *scrape, const struct device *device,
+			   const struct label *labels)
+{
+	struct summary_reader reader = { { take_summary }, &scrape->metrics, labels };
+
+	return resource_summary(scrape->session, &(const struct scope){ device }, false,
+				&reader.sink);
+}
+
+static void run_collector(struct scrape *scrape, const char *name, collector_fn *collect,
+			  const struct device *device, const struct label *labels)
+{
+	const int err = collect(scrape, device, labels);
+
+	if (err)
+		warning("cannot read the %s of %s: %s", name, device->name, strerror(-err));
+	exposition_add(&scrape->metrics, &success, LABEL(labels, "collector", name), !err);
+}
+
+static int add_device(struct session *session, const struct device *device, void *context)
+{
+	const struct label *labels = LABEL(NULL, "device", device->name);
+	struct scrape *scrape = context;
+
+	exposition_add(&scrape->metrics, &info,
+		       LABEL(labels, "firmware_version", device_firmware(device)), 1);
+	if (scrape->with_node_exporter)
+		add_node_exporter_device(scrape, device, labels);
+	run_collector(scrape, "ports", collect_ports, device, labels);
+	run_collector(scrape, "objects", collect_objects, device, labels);
+	if (scrape->cgroup_limit)
+		run_collector(scrape, "cgroups", collect_cgroups, device, labels);
+	return 0;
+}
+
+int scrape_run(struct scrape *scrape, struct writer *out)
+{
+	const int err = for_each_device(scrape->session, &(const struct scope){}, add_device,
+					scrape);
+
+	if (!err)
+		exposition_add(&scrape->metrics, &devices, NULL, scrape->session->device_count);
+	/* The next scrape inherits nothing: no device, no process, no half-read reply. */
+	session_close(scrape->session);
+	return exposition_finish(&scrape->metrics, out) ?: err;
+}
