@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
 LINT := $(BUILD)/lint
-LINT_STEPS := format spdx warnings tidy sparse shell man
+LINT_STEPS := format spdx layers warnings tidy sparse shell man
 
 FILES = $(shell find . -path ./.git -prune -o -path ./build -prune -o -type f -printf '%P\n' | sort)
 C_FILES = $(filter %.c %.h,$(FILES))
@@ -23,6 +23,10 @@ lint-spdx:
 	$(call say,LINT,"SPDX lines")
 	! grep -L 'SPDX-License-Identifier: GPL-2.0-only' $(C_FILES) $(SHELL_FILES) \
 		$(filter Makefile %.mk %/Kbuild man/%,$(FILES)) | sed 's/$$/: no SPDX line/' | grep .
+
+lint-layers:
+	$(call say,LINT,"layers")
+	tests/layers
 
 lint-warnings:
 	$(call say,LINT,"$(CC) -Werror")
