@@ -18,7 +18,7 @@ KERNELS ?= 6.1 6.12
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 
-LIBRARIES := libmnl json-c libbpf
+LIBRARIES := libmnl json-c libbpf ncursesw
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers -Wshadow -Wformat=2 -Wundef -Wvla \
 	-Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings $(if $(WERROR),-Werror)
 ALL_CPPFLAGS = -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -iquote include -iquote . -isystem $(BUILD)/bpf \

@@ -17,6 +17,7 @@ static const char usage[] = "Usage: rdma [OPTIONS] OBJECT [COMMAND | help]\n"
 			    "  statistic  counters of ports, QPs and MRs\n"
 			    "  monitor    devices as they come and go\n"
 			    "  trace      latency inside the kernel, measured with eBPF\n"
+			    "  top        ports and processes, live\n"
 			    "  usage      what each process, cgroup, user or device holds\n"
 			    "  query      a process's contexts, PDs and MRs in detail\n"
 			    "  export     metrics for Prometheus\n"
@@ -41,6 +42,7 @@ static const struct command objects[] = {
 	{ "statistic", cmd_statistic },
 	{ "monitor", cmd_monitor },
 	{ "trace", cmd_trace },
+	{ "top", cmd_top },
 	{ "usage", cmd_usage },
 	{ "query", cmd_query },
 	{ "export", cmd_export },

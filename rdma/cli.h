@@ -70,5 +70,6 @@ int cmd_usage(struct cli *cli);
 int cmd_query(struct cli *cli);
 int cmd_trace(struct cli *cli);
 int cmd_export(struct cli *cli);
+int cmd_top(struct cli *cli);
 
 #endif

@@ -71,7 +71,7 @@ setup() {
 	for line in 'dev add b0 type smi parent' 'dev set a0 adaptive-moderation on' \
 		'link add b0 type' 'link show a0/1' 'resource show qp link a0/1 lqpn 7' \
 		'resource set frmr_pools dev a0 aging' 'system set netns' 'monitor' \
-		'statistic qp set link a0 auto type on' 'trace cq duration'; do
+		'statistic qp set link a0 auto type on' 'trace cq duration' 'top interval 1 by cgroup'; do
 		read -ra words <<<"$line"
 		for ((count = 1; count <= ${#words[@]}; count++)); do
 			output=$(rdma "${words[@]:0:count}" help)

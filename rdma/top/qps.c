@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* One process's QPs, each with the totals of the counter set that it is bound to. */
+#include "base/error.h"
+#include "rdma/top/model.h"
+
+struct reader {
+	struct sink sink;
+	u32 pid;
+	struct entries *entries;
+	struct owners owners;
+	struct map by_lqpn; /* the entries of the device being read */
+};
+
+static int take_qp(struct sink *sink, const struct record *record)
+{
+	struct reader *reader = container_of(sink, struct reader, sink);
+	const struct object *qp = record->data;
+	const u64 lqpn = object_number(qp, RDMA_NLDEV_ATTR_RES_LQPN);
+	const u64 state = object_number(qp, RDMA_NLDEV_ATTR_RES_STATE);
+	struct entry *entry;
+	struct owner owner;
+	int err = owners_find(&reader->owners, qp, &owner);
+
+	if (err || owner.kind != OWNER_PROCESS || owner.pid != reader->pid)
+		return err;
+	entry = entries_add(reader->entries, (u64)qp->device->index << 32 | lqpn);
+	if (!entry)
+		return -ENOMEM;
+	if (state == QP_STATE_RTS || state == QP_STATE_ERR)
+		entry->health = state == QP_STATE_RTS ? HEALTH_GOOD : HEALTH_BAD;
+	entry->figures[FIGURE_LQPN] = lqpn;
+	entry->figures[FIGURE_RQPN] = object_number(qp, RDMA_NLDEV_ATTR_RES_RQPN);
+	entry->figures[FIGURE_SQ_PSN] = object_number(qp, RDMA_NLDEV_ATTR_RES_SQ_PSN);
+	entry->figures[FIGURE_RQ_PSN] = object_number(qp, RDMA_NLDEV_ATTR_RES_RQ_PSN);
+	entry->figures[FIGURE_PDN] = object_number(qp, RDMA_NLDEV_ATTR_RES_PDN);
+	err = entry_set_link(entry, qp->device->name,
+			     object_number(qp, RDMA_NLDEV_ATTR_PORT_INDEX));
+	err = err ?: entry_set_field(entry, LABEL_TYPE, record, "type");
+	return err ?: entry_set_field(entry, LABEL_STATE, record, "state");
+}
+
+static u64 set_bytes(const struct value *counters, const char *name, const char *optional_name)
+{
+	return min_u64(items_number(counters, name), items_number(counters, optional_name));
+}
+
+static int take_counter_set(struct sink *sink, const struct record *record)
+{
+	const struct reader *reader = container_of(sink, struct reader, sink);
+	const u64 cntn = object_number(record->data, RDMA_NLDEV_ATTR_STAT_COUNTER_ID);
+	struct value counters = {}, qps = {};
+	u64 tx_bytes, rx_bytes;
+
+	record_get(record, schema_find(record->schema, "counters"), &counters);
+	tx_bytes = set_bytes(&counters, "tx_bytes", "rdma_tx_bytes");
+	rx_bytes = set_bytes(&counters, "rx_bytes", "rdma_rx_bytes");
+	record_get(record, schema_find(record->schema, "lqpn"), &qps);
+	for (size_t i = 0; i < qps.count; i++) {
+		for (u64 lqpn = qps.ranges[i].first; lqpn <= qps.ranges[i].last; lqpn++) {
+			struct entry *entry = map_get(&reader->by_lqpn, lqpn);
+
+			if (!entry)
+				continue;
+			entry->figures[FIGURE_CNTN] = cntn;
+			entry->figures[FIGURE_TX_BYTES] = tx_bytes;
+			entry->figures[FIGURE_RX_BYTES] = rx_bytes;
+		}
+	}
+	return 0;
+}
+
+static int read_device(struct session *session, const struct device *device, void *context)
+{
+	struct listing listing = { &resource_qp, { .device = device }, .any_order = true };
+	struct reader *reader = context;
+	struct entries *entries = reader->entries;
+	const size_t first = entries->count;
+	int err;
+
+	reader->owners = (struct owners){ session, device };
+	reader->sink.put = take_qp;
+	err = resource_list(session, &listing, &reader->sink);
+	owners_free(&reader->owners);
+
+	for (size_t i = first; i < entries->count && !err; i++)
+		err = map_put(&reader->by_lqpn, entries->list[i].figures[FIGURE_LQPN],
+			      &entries->list[i]);
+	listing.resource = &resource_qp_counter;
+	reader->sink.put = take_counter_set;
+	if (!err && entries->count > first)
+		err = resource_list(session, &listing, &reader->sink);
+	map_clear(&reader->by_lqpn, NULL);
+	return err;
+}
+
+int qps_read(struct session *session, u32 pid, struct entries *entries)
+{
+	struct reader reader = { .pid = pid, .entries = entries };
+
+	return for_each_device(session, &(const struct scope){}, read_device, &reader);
+}
