@@ -61,14 +61,16 @@ static __always_inline void owner_read(struct owner *owner, const struct rdma_re
 }
 
 /* The command looks ten times a second. Waking it costs an interrupt, so that is for floods. */
-static __always_inline void event_send(void *event, __u64 size)
+static __always_inline bool event_send(void *event, __u64 size)
 {
 	const __u64 waiting = bpf_ringbuf_query(&events, BPF_RB_AVAIL_DATA);
 	const bool wakes = waiting % WAKE_BYTES + size + BPF_RINGBUF_HDR_SZ >= WAKE_BYTES;
 
-	if (bpf_ringbuf_output(&events, event, size,
-			       wakes ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP))
-		__sync_fetch_and_add(&losses.ring_full, 1);
+	if (!bpf_ringbuf_output(&events, event, size,
+				wakes ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP))
+		return true;
+	__sync_fetch_and_add(&losses.ring_full, 1);
+	return false;
 }
 
 /* Add @key unless another CPU has just done so. Returns its entry, or NULL if there is no room. */

@@ -19,6 +19,8 @@ struct map {
 void *map_get(const struct map *map, u64 key);
 /* Add or replace. @value is not NULL. */
 int map_put(struct map *map, u64 key, void *value);
+/* What is there, or else @size new bytes of zero, for free(). NULL after error_no_memory(). */
+void *map_get_or_add(struct map *map, u64 key, size_t size);
 /* Returns the value that was there. */
 void *map_remove(struct map *map, u64 key);
 /* The next value in no particular order, or NULL. *@cursor starts at 0. */

@@ -6,7 +6,7 @@
 #include "base/writer.h"
 #include "record/histogram.h"
 
-/* Draw a histogram of nanoseconds, with a bar for each power of two. */
-void put_bars(struct writer *writer, const struct histogram *histogram);
+/* Draw a histogram of KIND_NANOSECONDS or KIND_BYTES, with a bar for each power of two. */
+void put_bars(struct writer *writer, const struct histogram *histogram, enum kind unit);
 
 #endif

@@ -73,6 +73,20 @@ void *map_remove(struct map *map, u64 key)
 	return value;
 }
 
+void *map_get_or_add(struct map *map, u64 key, size_t size)
+{
+	void *value = map_get(map, key);
+
+	if (value)
+		return value;
+	value = calloc(1, size);
+	if (value && !map_put(map, key, value))
+		return value;
+	free(value);
+	error_no_memory();
+	return NULL;
+}
+
 void *map_next(const struct map *map, size_t *cursor)
 {
 	while (*cursor < map->capacity) {

@@ -167,7 +167,7 @@ static void put_value(const struct text *text, const struct field *field, const 
 		put_duration(writer, value->num);
 		break;
 	case KIND_REAL:
-		put_format(writer, "%.1f", value->real);
+		put_format(writer, field->flags & FIELD_PRECISE ? "%.7g" : "%.1f", value->real);
 		break;
 	case KIND_TEXT:
 		put_name(writer, value->text);

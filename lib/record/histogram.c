@@ -37,6 +37,18 @@ u64 histogram_percentile(const struct histogram *histogram, unsigned int percent
 	return min_u64(bounds.first + (bounds.last - bounds.first) / 2, histogram->max);
 }
 
+void histogram_subtract(struct histogram *histogram, const struct histogram *earlier)
+{
+	u64 highest = 0;
+
+	for (unsigned int i = 0; i < HISTOGRAM_BUCKETS; i++) {
+		histogram->buckets[i] -= earlier->buckets[i];
+		if (histogram->buckets[i])
+			highest = histogram_bounds(histogram, i).last;
+	}
+	histogram->max = min_u64(histogram->max, highest);
+}
+
 static const struct histogram *member_histogram(const struct field *field, const void *data)
 {
 	return (const void *)((const char *)data + field->member.offset);
@@ -50,14 +62,15 @@ static struct item number(const char *name, enum kind kind, u64 value)
 bool histogram_get_percentiles(const struct field *field, const void *data, struct value *value)
 {
 	const struct histogram *histogram = member_histogram(field, data);
+	const enum kind unit = histogram_unit(field);
 	const u64 count = histogram_count(histogram);
 	static struct item items[5];
 
 	items[0] = number("count", KIND_UINT, count);
-	items[1] = number("p50", KIND_NANOSECONDS, histogram_percentile(histogram, 50));
-	items[2] = number("p90", KIND_NANOSECONDS, histogram_percentile(histogram, 90));
-	items[3] = number("p99", KIND_NANOSECONDS, histogram_percentile(histogram, 99));
-	items[4] = number("max", KIND_NANOSECONDS, histogram->max);
+	items[1] = number("p50", unit, histogram_percentile(histogram, 50));
+	items[2] = number("p90", unit, histogram_percentile(histogram, 90));
+	items[3] = number("p99", unit, histogram_percentile(histogram, 99));
+	items[4] = number("max", unit, histogram->max);
 	*value = (struct value){ .items = items, .count = ARRAY_SIZE(items) };
 	return count;
 }
@@ -65,6 +78,7 @@ bool histogram_get_percentiles(const struct field *field, const void *data, stru
 bool histogram_get_buckets(const struct field *field, const void *data, struct value *value)
 {
 	const struct histogram *histogram = member_histogram(field, data);
+	const enum kind unit = histogram_unit(field);
 	static struct item buckets[HISTOGRAM_BUCKETS], members[HISTOGRAM_BUCKETS][3];
 	size_t used = 0;
 
@@ -73,8 +87,8 @@ bool histogram_get_buckets(const struct field *field, const void *data, struct v
 
 		if (!histogram->buckets[i])
 			continue;
-		members[used][0] = number("min", KIND_NANOSECONDS, bounds.first);
-		members[used][1] = number("max", KIND_NANOSECONDS, bounds.last);
+		members[used][0] = number("min", unit, bounds.first);
+		members[used][1] = number("max", unit, bounds.last);
 		members[used][2] = number("count", KIND_UINT, histogram->buckets[i]);
 		buckets[used] = (struct item){
 			.kind = KIND_OBJECT,

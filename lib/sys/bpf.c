@@ -300,8 +300,13 @@ int probe_for_each(const struct probe *probe, const struct probe_table *table,
 
 	if (!err)
 		qsort(keys, count, table->key_size, table->compare_keys);
-	for (size_t i = 0; !err && i < count; i++)
-		err = visit(context, keys + i * table->key_size);
+	for (size_t i = 0; !err && i < count; i++) {
+		const char *key = keys + i * table->key_size;
+
+		/* The kernel starts again from the first key if the last one read has gone. */
+		if (!i || memcmp(key, key - table->key_size, table->key_size) != 0)
+			err = visit(context, key);
+	}
 	free(keys);
 	return err;
 }

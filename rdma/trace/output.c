@@ -34,7 +34,7 @@ int trace_put(struct trace *trace, const struct schema *schema, const void *data
 		const struct histogram *histogram = record_histogram(&record, &schema->fields[i]);
 
 		if (histogram)
-			put_bars(printer->writer, histogram);
+			put_bars(printer->writer, histogram, histogram_unit(&schema->fields[i]));
 	}
 	return writer_status(printer->writer);
 }

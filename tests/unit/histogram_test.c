@@ -77,13 +77,13 @@ static void bars_show_gaps_and_outliers(void **state)
 	struct writer text = WRITER_TO_MEMORY;
 	struct histogram histogram = {};
 
-	put_bars(&text, &histogram);
+	put_bars(&text, &histogram, KIND_NANOSECONDS);
 	assert_int_equal(text.length, 0);
 
 	for (int i = 0; i < 100; i++)
 		histogram_add(&histogram, 512 + 5 * i);
 	histogram_add(&histogram, 2048);
-	put_bars(&text, &histogram);
+	put_bars(&text, &histogram, KIND_NANOSECONDS);
 	assert_string_equal(
 		writer_string(&text),
 		"      512ns -   1.0us        100 |########################################\n"
