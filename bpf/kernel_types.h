@@ -14,18 +14,42 @@ struct task_struct {
 	int tgid;
 	struct task_struct *group_leader;
 	char comm[16];
+	struct mm_struct *mm;
+	struct signal_struct *signal;
+	const struct cred *cred;
+	struct css_set *cgroups;
 } __relocated;
 
 struct rdma_restrack_entry {
+	_Bool valid;
 	struct task_struct *task;
 	const char *kern_name;
 	__u32 id;
 } __relocated;
 
+struct rdmacg_device {
+	char *name;
+} __relocated;
+
 struct ib_device {
 	char name[64];
 	__u32 index;
+	__u32 phys_port_cnt;
+	struct ib_port_data *port_data;
+	struct rdmacg_device cg_device;
 } __relocated;
+
+struct ib_uverbs_device {
+	struct ib_device *ib_dev;
+} __relocated;
+
+struct ib_uverbs_file {
+	struct ib_uverbs_device *device;
+} __relocated;
+
+enum ib_qp_type {
+	IB_QPT_UD = 4
+};
 
 struct ib_cq {
 	struct ib_device *device;

@@ -10,9 +10,8 @@ static const char usage[] = "Usage: rdma trace cq [duration SECONDS] [-- COMMAND
 int cmd_trace(struct cli *cli)
 {
 	static const struct command commands[] = {
-		{ "help", cmd_help },
-		{ "cq", trace_cq },
-		{},
+		{ "help", cmd_help }, { "cq", trace_cq }, { "cm", trace_cm },
+		{ "qp", trace_qp },   { "mr", trace_mr }, {},
 	};
 
 	cli->usage = usage;

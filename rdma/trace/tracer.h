@@ -71,5 +71,8 @@ field_getter owner_get_pid;  /* KIND_UINT; absent for the kernel */
 field_getter owner_get_comm; /* KIND_OWNER */
 
 int trace_cq(struct cli *cli);
+int trace_cm(struct cli *cli);
+int trace_qp(struct cli *cli);
+int trace_mr(struct cli *cli);
 
 #endif

@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The kernel types that only mr.bpf.c reads. */
+#ifndef MR_TYPES_H
+#define MR_TYPES_H
+
+#include <asm/resource.h>
+
+#include "kernel_types.h"
+
+#define IB_MR_REREG_TRANS 1
+#define RDMACG_RESOURCE_HCA_HANDLE 0
+
+enum cgroup_subsys_id {
+	rdma_cgrp_id
+};
+
+typedef struct {
+	__s64 counter;
+} __relocated atomic64_t;
+
+struct mm_struct {
+	atomic64_t pinned_vm;
+} __relocated;
+
+struct rlimit {
+	unsigned long rlim_cur;
+} __relocated;
+
+struct signal_struct {
+	struct rlimit rlim[RLIM_NLIMITS];
+} __relocated;
+
+struct user_namespace {
+	int level;
+} __relocated;
+
+struct cred {
+	struct {
+		__u64 bits;
+	} cap_effective;
+	struct user_namespace *user_ns;
+} __relocated;
+
+struct kernfs_node {
+	const char *name;
+} __relocated;
+
+struct cgroup {
+	struct kernfs_node *kn;
+} __relocated;
+
+struct cgroup_subsys_state {
+	struct cgroup *cgroup;
+	struct cgroup_subsys_state *parent;
+} __relocated;
+
+struct css_set {
+	struct cgroup_subsys_state *subsys[1];
+} __relocated;
+
+struct list_head___mr {
+	struct list_head___mr *next;
+} __relocated;
+
+struct rdma_cgroup {
+	struct cgroup_subsys_state css;
+	struct list_head___mr rpools;
+} __relocated;
+
+struct rdmacg_resource {
+	int max, usage;
+} __relocated;
+
+struct rdmacg_resource_pool {
+	struct rdmacg_device *device;
+	struct rdmacg_resource resources[2];
+	struct list_head___mr cg_node;
+} __relocated;
+
+#endif

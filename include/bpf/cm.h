@@ -1,0 +1,133 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What bpf/cm.bpf.c collects. */
+#ifndef BPF_CM_H
+#define BPF_CM_H
+
+#include "bpf/histogram.h"
+#include "bpf/tracer.h"
+
+#define CM_TABLE_SIZE 16384
+#define CM_NO_NUMBER (~0U)
+
+/* What can happen to an id. */
+enum cm_step {
+	/* Events, numbered as in the kernel and in librdmacm. */
+	CM_ADDR_RESOLVED,
+	CM_ADDR_ERROR,
+	CM_ROUTE_RESOLVED,
+	CM_ROUTE_ERROR,
+	CM_CONNECT_REQUEST,
+	CM_CONNECT_RESPONSE,
+	CM_CONNECT_ERROR,
+	CM_UNREACHABLE,
+	CM_REJECTED,
+	CM_ESTABLISHED,
+	CM_DISCONNECTED,
+	CM_DEVICE_REMOVAL,
+	CM_MULTICAST_JOIN,
+	CM_MULTICAST_ERROR,
+	CM_ADDR_CHANGE,
+	CM_TIMEWAIT_EXIT,
+	/* What its owner does. */
+	CM_RESOLVE_ADDR = 32,
+	CM_RESOLVE_ROUTE,
+	CM_CONNECT,
+	CM_ACCEPT,
+	CM_REJECT,
+	CM_DISCONNECT,
+	CM_DESTROY,
+	CM_HANDLER_FAILED,
+	/* These two concern no id. */
+	CM_DEVICE_ADDED,
+	CM_DEVICE_REMOVED,
+};
+
+enum cm_measure {
+	CM_PHASE_ADDRESS,
+	CM_PHASE_ROUTE,
+	CM_PHASE_REQUEST,
+	CM_PHASE_ACCEPT,
+	CM_PHASE_ESTABLISHED,
+	CM_PHASE_DISCONNECT,
+	CM_PHASES,
+	CM_HANDLER = CM_PHASES,
+	CM_TOTAL,
+	CM_MEASURES
+};
+
+struct cm_endpoint {
+	__u8 address[16]; /* IPv6, IPv4 mapped into it, or a GID */
+	__u16 family;	  /* 0 if there is no address */
+	__u16 port;
+};
+
+struct cm_identity {
+	struct owner owner;
+	struct cm_endpoint src, dst;
+	__u32 device_index, idn, qpn; /* each may be CM_NO_NUMBER */
+	__u8 tos;
+	char device_name[64];
+};
+
+/* The first member of every event. */
+enum cm_message {
+	CM_MESSAGE_ATTEMPT, /* it has an outcome; once more when an established one closes */
+	CM_MESSAGE_TRANSITION,
+};
+
+struct cm_key {
+	__u64 started_at;
+	__u64 id; /* its address, which passes on to later ids */
+};
+
+/* Times are 0 until they have come. */
+struct cm_attempt {
+	__u32 message;
+	__u32 last_step; /* up to the outcome */
+	__s32 status;	 /* of that step; for CM_DESTROY, the step before */
+	__u32 phase;	 /* the last that has started, up to the outcome */
+	__u8 is_passive, is_established, is_accepting, is_disconnecting;
+	struct cm_key key;
+	__u64 ended_at, closed_at;
+	__u64 handler_entered_at, handler_ns;
+	struct cm_span {
+		__u64 start, end;
+	} phases[CM_PHASES];
+	struct cm_identity identity;
+};
+
+struct cm_transition {
+	__u32 message;
+	__u32 step;
+	__s32 status;
+	__u64 time;
+	struct cm_identity identity;
+};
+
+struct cm_settings {
+	__u8 address[16];
+	__u16 port; /* 0 for any */
+	__u8 has_address;
+	_Bool only_failed;
+};
+
+static inline _Bool cm_same_address(const volatile __u8 *a, const __u8 *b)
+{
+	__u8 difference = 0;
+
+	for (unsigned int i = 0; i < 16; i++)
+		difference |= a[i] ^ b[i];
+	return !difference;
+}
+
+/* Either end may match. */
+static inline _Bool cm_wants_endpoints(const volatile struct cm_settings *settings,
+				       const struct cm_identity *id)
+{
+	if (settings->port && settings->port != id->src.port && settings->port != id->dst.port)
+		return 0;
+	return !settings->has_address || cm_same_address(settings->address, id->src.address) ||
+	       cm_same_address(settings->address, id->dst.address);
+}
+
+#endif

@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What bpf/mr.bpf.c collects. */
+#ifndef BPF_MR_H
+#define BPF_MR_H
+
+#include "bpf/histogram.h"
+#include "bpf/tracer.h"
+
+#define MR_TABLE_SIZE 1024
+#define MR_UNKNOWN_SIZE (~0ULL)
+
+enum mr_operation {
+	MR_REGISTER,
+	MR_REREGISTER,
+	MR_REGISTER_DMABUF,
+	/* The same two limits also stop other commands. */
+	MR_PIN_QUEUE,
+	MR_CREATE_OBJECT,
+	MR_OPEN_DEVICE,
+};
+
+/* Where a call was refused. */
+enum mr_obstacle {
+	MR_ELSEWHERE,
+	MR_IN_PINNING,
+	MR_IN_CGROUP,
+};
+
+/* The one event: a call that failed, or for `events` any. */
+struct mr_call {
+	__u64 started_at, duration_ns;
+	__u64 bytes; /* or MR_UNKNOWN_SIZE */
+	__u32 operation, obstacle;
+	__s32 error;
+	__u32 device_index, thread;
+	struct owner owner;
+	char device_name[64];
+	union {
+		struct {
+			__u64 address, pinned_pages, limit_bytes;
+			__u8 is_exempt; /* by CAP_IPC_LOCK */
+		} pinning;
+		struct {
+			__u32 limit;
+			char name[128]; /* the last part of its path; empty if it was not found */
+		} cgroup;
+	};
+};
+
+struct mr_key {
+	__u32 pid;
+	__u32 device_index;
+};
+
+struct mr_stats {
+	__u64 registrations, bytes, refusals;
+	struct histogram size_bytes, latency_ns;
+	struct owner owner;
+	char device_name[64];
+};
+
+#endif

@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* rdma trace mr: the figures of each process. */
+#include <signal.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/map.h"
+#include "rdma/trace/mr.h"
+#include "rdma/trace/watch.h"
+#include "record/histogram.h"
+#include "sys/capability.h"
+
+#include "mr.skel.h"
+
+#define SWEEP_PERIOD_NS NSEC_PER_SEC
+
+struct mr {
+	struct map reported; /* by key: the struct mr_stats at the end of the last interval */
+	struct map tracks;   /* by thread */
+	u64 swept_at;
+};
+
+struct row {
+	const char *type;
+	u64 time_ns;
+	struct mr_key key;
+	struct mr_stats stats;
+};
+
+#define ROW(name) MEMBER(struct row, name)
+
+static const struct field fields[] = {
+	{ "type", KIND_TEXT, ROW(type), .flags = FIELD_JSON_ONLY,
+	  .help = "process; a single call is a refusal or a registration" },
+	{ "time_ns", KIND_UINT, ROW(time_ns), .flags = FIELD_JSON_ONLY,
+	  .help = "when, on CLOCK_MONOTONIC" },
+	{ "ifindex", KIND_UINT, ROW(key.device_index), .flags = FIELD_JSON_ONLY,
+	  .help = "index of the device" },
+	{ "ifname", KIND_TEXT, ROW(stats.device_name), .before = "dev ",
+	  .help = "name of the device" },
+	{ "pid", KIND_UINT, ROW(stats.owner), .get = owner_get_pid, .help = "the process" },
+	{ "comm", KIND_OWNER, ROW(stats.owner), .get = owner_get_comm, .help = "its name" },
+	{ "registrations", KIND_UINT, ROW(stats.registrations), .help = "those that succeeded" },
+	{ "bytes", KIND_BYTES, ROW(stats.bytes), .before = "total ",
+	  .help = "their sizes added up" },
+	{ "refusals", KIND_UINT, ROW(stats.refusals), .help = "calls that failed" },
+	{ "size_bytes", KIND_OBJECT, HISTOGRAM_OF_BYTES, ROW(stats.size_bytes),
+	  .get = histogram_get_percentiles,
+	  .before = "\nsize: ", .help = "size of a registration: count, p50, p90, p99 and max" },
+	{ "size_histogram_bytes", KIND_LIST, HISTOGRAM_OF_BYTES, FIELD_JSON_ONLY,
+	  ROW(stats.size_bytes), .get = histogram_get_buckets,
+	  .help = "the same sizes in buckets: min, max and count" },
+	{ "latency_ns", KIND_OBJECT, ROW(stats.latency_ns), .get = histogram_get_percentiles,
+	  .before = "\nlatency: ", .help = "time that a registration spent in the kernel" },
+	{ "latency_histogram_ns", KIND_LIST, ROW(stats.latency_ns), .get = histogram_get_buckets,
+	  .flags = FIELD_JSON_ONLY, .help = "the same times in buckets" },
+};
+
+static const struct schema schema = SCHEMA("trace mr", fields, member_get);
+
+static u64 pack(const struct mr_key *key)
+{
+	return (u64)key->pid << 32 | key->device_index;
+}
+
+static int compare_keys(const void *a, const void *b)
+{
+	return compare_u64(pack(a), pack(b));
+}
+
+static const struct probe_table processes = { "processes", sizeof(struct mr_key),
+					      sizeof(struct mr_stats), compare_keys };
+
+/* Leave in @stats what is new since the last call. */
+static int keep_news(struct map *reported, u64 key, struct mr_stats *stats)
+{
+	struct mr_stats *earlier = map_get_or_add(reported, key, sizeof(*earlier));
+	const struct mr_stats total = *stats;
+
+	if (!earlier)
+		return -ENOMEM;
+	stats->registrations -= earlier->registrations;
+	stats->bytes -= earlier->bytes;
+	stats->refusals -= earlier->refusals;
+	histogram_subtract(&stats->size_bytes, &earlier->size_bytes);
+	histogram_subtract(&stats->latency_ns, &earlier->latency_ns);
+	*earlier = total;
+	return 0;
+}
+
+static int put_process(void *context, const void *key)
+{
+	struct trace *trace = context;
+	struct mr *mr = trace->state;
+	struct row row = { "process", trace_clock(), *(const struct mr_key *)key };
+	const int err = probe_lookup(trace->probe, &processes, key, &row.stats) ?:
+				keep_news(&mr->reported, pack(key), &row.stats);
+
+	if (err || !(row.stats.registrations || row.stats.refusals))
+		return err;
+	return trace_put(trace, &schema, &row);
+}
+
+/* Its figures are final, and letting go of them keeps a long trace from filling the table. */
+static int retire_if_gone(void *context, const void *data)
+{
+	struct trace *trace = context;
+	struct mr *mr = trace->state;
+	const struct mr_key *key = data;
+	int err;
+
+	if (!kill(key->pid, 0) || errno != ESRCH)
+		return 0;
+	err = put_process(trace, key) ?: probe_delete(trace->probe, &processes, key);
+	free(map_remove(&mr->reported, pack(key)));
+	return err;
+}
+
+static int tick(struct trace *trace)
+{
+	struct mr *mr = trace->state;
+	const u64 now = trace_clock();
+
+	/* In another namespace the program's pids would name strangers. */
+	if (now - mr->swept_at < SWEEP_PERIOD_NS || !in_host_pid_namespace())
+		return 0;
+	mr->swept_at = now;
+	return probe_for_each(trace->probe, &processes, retire_if_gone, trace);
+}
+
+static int report(struct trace *trace)
+{
+	return probe_for_each(trace->probe, &processes, put_process, trace);
+}
+
+static int on_event(struct trace *trace, const void *event)
+{
+	const struct mr_call *call = event;
+	struct mr *mr = trace->state;
+	u32 *track;
+
+	if (!trace->plan.perfetto)
+		return mr_put_call(trace, call, 0);
+	track = map_get_or_add(&mr->tracks, call->thread, sizeof(*track));
+	if (!track)
+		return -ENOMEM;
+	if (!*track)
+		*track = perfetto_track(&trace->perfetto, "%s thread %u", call->owner.comm,
+					call->thread);
+	return mr_put_call(trace, call, *track);
+}
+
+int trace_mr(struct cli *cli)
+{
+	const struct probe_option options[] = {
+		{ "the memlock limit", "ib_uverbs", NAME_LIST("pin_end") },
+		{ "the rdma cgroup", "ib_core", NAME_LIST("charge_end") },
+		{ "re-registrations", "ib_uverbs", NAME_LIST("rereg", "rereg_end") },
+		{ "dma-buf registrations", "ib_uverbs", NAME_LIST("dmabuf", "dmabuf_end") },
+		{ "the size of dma-bufs", "ib_uverbs", NAME_LIST("dmabuf_get", "dmabuf_pin") },
+		{},
+	};
+	const struct tracer tracer = {
+		.subject = "memory registrations",
+		.if_silent = "no process registered memory",
+		.modules = NAME_LIST("ib_uverbs"),
+		.options = options,
+		.schema = &schema,
+		.image = mr_bpf__elf_bytes,
+		.on_event = on_event,
+		.tick = tick,
+		.report = report,
+	};
+	struct mr mr = {};
+	const int err = trace_run(cli, &tracer, &mr);
+
+	map_clear(&mr.reported, free);
+	map_clear(&mr.tracks, free);
+	return err;
+}

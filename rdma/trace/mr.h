@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The parts of `rdma trace mr`. */
+#ifndef RDMA_TRACE_MR_H
+#define RDMA_TRACE_MR_H
+
+#include "bpf/mr.h"
+#include "rdma/trace/tracer.h"
+
+/* Print a refusal, or with `events` any call, and draw it on @track. */
+int mr_put_call(struct trace *trace, const struct mr_call *call, u32 track);
+
+#endif

@@ -1,0 +1,301 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* rdma trace qp */
+#include <arpa/inet.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/map.h"
+#include "obj/object.h"
+#include "rdma/trace/qp.h"
+#include "rdma/trace/tracer.h"
+#include "record/histogram.h"
+
+#include "qp.skel.h"
+
+#define TIMEOUT_UNIT_MS 0.004096
+#define TIMER_CODES 32
+
+struct qp {
+	struct qp_settings settings;
+	struct qp_stats reported; /* by the end of the last interval */
+	struct map tracks;
+};
+
+struct row {
+	const char *type, *async_name, *reason, *warning;
+	struct qp_event event;
+};
+
+struct summary {
+	const char *type;
+	u64 time_ns;
+	struct qp_stats stats;
+};
+
+static const char *const gid_types[] = { "IB", "RoCE v1", "RoCE v2" };
+
+static const struct qp_event *event_in(const void *row)
+{
+	return &((const struct row *)row)->event;
+}
+
+/* A field's attr has the attributes that it needs. */
+static bool get_known(const struct field *field, const void *data, struct value *value)
+{
+	return (event_in(data)->qp.mask & field->attr) == field->attr &&
+	       member_get(field, data, value);
+}
+
+/* Its bit lies beyond an attr. */
+static bool get_peer(const struct field *field, const void *data, struct value *value)
+{
+	return (event_in(data)->qp.mask & QP_PEER) && member_get(field, data, value);
+}
+
+static bool get_number(const struct field *field, const void *data, struct value *value)
+{
+	return member_get(field, data, value) && value->num != QP_NO_NUMBER;
+}
+
+static bool get_lqpn(const struct field *field, const void *data, struct value *value)
+{
+	return event_in(data)->message <= QP_EVENT_OF_QP && get_number(field, data, value);
+}
+
+static bool get_queue_number(const struct field *field, const void *data, struct value *value)
+{
+	return event_in(data)->message == field->attr && member_get(field, data, value);
+}
+
+static bool get_if_global(const struct field *field, const void *data, struct value *value)
+{
+	const struct qp_attributes *qp = &event_in(data)->qp;
+
+	return (qp->mask & QP_PATH) && qp->path.is_global && member_get(field, data, value);
+}
+
+static bool get_if_sgid(const struct field *field, const void *data, struct value *value)
+{
+	return event_in(data)->qp.path.has_sgid && get_if_global(field, data, value);
+}
+
+static bool get_gid(const struct field *field, const void *data, struct value *value)
+{
+	const struct qp_attributes *qp = &event_in(data)->qp;
+	const u8 *gid = data + field->member.offset;
+	static char text[INET6_ADDRSTRLEN];
+
+	value->text = inet_ntop(AF_INET6, gid, text, sizeof(text));
+	return (qp->mask & QP_PATH) &&
+	       (gid == qp->path.sgid ? qp->path.has_sgid : qp->path.is_global);
+}
+
+static bool get_path_mtu(const struct field *field, const void *data, struct value *value)
+{
+	value->num = qp_path_mtu(&event_in(data)->qp);
+	return value->num;
+}
+
+/* 0 stands for no time-out. */
+static bool get_timeout(const struct field *field, const void *data, struct value *value)
+{
+	const struct qp_attributes *qp = &event_in(data)->qp;
+
+	if (!(qp->mask & QP_TIMEOUT) || qp->timeout >= TIMER_CODES)
+		return false;
+	value->real = qp->timeout ? TIMEOUT_UNIT_MS * BIT(qp->timeout) : 0;
+	return true;
+}
+
+/* In units of 10 us the codes run 1, 2, 3, 4, 6, 8, 12 and so on, and 0 comes after 31. */
+static bool get_rnr_timer(const struct field *field, const void *data, struct value *value)
+{
+	const struct qp_attributes *qp = &event_in(data)->qp;
+	const unsigned int code = qp->rnr_timer ?: TIMER_CODES;
+
+	if (!(qp->mask & QP_RNR_TIMER) || qp->rnr_timer >= TIMER_CODES)
+		return false;
+	value->real = (code == 1 ? 1 : (2U + code % 2) << (code / 2 - 1)) / 100.0;
+	return true;
+}
+
+#define ROW(name) MEMBER(struct row, name)
+#define ATTRIBUTE(name) MEMBER(struct row, event.qp.name)
+
+static const struct field fields[] = {
+	{ "type", KIND_TEXT, ROW(type), .before = "",
+	  .help = "modify, failure or async; at the end summary" },
+	{ "time_ns", KIND_UINT, ROW(event.time), .flags = FIELD_JSON_ONLY,
+	  .help = "when, on CLOCK_MONOTONIC" },
+	{ "ifindex", KIND_UINT, ROW(event.device_index), .flags = FIELD_JSON_ONLY,
+	  .help = "index of the device" },
+	{ "ifname", KIND_TEXT, ROW(event.device_name), .before = "dev ",
+	  .help = "name of the device" },
+	{ "port", KIND_UINT, ROW(event.port), .get = member_get_nonzero, .help = "its port" },
+	{ "lqpn", KIND_UINT, ROW(event.number), .get = get_lqpn, .help = "QP number" },
+	{ "cqn", KIND_UINT, QP_EVENT_OF_CQ, ROW(event.number), .get = get_queue_number,
+	  .help = "the CQ that an event is about" },
+	{ "srqn", KIND_UINT, QP_EVENT_OF_SRQ, ROW(event.number), .get = get_queue_number,
+	  .help = "the SRQ that an event is about" },
+	{ "qp-type", KIND_ENUM, ROW(event.qp_type), .names = &qp_type_names, .get = get_number,
+	  .help = "the QP's type" },
+	{ "pid", KIND_UINT, ROW(event.owner), .get = owner_get_pid, .help = "the owning process" },
+	{ "comm", KIND_OWNER, ROW(event.owner), .get = owner_get_comm,
+	  .help = "its name, or the module's" },
+	{ "event", KIND_TEXT, ROW(async_name), .help = "an asynchronous event" },
+	{ "old_state", KIND_ENUM, ROW(event.old_state), .names = &qp_state_names, .get = get_number,
+	  .before = "from ", .help = "the last state that the trace has seen" },
+	{ "state", KIND_ENUM, QP_STATE, ATTRIBUTE(state), .names = &qp_state_names,
+	  .help = "the new state, or the one asked for in vain" },
+	{ "sgid_index", KIND_UINT, ATTRIBUTE(path.sgid_index), .get = get_if_global,
+	  .help = "index of the source GID" },
+	{ "sgid", KIND_TEXT, ATTRIBUTE(path.sgid), .get = get_gid, .help = "the source GID" },
+	{ "gid_type", KIND_ENUM, ATTRIBUTE(path.gid_type), .names = NAMES(gid_types, "unknown"),
+	  .get = get_if_sgid, .help = "its type" },
+	{ "netdev", KIND_TEXT, ATTRIBUTE(path.netdev), .get = get_if_sgid, .help = "its netdev" },
+	{ "dgid", KIND_TEXT, ATTRIBUTE(path.dgid), .get = get_gid, .help = "the peer's GID" },
+	{ "dlid", KIND_UINT, ATTRIBUTE(path.dlid), .get = member_get_nonzero,
+	  .help = "the peer's LID" },
+	{ "rqpn", KIND_UINT, ATTRIBUTE(peer_qpn), .get = get_peer, .help = "the peer's QP number" },
+	{ "tos", KIND_UINT, ATTRIBUTE(path.traffic_class), .get = get_if_global,
+	  .help = "traffic class" },
+	{ "path_mtu_bytes", KIND_UINT, .get = get_path_mtu, .before = "mtu ", .help = "path MTU" },
+	{ "timeout_ms", KIND_REAL, .get = get_timeout, .flags = FIELD_PRECISE,
+	  .help = "time to wait for an acknowledgement; 0 is for ever" },
+	{ "retry_count", KIND_UINT, QP_RETRY_COUNT, ATTRIBUTE(retry_count),
+	  .help = "retries after a time-out" },
+	{ "rnr_timer_ms", KIND_REAL, .get = get_rnr_timer, .flags = FIELD_PRECISE,
+	  .help = "time that the peer must wait when no receive is posted" },
+	{ "rnr_retry", KIND_UINT, QP_RNR_RETRY, ATTRIBUTE(rnr_retry),
+	  .help = "retries when the peer has no receive posted; 7 is for ever" },
+	{ "duration_ns", KIND_NANOSECONDS, ROW(event.duration_ns), .get = member_get_nonzero,
+	  .before = "took ", .help = "time that the modification took" },
+	{ "status", KIND_INT, ROW(event.error), .get = member_get_nonzero,
+	  .help = "of a failure: a negative errno" },
+	{ "reason", KIND_PROSE, ROW(reason), .help = "a failure or an error in words" },
+	{ "warning", KIND_PROSE, ROW(warning),
+	  .help = "why a path that was accepted will not work" },
+};
+
+static const struct schema schema = SCHEMA("trace qp", fields, get_known);
+
+static const char *slice_name(const struct row *row)
+{
+	if (row->event.error || !(row->event.mask & QP_STATE))
+		return row->type;
+	return names_lookup(&qp_state_names, row->event.qp.state);
+}
+
+/* Each QP has a track, and each device one for the rest. */
+static int draw(struct trace *trace, const struct row *row)
+{
+	const struct qp_event *event = &row->event;
+	const u32 lqpn = event->message <= QP_EVENT_OF_QP ? event->number : QP_NO_NUMBER;
+	const struct record details = { &schema, row };
+	struct qp *qp = trace->state;
+	u32 *track = map_get_or_add(&qp->tracks, (u64)event->device_index << 32 | lqpn,
+				    sizeof(*track));
+
+	if (!track)
+		return -ENOMEM;
+	if (!*track && lqpn == QP_NO_NUMBER)
+		*track = perfetto_track(&trace->perfetto, "%s", event->device_name);
+	else if (!*track)
+		*track = perfetto_track(&trace->perfetto, "%s lqpn %u", event->device_name, lqpn);
+
+	if (row->async_name)
+		perfetto_instant(&trace->perfetto, *track, row->async_name, event->time, &details);
+	else
+		perfetto_slice(&trace->perfetto, *track, slice_name(row), event->time,
+			       event->duration_ns, &details);
+	return 0;
+}
+
+static int on_event(struct trace *trace, const void *data)
+{
+	struct writer reason = WRITER_TO_MEMORY, caveat = WRITER_TO_MEMORY;
+	const struct qp_event *event = data;
+	struct row row = { event->error ? "failure" : "modify", .event = *event };
+	int err = 0;
+
+	if (event->message != QP_MODIFIED) {
+		row.type = "async";
+		row.async_name = qp_async_name(event);
+	}
+	qp_put_reason(&reason, event);
+	qp_put_warning(&caveat, event);
+	row.reason = writer_string(&reason);
+	row.warning = writer_string(&caveat);
+	if (trace->plan.events || qp_is_notable(event))
+		err = trace_put(trace, &schema, &row);
+	if (!err && trace->plan.perfetto)
+		err = draw(trace, &row);
+	writer_free(&reason);
+	writer_free(&caveat);
+	return err;
+}
+
+static const struct field summary_fields[] = {
+	{ "type", KIND_TEXT, MEMBER(struct summary, type), .before = "" },
+	{ "time_ns", KIND_UINT, MEMBER(struct summary, time_ns), .flags = FIELD_JSON_ONLY },
+	{ "modifications", KIND_UINT, MEMBER(struct summary, stats.modifications) },
+	{ "failures", KIND_UINT, MEMBER(struct summary, stats.failures) },
+	{ "errors", KIND_UINT, MEMBER(struct summary, stats.errors) },
+	{ "modify_ns", KIND_OBJECT, MEMBER(struct summary, stats.modify_ns),
+	  .get = histogram_get_percentiles, .before = "\ntime to modify: " },
+	{ "modify_histogram_ns", KIND_LIST, MEMBER(struct summary, stats.modify_ns),
+	  .get = histogram_get_buckets, .flags = FIELD_JSON_ONLY },
+};
+
+static int report(struct trace *trace)
+{
+	static const struct schema summary_schema = SCHEMA("trace qp summary", summary_fields,
+							   member_get);
+	static const struct probe_table totals = { "totals", sizeof(u32), sizeof(struct qp_stats) };
+	struct summary summary = { "summary", trace_clock() };
+	struct qp_stats *news = &summary.stats, total;
+	struct qp *qp = trace->state;
+	const int err = probe_lookup(trace->probe, &totals, &(u32){ 0 }, &total);
+
+	if (err)
+		return err;
+	*news = total;
+	news->modifications -= qp->reported.modifications;
+	news->failures -= qp->reported.failures;
+	news->errors -= qp->reported.errors;
+	histogram_subtract(&news->modify_ns, &qp->reported.modify_ns);
+	qp->reported = total;
+	return news->modifications || news->errors ? trace_put(trace, &summary_schema, &summary) :
+						     0;
+}
+
+int trace_qp(struct cli *cli)
+{
+	const struct probe_option options[] = {
+		{ "modifications that ib_uverbs refuses", "ib_uverbs", NAME_LIST("command_end") },
+		{ "asynchronous events of processes", "ib_uverbs",
+		  NAME_LIST("user_qp_event", "cq_event", "srq_event") },
+		{ "asynchronous events of kernel QPs", "ib_core", NAME_LIST("kernel_qp_event") },
+		{ "port events", "ib_core", NAME_LIST("port_event") },
+		{},
+	};
+	struct qp qp = {};
+	const struct tracer tracer = {
+		.subject = "QPs",
+		.if_silent = "no QP was modified, and no error occurred",
+		.modules = NAME_LIST("ib_core"),
+		.options = options,
+		.schema = &schema,
+		.image = qp_bpf__elf_bytes,
+		.ring_bytes = 2 << 20,
+		.params = { { "failed", arg_flag, &qp.settings.only_failed } },
+		.settings = &qp.settings,
+		.settings_size = sizeof(qp.settings),
+		.on_event = on_event,
+		.report = report,
+	};
+	const int err = trace_run(cli, &tracer, &qp);
+
+	map_clear(&qp.tracks, free);
+	return err;
+}

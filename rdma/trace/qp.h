@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The parts of `rdma trace qp`. */
+#ifndef RDMA_TRACE_QP_H
+#define RDMA_TRACE_QP_H
+
+#include "base/writer.h"
+#include "bpf/qp.h"
+
+/* The name that libibverbs has for an asynchronous event, without its prefix. */
+const char *qp_async_name(const struct qp_event *event);
+/* In bytes, or 0 if it is not known. */
+u32 qp_path_mtu(const struct qp_attributes *qp);
+/* Why a modification failed or what an error means; nothing for other events. */
+void qp_put_reason(struct writer *writer, const struct qp_event *event);
+/* What will not work although the kernel has accepted it, if anything. */
+void qp_put_warning(struct writer *writer, const struct qp_event *event);
+
+#endif

@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Failed modifications and asynchronous errors, in words. */
+#include <arpa/inet.h>
+#include <errno.h>
+#include <string.h>
+
+#include "rdma/trace/qp.h"
+
+#define MAX_MTU_CODE 5
+
+static const struct {
+	const char *name, *meaning;
+} async_events[] = {
+	[QP_ASYNC_CQ_ERR] = { "CQ_ERR",
+			      "the CQ has overrun: it is too small or polled too seldom" },
+	[QP_ASYNC_QP_FATAL] = { "QP_FATAL",
+				"the QP has met an error that no completion can report" },
+	[QP_ASYNC_QP_REQ_ERR] = { "QP_REQ_ERR", "the peer has sent an invalid request" },
+	[QP_ASYNC_QP_ACCESS_ERR] = { "QP_ACCESS_ERR",
+				     "the peer has used a wrong rkey or address, or lacks the right" },
+	[QP_ASYNC_COMM_EST] = { "COMM_EST" },
+	[QP_ASYNC_SQ_DRAINED] = { "SQ_DRAINED" },
+	[QP_ASYNC_PATH_MIG] = { "PATH_MIG" },
+	[QP_ASYNC_PATH_MIG_ERR] = { "PATH_MIG_ERR", "the move to the alternate path has failed" },
+	[QP_ASYNC_DEVICE_FATAL] = { "DEVICE_FATAL", "the device has failed" },
+	[QP_ASYNC_PORT_ACTIVE] = { "PORT_ACTIVE" },
+	[QP_ASYNC_PORT_ERR] = { "PORT_ERR", "the link has gone down" },
+	[QP_ASYNC_LID_CHANGE] = { "LID_CHANGE" },
+	[QP_ASYNC_PKEY_CHANGE] = { "PKEY_CHANGE" },
+	[QP_ASYNC_SM_CHANGE] = { "SM_CHANGE" },
+	[QP_ASYNC_SRQ_ERR] = { "SRQ_ERR", "the SRQ can no longer be used" },
+	[QP_ASYNC_SRQ_LIMIT_REACHED] = { "SRQ_LIMIT_REACHED" },
+	[QP_ASYNC_QP_LAST_WQE_REACHED] = { "QP_LAST_WQE_REACHED" },
+	[QP_ASYNC_CLIENT_REREGISTER] = { "CLIENT_REREGISTER" },
+	[QP_ASYNC_GID_CHANGE] = { "GID_CHANGE" },
+	[QP_ASYNC_WQ_FATAL] = { "WQ_FATAL", "the work queue can no longer be used" },
+};
+
+const char *qp_async_name(const struct qp_event *event)
+{
+	if (event->async_event >= ARRAY_SIZE(async_events))
+		return "UNKNOWN";
+	return async_events[event->async_event].name;
+}
+
+u32 qp_path_mtu(const struct qp_attributes *qp)
+{
+	if (!(qp->mask & QP_PATH_MTU) || !qp->path_mtu || qp->path_mtu > MAX_MTU_CODE)
+		return 0;
+	return 128U << qp->path_mtu;
+}
+
+static const char *kind_of(const u8 gid[16])
+{
+	struct in6_addr address;
+
+	memcpy(&address, gid, sizeof(address));
+	if (IN6_IS_ADDR_V4MAPPED(&address))
+		return "an IPv4";
+	return IN6_IS_ADDR_LINKLOCAL(&address) ? "a link-local IPv6" : "an IPv6";
+}
+
+static bool put_gid_trouble(struct writer *writer, const struct qp_path *path)
+{
+	if (!path->is_global) {
+		if (path->is_roce)
+			put_string(writer,
+				   "RoCE needs a GID for the peer, but is_global is not set");
+		return path->is_roce;
+	}
+	if (path->sgid_index >= path->gid_table_size)
+		put_format(writer, "wrong GID index: %u lies beyond the table of %u",
+			   path->sgid_index, path->gid_table_size);
+	else if (!path->has_sgid)
+		put_format(writer, "wrong GID index: entry %u is empty", path->sgid_index);
+	else if (path->is_roce && strcmp(kind_of(path->sgid), kind_of(path->dgid)) != 0)
+		put_format(writer,
+			   "wrong GID index: entry %u is %s address, but the peer has %s one",
+			   path->sgid_index, kind_of(path->sgid), kind_of(path->dgid));
+	else
+		return false;
+	return true;
+}
+
+static bool put_path_trouble(struct writer *writer, const struct qp_event *event)
+{
+	const struct qp_path *path = &event->qp.path;
+
+	if (put_gid_trouble(writer, path))
+		return true;
+	if (event->error == -ETIMEDOUT)
+		put_format(writer,
+			   "no ARP or neighbour reply from the peer on %s, "
+			   "the netdev of GID index %u",
+			   path->netdev, path->sgid_index);
+	else if (event->error == -ENETUNREACH || event->error == -EHOSTUNREACH)
+		put_format(writer, "no IP route to the peer from %s, the netdev of GID index %u",
+			   path->netdev, path->sgid_index);
+	else
+		return false;
+	return true;
+}
+
+static void put_failure(struct writer *writer, const struct qp_event *event)
+{
+	const bool has_reached_core = event->number != QP_NO_NUMBER;
+
+	if (has_reached_core && (event->mask & QP_PATH) && put_path_trouble(writer, event))
+		return;
+	if (event->error != -EINVAL)
+		put_string(writer, strerror(-event->error));
+	else if (has_reached_core)
+		put_format(writer,
+			   "the transition is not allowed, attribute mask 0x%x does not "
+			   "suit it, or a value is out of range",
+			   event->mask);
+	else if (event->mask & (QP_PATH | QP_PORT))
+		put_format(writer,
+			   "port %u does not exist or is not the QP's, or the QP or the "
+			   "state is unknown",
+			   event->qp.path.port);
+	else
+		put_string(writer, "the QP or the state is unknown");
+}
+
+void qp_put_reason(struct writer *writer, const struct qp_event *event)
+{
+	if (event->error)
+		put_failure(writer, event);
+	else if (event->message != QP_MODIFIED && qp_async_is_error(event->async_event))
+		put_string(writer, async_events[event->async_event].meaning);
+}
+
+void qp_put_warning(struct writer *writer, const struct qp_event *event)
+{
+	const struct qp_path *path = &event->qp.path;
+
+	if (event->error || !(event->mask & QP_PATH) || !path->is_roce ||
+	    put_gid_trouble(writer, path))
+		return;
+	/* Headers need room too, so an equal MTU is too small. */
+	if (path->netdev_mtu && qp_path_mtu(&event->qp) >= path->netdev_mtu)
+		put_format(writer, "a path MTU of %u does not fit into the MTU of %s, %u",
+			   qp_path_mtu(&event->qp), path->netdev, path->netdev_mtu);
+}
