@@ -10,6 +10,14 @@
 
 #define __relocated __attribute__((preserve_access_index))
 
+typedef struct {
+	int counter;
+} atomic_t;
+
+enum ib_poll_context {
+	IB_POLL_SOFTIRQ,
+};
+
 struct task_struct {
 	int tgid;
 	struct task_struct *group_leader;
@@ -53,6 +61,11 @@ enum ib_qp_type {
 
 struct ib_cq {
 	struct ib_device *device;
+	struct ib_ucq_object *uobject;
+	void *cq_context;
+	atomic_t usecnt;
+	enum ib_poll_context poll_ctx;
+	unsigned int comp_vector;
 	struct rdma_restrack_entry res;
 } __relocated;
 

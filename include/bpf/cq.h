@@ -4,25 +4,79 @@
 #define BPF_CQ_H
 
 #include "bpf/histogram.h"
+#include "bpf/tracer.h"
 
-#define CQ_TABLE_SIZE 4096
+#define CQ_MAX_BATCH 16 /* ib_core asks for no more at a time */
+#define CQ_MAX_CPUS 1024
+#define CQ_UNKNOWN (~0ULL)
+
+struct cq_settings {
+	__u64 cqn;	 /* or CQ_UNKNOWN for any */
+	__u64 slower_us; /* or CQ_UNKNOWN */
+	__u64 slots;	 /* in the table; a power of two */
+};
 
 /*
  * The kernel hands out both numbers cyclically, so unlike its address a CQ's key
- * does not pass to the next CQ. The one event is the key of a CQ that was freed.
+ * does not pass to the next CQ. No key is 0.
  */
-struct cq_key {
+static inline __u64 cq_key(__u32 device_index, __u32 cqn)
+{
+	return (device_index + 1ULL) << 32 | cqn;
+}
+
+struct cq_identity {
 	__u32 device_index;
 	__u32 cqn;
+	struct owner owner;
+	__u64 poll_context; /* these two are CQ_UNKNOWN for the CQ of a process */
+	__u64 vector;
+	char device_name[64];
 };
 
 struct cq_stats {
-	__u64 interrupted_at; /* 0 unless an interrupt is waiting for a polling pass */
-	__u64 wakeups;
-	__u64 completions;
-	struct histogram wake_ns;
-	char device_name[64];
-	char owner[56];
+	/* When each measure that is under way began, or 0. */
+	__u64 interrupted_at, rescheduled_at, polled_at;
+	__u64 polled; /* the size of the batch that is being handled */
+
+	__u64 wakeups, reschedules, completions;
+	__u64 batches[CQ_MAX_BATCH]; /* by size, from 1 */
+	__u64 cpus[CQ_MAX_CPUS / 64];
+	struct cq_identity identity;
+	struct histogram wake_ns, reschedule_ns, handler_ns;
+};
+
+enum cq_event_type {
+	CQ_EVENT_WAKE,
+	CQ_EVENT_RESCHEDULE,
+	CQ_EVENT_HANDLER,
+	CQ_EVENT_ALLOC,
+	CQ_EVENT_ALLOC_ERROR,
+	CQ_EVENT_MODIFY,
+	CQ_EVENT_FREE,
+};
+
+struct cq_event {
+	__u32 type;
+	__u32 cpu;
+	__u64 time_ns; /* of a measure, its start */
+	union {
+		struct {
+			__u64 duration_ns;
+			__u64 completions;
+		} measure;
+		struct {
+			__u32 cqe;
+			__s32 error;
+		} alloc;
+		struct {
+			__u32 completions, usec;
+		} modify;
+		struct {
+			__s32 slot; /* negative if the CQ was never active */
+		} free;
+	};
+	struct cq_identity identity;
 };
 
 #endif

@@ -50,7 +50,7 @@ field_getter object_get_comm, object_get_tgid, object_get_uid, object_get_cgroup
 /* The nests in @field->attr. */
 field_getter object_get_qps, object_get_counters, object_get_summary, object_get_driver_fields;
 
-extern const struct names qp_type_names, qp_state_names;
+extern const struct names qp_type_names, qp_state_names, poll_context_names;
 
 /* clang-format off */
 #define IFINDEX_FIELD(...) \

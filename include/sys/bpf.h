@@ -37,6 +37,7 @@ struct probe_config {
 	const void *settings; /* may be NULL */
 	size_t settings_size;
 	u32 ring_bytes; /* 0 for the program's own choice */
+	u32 table_size; /* for the maps that give no max_entries */
 	probe_event_fn *on_event;
 	void *context;
 };
@@ -44,6 +45,7 @@ struct probe_config {
 /* Load the program and attach its hooks, with the gate closed. */
 int probe_open(struct probe **opened, const struct probe_config *config);
 void probe_close(struct probe *probe);
+bool probe_is_attached(const struct probe *probe, const char *program);
 int probe_set_gate(struct probe *probe, bool is_open);
 
 /* Readable when many events are waiting. */
@@ -54,7 +56,7 @@ int probe_read_events(struct probe *probe);
 /* What the programs had to drop, and how often the kernel skipped one that was already running. */
 int probe_losses(const struct probe *probe, struct losses *losses, u64 *skipped);
 
-/* A hash map of the program's, and the sizes that the caller takes its entries to have. */
+/* A map of the program's, and the sizes that the caller takes its entries to have. */
 struct probe_table {
 	const char *name;
 	size_t key_size, value_size;
@@ -63,6 +65,8 @@ struct probe_table {
 
 int probe_lookup(const struct probe *probe, const struct probe_table *table, const void *key,
 		 void *value);
+int probe_update(struct probe *probe, const struct probe_table *table, const void *key,
+		 const void *value);
 int probe_delete(struct probe *probe, const struct probe_table *table, const void *key);
 /* Visit the keys in order. */
 int probe_for_each(const struct probe *probe, const struct probe_table *table,

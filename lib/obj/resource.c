@@ -23,6 +23,7 @@ static const char *const poll_contexts[] = { "SOFTIRQ", "WORKQUEUE", "UNBOUND_WO
 					     "DIRECT" };
 static const char *const srq_types[] = { "BASIC", "XRC", "TM" };
 
+const struct names poll_context_names = { poll_contexts, ARRAY_SIZE(poll_contexts), "UNKNOWN" };
 const struct names qp_type_names = { qp_types, ARRAY_SIZE(qp_types), "UNKNOWN" };
 const struct names qp_state_names = { qp_states, ARRAY_SIZE(qp_states), "UNKNOWN" };
 
@@ -58,7 +59,7 @@ static const struct field cq_fields[] = {
 	{ "cqn", KIND_UINT, ATTR(CQN), .help = "CQ number" },
 	{ "cqe", KIND_UINT, ATTR(CQE), .help = "entries it can hold" },
 	{ "users", KIND_UINT, ATTR(USECNT), .help = "queues that use it" },
-	{ "poll-ctx", KIND_ENUM, ATTR(POLL_CTX), .names = NAMES(poll_contexts, "UNKNOWN"),
+	{ "poll-ctx", KIND_ENUM, ATTR(POLL_CTX), .names = &poll_context_names,
 	  .help = "where the kernel polls it" },
 	{ "adaptive-moderation", KIND_BOOL, RDMA_NLDEV_ATTR_DEV_DIM,
 	  .help = "whether its interrupts are moderated dynamically" },

@@ -9,6 +9,7 @@
 #include "base/array.h"
 #include "base/error.h"
 #include "sys/bpf.h"
+#include "sys/bpf_hooks.h"
 
 /* Makes libbpf return from reading events; no errno has this value. */
 #define BUDGET_SPENT INT_MIN
@@ -16,6 +17,7 @@
 struct probe {
 	struct probe_config config;
 	s64 budget; /* bytes of events that this round may still take */
+	struct hooks hooks;
 	struct bpf_object *object;
 	struct ring_buffer *events;
 	struct bpf_link **links;
@@ -62,12 +64,15 @@ static int set_constant(struct probe *probe, const char *section, const void *da
 static int open_object(struct probe *probe)
 {
 	const struct probe_config *config = &probe->config;
+	struct bpf_map *map;
 
 	*first_warning = '\0';
 	libbpf_set_print(keep_first_warning);
 	probe->object = bpf_object__open_mem(config->image, config->image_size, NULL);
 	if (!probe->object)
 		return libbpf_failed("open");
+	bpf_object__for_each_map(map, probe->object) if (!bpf_map__max_entries(map))
+		bpf_map__set_max_entries(map, config->table_size);
 	if (config->ring_bytes)
 		bpf_map__set_max_entries(find_map(probe, "events"), config->ring_bytes);
 	return set_constant(probe, FILTER_SECTION, &config->filter, sizeof(config->filter)) ?:
@@ -80,44 +85,54 @@ static struct bpf_program *find_program(const struct probe *probe, const char *n
 	return bpf_object__find_program_by_name(probe->object, name);
 }
 
-/* The NAME of SEC("TYPE/NAME"). */
-static const char *hook_of(const struct bpf_program *program)
+static void set_option(struct probe *probe, const struct probe_option *option, bool is_on)
 {
-	return strchr(bpf_program__section_name(program), '/') + 1;
+	for (const char *const *name = option->programs; *name; name++) {
+		bpf_program__set_autoload(find_program(probe, *name), is_on);
+		bpf_program__set_autoattach(find_program(probe, *name), false);
+	}
 }
 
-static bool is_available(const struct probe *probe, const struct probe_option *option)
+static bool is_worth_a_search(const struct probe_option *option)
 {
-	if (!module_is_loaded(option->module)) {
-		warning("not traced: %s, because %s is not loaded", option->measure,
-			option->module);
+	if (option->is_wanted && !*option->is_wanted)
 		return false;
-	}
-	for (const char *const *name = option->programs; *name; name++) {
-		struct bpf_program *program = find_program(probe, *name);
+	if (module_is_loaded(option->module))
+		return true;
+	warning("not traced: %s, because %s is not loaded", option->measure, option->module);
+	return false;
+}
 
-		/* Loading would do the same search, and now need not. */
-		if (bpf_program__set_attach_target(program, 0, hook_of(program))) {
+static void drop_if_lacking(struct probe *probe, const struct probe_option *option)
+{
+	for (const char *const *name = option->programs; *name; name++) {
+		const struct bpf_program *program = find_program(probe, *name);
+
+		if (!hook_exists(&probe->hooks, program)) {
 			warning("not traced: %s, because this kernel lacks %s", option->measure,
-				hook_of(program));
-			return false;
+				hook_name(program));
+			set_option(probe, option, false);
+			return;
 		}
 	}
-	return true;
 }
 
 static int load(struct probe *probe)
 {
-	for (const struct probe_option *option = probe->config.options; option->measure; option++) {
-		const bool is_on = (!option->is_wanted || *option->is_wanted) &&
-				   is_available(probe, option);
+	const struct probe_option *option;
+	struct bpf_program *program;
+	int err;
 
-		for (const char *const *name = option->programs; *name; name++) {
-			bpf_program__set_autoload(find_program(probe, *name), is_on);
-			bpf_program__set_autoattach(find_program(probe, *name), false);
-		}
-	}
-	*first_warning = '\0';
+	for (option = probe->config.options; option->measure; option++)
+		set_option(probe, option, is_worth_a_search(option));
+	err = hooks_find(&probe->hooks, probe->object);
+	if (err)
+		return err;
+	for (option = probe->config.options; option->measure; option++)
+		drop_if_lacking(probe, option);
+	bpf_object__for_each_program(program, probe->object)
+		if (bpf_program__autoload(program) && !hook_exists(&probe->hooks, program))
+			return error_set(ENOENT, "this kernel lacks %s", hook_name(program));
 	return bpf_object__load(probe->object) ? libbpf_failed("load") : 0;
 }
 
@@ -164,12 +179,14 @@ static void attach_option(struct probe *probe, const struct probe_option *option
 
 		if (bpf_program__autoload(program) && attach_program(probe, program)) {
 			warning("not traced: %s, because this kernel cannot hook %s",
-				option->measure, hook_of(program));
+				option->measure, hook_name(program));
 			*first_warning = '\0';
 			detach_after(probe, kept);
 			return;
 		}
 	}
+	for (const char *const *name = option->programs; *name; name++)
+		bpf_program__set_autoattach(find_program(probe, *name), probe->link_count > kept);
 }
 
 static int attach(struct probe *probe)
@@ -198,7 +215,8 @@ int probe_open(struct probe **opened, const struct probe_config *config)
 		return error_no_memory();
 	probe->config = *config;
 	probe->config.options = config->options ?: &no_options;
-	err = open_object(probe) ?: load(probe) ?: open_events(probe) ?: attach(probe);
+	err = hooks_begin(&probe->hooks) ?: open_object(probe) ?: load(probe);
+	err = err ?: open_events(probe) ?: attach(probe);
 	if (err)
 		probe_close(probe);
 	else
@@ -212,7 +230,13 @@ void probe_close(struct probe *probe)
 	free(probe->links);
 	ring_buffer__free(probe->events);
 	bpf_object__close(probe->object);
+	hooks_end(&probe->hooks);
 	free(probe);
+}
+
+bool probe_is_attached(const struct probe *probe, const char *program)
+{
+	return bpf_program__autoattach(find_program(probe, program));
 }
 
 int probe_set_gate(struct probe *probe, bool is_open)
@@ -266,6 +290,15 @@ int probe_lookup(const struct probe *probe, const struct probe_table *table, con
 	if (bpf_map__lookup_elem(find_map(probe, table->name), key, table->key_size, value,
 				 table->value_size, 0))
 		return libbpf_failed("query");
+	return 0;
+}
+
+int probe_update(struct probe *probe, const struct probe_table *table, const void *key,
+		 const void *value)
+{
+	if (bpf_map__update_elem(find_map(probe, table->name), key, table->key_size, value,
+				 table->value_size, BPF_ANY))
+		return libbpf_failed("update");
 	return 0;
 }
 

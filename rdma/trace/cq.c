@@ -1,104 +1,349 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* rdma trace cq */
-#include "bpf/cq.h"
-#include "rdma/trace/tracer.h"
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/array.h"
+#include "base/error.h"
+#include "obj/resource.h"
+#include "rdma/trace/cq.h"
 #include "record/histogram.h"
 
 #include "cq.skel.h"
 
-struct cq {
-	struct cq_key key;
-	struct cq_stats stats;
-	bool is_freed;
+/* The table has room to spare, so that searches are short and later CQs fit. */
+#define MIN_SLOTS 1024
+#define MAX_SLOTS 16384
+#define SLOTS_PER_CQ 2
+
+struct track {
+	u32 number;
+	u64 busy_until_ns;
 };
 
-static bool get_owner(const struct field *field, const void *data, struct value *value)
-{
-	const struct cq *cq = data;
-
-	*value = (struct value){ .text = cq->stats.owner, .num = true };
-	return *value->text;
-}
-
-static bool get_freed(const struct field *field, const void *data, struct value *value)
-{
-	const struct cq *cq = data;
-
-	value->num = cq->is_freed;
-	return cq->is_freed;
-}
-
-static const struct field cq_fields[] = {
-	{ "ifindex", KIND_UINT, MEMBER(struct cq, key.device_index), .flags = FIELD_JSON_ONLY,
-	  .help = "index of the device" },
-	{ "ifname", KIND_TEXT, MEMBER(struct cq, stats.device_name), .before = "dev ",
-	  .help = "name of the device" },
-	{ "cqn", KIND_UINT, MEMBER(struct cq, key.cqn), .help = "number of the CQ on its device" },
-	{ "comm", KIND_OWNER, .get = get_owner,
-	  .help = "module that made the CQ; ib_core for a shared one" },
-	{ "wakeups", KIND_UINT, MEMBER(struct cq, stats.wakeups), .help = "completion interrupts" },
-	{ "completions", KIND_UINT, MEMBER(struct cq, stats.completions),
-	  .help = "work completions polled" },
-	{ "freed", KIND_BOOL, .get = get_freed, .help = "the CQ was freed during the trace" },
-	{ "wake_ns", KIND_OBJECT, MEMBER(struct cq, stats.wake_ns),
-	  .get = histogram_get_percentiles, .before = "\ninterrupt to poll: ",
-	  .help = "time from interrupt to polling: count, p50, p90, p99 and max" },
-	{ "wake_histogram_ns", KIND_LIST, MEMBER(struct cq, stats.wake_ns),
-	  .get = histogram_get_buckets, .flags = FIELD_JSON_ONLY,
-	  .help = "the same times in buckets: min, max and count" },
+struct cq_trace {
+	struct cq_settings settings;
+	bool wants_changes, wants_kernel_cqs, times_handlers;
+	struct map reported; /* by key: the struct cq_stats of the last interval's end */
+	struct map tracks;   /* by key */
+	u64 silent_cqs;	     /* of processes */
+	struct owner first_silent;
 };
 
-static const struct schema cq_schema = SCHEMA("trace cq", cq_fields, member_get);
-
-static int compare_keys(const void *left, const void *right)
-{
-	const struct cq_key *a = left, *b = right;
-
-	return compare_u64(a->device_index, b->device_index) ?: compare_u64(a->cqn, b->cqn);
-}
-
-static const struct probe_table cq_table = {
-	.name = "cqs",
-	.key_size = sizeof(struct cq_key),
-	.value_size = sizeof(struct cq_stats),
-	.compare_keys = compare_keys,
+struct entry {
+	u64 key;
+	u32 slot;
 };
 
-static int put_cq(struct trace *trace, const struct cq_key *key, bool is_freed)
-{
-	struct cq cq = { .key = *key, .is_freed = is_freed };
-	const int err = probe_lookup(trace->probe, &cq_table, key, &cq.stats);
+struct entries {
+	struct entry *list;
+	size_t count;
+};
 
-	return err ?: trace_put(trace, &cq_schema, &cq);
+static const struct probe_table keys = { "cq_keys", sizeof(u32), sizeof(u64) };
+static const struct probe_table figures = { "cq_figures", sizeof(u32), sizeof(struct cq_stats) };
+
+static u64 key_of(const struct cq_identity *identity)
+{
+	return cq_key(identity->device_index, identity->cqn);
+}
+
+static void subtract(struct cq_stats *stats, const struct cq_stats *earlier)
+{
+	stats->wakeups -= earlier->wakeups;
+	stats->reschedules -= earlier->reschedules;
+	stats->completions -= earlier->completions;
+	for (size_t i = 0; i < CQ_MAX_BATCH; i++)
+		stats->batches[i] -= earlier->batches[i];
+	histogram_subtract(&stats->wake_ns, &earlier->wake_ns);
+	histogram_subtract(&stats->reschedule_ns, &earlier->reschedule_ns);
+	histogram_subtract(&stats->handler_ns, &earlier->handler_ns);
+}
+
+/* The kernel's figures only grow: clearing them would lose what comes in meanwhile. */
+static int keep_news(struct cq_trace *state, u64 key, struct cq_stats *stats)
+{
+	struct cq_stats *reported = map_get_or_add(&state->reported, key, sizeof(*reported));
+	const struct cq_stats total = *stats;
+
+	if (!reported)
+		return -ENOMEM;
+	subtract(stats, reported);
+	*reported = total;
+	return 0;
+}
+
+static bool has_news(const struct cq_stats *stats)
+{
+	return stats->wakeups || stats->reschedules || stats->completions || stats->wake_ns.max ||
+	       stats->reschedule_ns.max || stats->handler_ns.max;
+}
+
+static int put_summary(struct trace *trace, struct entry entry, u64 time_ns, bool is_freed)
+{
+	struct cq_trace *state = trace->state;
+	struct cq_summary summary = { .time_ns = VALUE_UNKNOWN, .is_freed = is_freed };
+	int err = probe_lookup(trace->probe, &figures, &entry.slot, &summary.stats);
+
+	if (!err && trace->plan.interval_ns) {
+		summary.time_ns = time_ns;
+		err = keep_news(state, entry.key, &summary.stats);
+	}
+	if (err || !(is_freed || has_news(&summary.stats)))
+		return err;
+	if (!state->times_handlers)
+		summary.stats.handler_ns = (struct histogram){};
+	return trace_put(trace, &cq_summary_schema, &summary);
+}
+
+static void count_silent(struct cq_trace *state, const struct owner *owner)
+{
+	if (owner->pid && !state->silent_cqs++)
+		state->first_silent = *owner;
 }
 
 /* Its figures are final, and letting go of them keeps a long trace from growing. */
-static int put_freed_cq(struct trace *trace, const void *key)
+static int retire(struct trace *trace, const struct cq_event *event)
 {
-	return put_cq(trace, key, true) ?: probe_delete(trace->probe, &cq_table, key);
+	static const struct cq_stats zeros;
+	const struct entry entry = { key_of(&event->identity), event->free.slot };
+	struct cq_trace *state = trace->state;
+	int err = 0;
+
+	if (event->free.slot < 0)
+		count_silent(state, &event->identity.owner);
+	else
+		err = put_summary(trace, entry, event->time_ns, true)			?:
+			      probe_update(trace->probe, &figures, &entry.slot, &zeros) ?:
+			      probe_update(trace->probe, &keys, &entry.slot, &(const u64){ 0 });
+	free(map_remove(&state->reported, entry.key));
+	free(map_remove(&state->tracks, entry.key));
+	return err;
 }
 
-static int put_live_cq(void *trace, const void *key)
+static u32 add_track(struct perfetto *perfetto, const struct cq_identity *cq)
 {
-	return put_cq(trace, key, false);
+	if (!*cq->device_name)
+		return perfetto_track(perfetto, "failed allocations");
+	return perfetto_track(perfetto, "%s cqn %u %s", cq->device_name, cq->cqn, cq->owner.comm);
+}
+
+static int draw(struct trace *trace, const struct cq_event *event)
+{
+	struct cq_trace *state = trace->state;
+	struct track *track = map_get_or_add(&state->tracks, key_of(&event->identity),
+					     sizeof(*track));
+	const struct record details = { &cq_event_schema, event };
+	u64 start;
+
+	if (!track)
+		return -ENOMEM;
+	if (!track->number)
+		track->number = add_track(&trace->perfetto, &event->identity);
+	if (!cq_event_is_measure(event)) {
+		perfetto_instant(&trace->perfetto, track->number, cq_event_name(event),
+				 event->time_ns, &details);
+		return 0;
+	}
+	/* An interrupt can come while handlers run, but slices must not overlap. */
+	start = max_u64(event->time_ns, track->busy_until_ns);
+	track->busy_until_ns = max_u64(start, event->time_ns + event->measure.duration_ns);
+	perfetto_slice(&trace->perfetto, track->number, cq_event_name(event), start,
+		       track->busy_until_ns - start, &details);
+	return 0;
+}
+
+static int on_event(struct trace *trace, const void *data)
+{
+	const struct cq_trace *state = trace->state;
+	const struct cq_event *event = data;
+	const bool is_outlier = cq_event_is_measure(event) &&
+				state->settings.slower_us != CQ_UNKNOWN;
+	int err = 0;
+
+	if (event->type == CQ_EVENT_HANDLER && !state->times_handlers)
+		return 0;
+	if (trace->plan.events || is_outlier)
+		err = trace_put(trace, &cq_event_schema, event);
+	if (!err && trace->plan.perfetto)
+		err = draw(trace, event);
+	return err ?: event->type == CQ_EVENT_FREE ? retire(trace, event) : 0;
+}
+
+static int compare_entries(const void *a, const void *b)
+{
+	return compare_u64(((const struct entry *)a)->key, ((const struct entry *)b)->key);
+}
+
+/* The caller frees @entries->list, even after a failure. */
+static int read_entries(const struct trace *trace, struct entries *entries)
+{
+	const struct cq_trace *state = trace->state;
+
+	for (u32 slot = 0; slot < state->settings.slots; slot++) {
+		struct entry *entry;
+		u64 key;
+		const int err = probe_lookup(trace->probe, &keys, &slot, &key);
+
+		if (err)
+			return err;
+		if (!key)
+			continue;
+		entry = array_add(entries->list, entries->count);
+		if (!entry)
+			return -ENOMEM;
+		*entry = (struct entry){ key, slot };
+	}
+	if (entries->count)
+		qsort(entries->list, entries->count, sizeof(*entries->list), compare_entries);
+	return 0;
+}
+
+/* The CQs that netlink lists and the filters admit. */
+struct census {
+	struct sink sink;
+	struct trace *trace;
+	const struct entries *active; /* if given, the others are counted as silent */
+	u64 count;
+};
+
+static u64 number_in(const struct record *record, const char *name)
+{
+	struct value value;
+
+	return record_get(record, schema_find(record->schema, name), &value) ? value.num : 0;
+}
+
+static int count_cq(struct sink *sink, const struct record *record)
+{
+	struct census *census = container_of(sink, struct census, sink);
+	const struct entries *active = census->active;
+	struct cq_trace *state = census->trace->state;
+	const u64 cqn = number_in(record, "cqn"), pid = census->trace->plan.pid;
+	const struct entry entry = { cq_key(number_in(record, "ifindex"), cqn) };
+	struct owner owner = { number_in(record, "tgid") };
+
+	if ((pid && pid != owner.pid) ||
+	    (state->settings.cqn != CQ_UNKNOWN && state->settings.cqn != cqn))
+		return 0;
+	census->count++;
+	if (!active || !owner.pid ||
+	    (active->count &&
+	     bsearch(&entry, active->list, active->count, sizeof(entry), compare_entries)))
+		return 0;
+	snprintf(owner.comm, sizeof(owner.comm), "%s",
+		 task_comm(&census->trace->cli->session.tasks, owner.pid) ?: "?");
+	count_silent(state, &owner);
+	return 0;
+}
+
+/* Devices may have gone, or lie in another namespace: what can be listed is enough. */
+static u64 take_census(struct trace *trace, const struct entries *active)
+{
+	struct census census = { .sink.put = count_cq, .trace = trace, .active = active };
+	const struct listing listing = {
+		.resource = &resource_cq,
+		.scope = trace->plan.scope,
+		.any_order = true,
+	};
+
+	resource_list(&trace->cli->session, &listing, &census.sink);
+	return census.count;
+}
+
+static void warn_of_silent_cqs(struct trace *trace, const struct entries *active)
+{
+	const struct cq_trace *state = trace->state;
+
+	if (!probe_is_attached(trace->probe, "user_interrupt"))
+		return;
+	/* Devices that have come since the start count too. */
+	if (!trace->plan.scope.device)
+		session_forget(&trace->cli->session);
+	take_census(trace, active);
+	if (state->silent_cqs)
+		warning("%llu user %s raised no completion event (%s%s, pid %u): "
+			"a CQ that is busy-polled never enters the kernel and cannot be seen",
+			state->silent_cqs, state->silent_cqs == 1 ? "CQ" : "CQs",
+			state->silent_cqs == 1 ? "" : "the first in ", state->first_silent.comm,
+			state->first_silent.pid);
 }
 
 static int report(struct trace *trace)
 {
-	return probe_for_each(trace->probe, &cq_table, put_live_cq, trace);
+	const u64 now = trace_clock();
+	struct entries entries = {};
+	int err = read_entries(trace, &entries);
+
+	for (size_t i = 0; !err && i < entries.count; i++)
+		err = put_summary(trace, entries.list[i], now, false);
+	if (!err && trace->is_over) {
+		err = writer_flush(trace->printer.writer);
+		if (!err)
+			warn_of_silent_cqs(trace, &entries);
+	}
+	free(entries.list);
+	return err;
+}
+
+static int prepare(struct trace *trace)
+{
+	const u64 wanted = min_u64(SLOTS_PER_CQ * take_census(trace, NULL), MAX_SLOTS);
+	struct cq_trace *state = trace->state;
+
+	state->settings.slots = MIN_SLOTS;
+	while (state->settings.slots < wanted)
+		state->settings.slots *= 2;
+	trace->table_size = state->settings.slots;
+	state->wants_kernel_cqs = !trace->plan.pid;
+	state->wants_changes = !trace->plan.pid && (trace->plan.events || trace->plan.perfetto);
+	return 0;
+}
+
+static int start(struct trace *trace)
+{
+	struct cq_trace *state = trace->state;
+
+	state->times_handlers = probe_is_attached(trace->probe, "pass_end");
+	return 0;
 }
 
 int trace_cq(struct cli *cli)
 {
+	struct cq_trace state = { .settings = { .cqn = CQ_UNKNOWN, .slower_us = CQ_UNKNOWN } };
+	const struct probe_option options[] = {
+		{ "kernel CQs", "ib_core",
+		  NAME_LIST("cq_schedule", "cq_process", "cq_poll", "cq_free"),
+		  &state.wants_kernel_cqs },
+		{ "reschedules", "ib_core", NAME_LIST("cq_reschedule"), &state.wants_kernel_cqs },
+		{ "the time in handlers", "ib_core", NAME_LIST("pass_end"),
+		  &state.wants_kernel_cqs },
+		{ "allocations", "ib_core", NAME_LIST("cq_alloc", "cq_alloc_error"),
+		  &state.wants_changes },
+		{ "moderation", "ib_core", NAME_LIST("cq_modify"), &state.wants_changes },
+		{ "the CQs of processes", "ib_uverbs",
+		  NAME_LIST("user_interrupt", "user_read", "user_free") },
+		{},
+	};
 	const struct tracer tracer = {
-		.subject = "kernel CQs",
-		.if_silent = "no kernel CQ was active; the CQs of processes are not traced",
-		.modules = NAME_LIST("ib_core"),
-		.schema = &cq_schema,
+		.subject = "CQs",
+		.if_silent = "no CQ was active",
+		.schema = &cq_summary_schema,
 		.image = cq_bpf__elf_bytes,
-		.on_event = put_freed_cq,
+		.modules = NAME_LIST("ib_core"),
+		.options = options,
+		.params = { { "cqn", arg_u32, &state.settings.cqn },
+			    { "slower", arg_u32, &state.settings.slower_us } },
+		.settings = &state.settings,
+		.settings_size = sizeof(state.settings),
+		.on_event = on_event,
+		.prepare = prepare,
+		.start = start,
 		.report = report,
 	};
+	const int result = trace_run(cli, &tracer, &state);
 
-	return trace_run(cli, &tracer, NULL);
+	map_clear(&state.reported, free);
+	map_clear(&state.tracks, free);
+	return result;
 }

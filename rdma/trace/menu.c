@@ -1,11 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "rdma/trace/tracer.h"
 
-static const char usage[] = "Usage: rdma trace cq [duration SECONDS] [-- COMMAND...]\n"
-			    "\n"
-			    "  cq  wake-ups, completions and wake-up latency of each kernel CQ\n"
-			    "\n"
-			    "Tracing stops after the duration, when COMMAND ends, or on Ctrl-C.\n";
+static const char usage[] =
+	"Usage: rdma trace cq [cqn N] [slower USEC] [WORDS]\n"
+	"       rdma trace cm [port PORT] [addr ADDRESS] [failed] [WORDS]\n"
+	"       rdma trace qp [failed] [WORDS]\n"
+	"       rdma trace mr [WORDS]\n"
+	"WORDS: [dev DEV] [pid PID] [events] [interval SECONDS] [duration SECONDS]\n"
+	"       [perfetto FILE] [-- COMMAND...]\n"
+	"\n"
+	"  cq  wake-up latency, batch sizes and handler time of each CQ\n"
+	"  cm  each attempt to connect: its phases, and why it failed\n"
+	"  qp  state changes, failed modifications and asynchronous errors\n"
+	"  mr  size and latency of registrations, and why they are refused\n"
+	"\n"
+	"Tracing stops after the duration, when COMMAND ends, or on Ctrl-C.\n";
 
 int cmd_trace(struct cli *cli)
 {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What the records of all tracers share. */
 #include "out/bars.h"
+#include "out/text.h"
 #include "rdma/trace/tracer.h"
 
 static const struct owner *member_owner(const struct field *field, const void *data)
@@ -22,19 +23,48 @@ bool owner_get_comm(const struct field *field, const void *data, struct value *v
 	return owner->pid || *owner->comm;
 }
 
+static bool is_shown(const struct printer *printer, const struct record *record,
+		     const struct field *field)
+{
+	struct value value;
+
+	return !(field->flags & hidden_flags(&printer->options)) &&
+	       (field->absent || record_get(record, field, &value));
+}
+
+/* The record goes out in parts, so that each histogram stands under the fields before it. */
+static void put_with_bars(const struct printer *printer, const struct schema *schema,
+			  const void *data)
+{
+	const struct field *end = schema->fields + schema->count;
+	struct schema part = *schema;
+	const struct record record = { &part, data };
+	bool has_text = false;
+
+	for (const struct field *field = schema->fields; field < end; field++) {
+		const struct histogram *histogram = record_histogram(&record, field);
+		const bool has_bars = histogram && histogram_count(histogram);
+
+		has_text = has_text || is_shown(printer, &record, field);
+		if (!has_bars && field + 1 < end)
+			continue;
+		part.count = field + 1 - part.fields;
+		if (has_text)
+			text_put_record(printer->writer, &record, &printer->options);
+		if (has_bars)
+			put_bars(printer->writer, histogram, histogram_unit(field));
+		part.fields = field + 1;
+		has_text = false;
+	}
+}
+
 int trace_put(struct trace *trace, const struct schema *schema, const void *data)
 {
 	struct printer *printer = &trace->printer;
-	const struct record record = { schema, data };
-	const int err = sink_put(&printer->sink, schema, data);
 
-	if (err || printer->options.format != FORMAT_TEXT || printer->options.oneline)
-		return err;
-	for (size_t i = 0; i < schema->count; i++) {
-		const struct histogram *histogram = record_histogram(&record, &schema->fields[i]);
-
-		if (histogram)
-			put_bars(printer->writer, histogram, histogram_unit(&schema->fields[i]));
-	}
+	if (printer->options.format != FORMAT_TEXT || printer->options.oneline)
+		return sink_put(&printer->sink, schema, data);
+	put_with_bars(printer, schema, data);
+	printer->count++;
 	return writer_status(printer->writer);
 }

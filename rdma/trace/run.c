@@ -145,6 +145,7 @@ static int open_probe(struct trace *trace)
 		.settings = tracer->settings,
 		.settings_size = tracer->settings_size,
 		.ring_bytes = max_u64(tracer->ring_bytes, wants_events ? EVENTS_RING_BYTES : 0),
+		.table_size = trace->table_size,
 		.on_event = on_event,
 		.context = trace,
 	};
@@ -155,7 +156,7 @@ static int open_probe(struct trace *trace)
 
 static int load_and_trace(struct trace *trace, struct watch *watch)
 {
-	int err = open_probe(trace);
+	int err = call(trace, trace->tracer->prepare) ?: open_probe(trace);
 
 	if (err)
 		return err;

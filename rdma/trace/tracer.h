@@ -30,6 +30,7 @@ struct trace {
 	struct probe *probe;
 	struct printer printer;
 	struct perfetto perfetto; /* ignores what it is given unless a file was asked for */
+	u32 table_size;		  /* for maps that leave it open; prepare() sets it */
 	u64 started_ns;		  /* on trace_clock() */
 	bool is_over;		  /* the gate has closed: this report is the last */
 };
@@ -50,7 +51,9 @@ struct tracer {
 
 	/* Take what the program passed to event_send(). */
 	int (*on_event)(struct trace *trace, const void *event);
-	/* The rest may be NULL. Once all is attached, before the gate opens: */
+	/* The rest may be NULL. Once the words are read, before the program is loaded: */
+	int (*prepare)(struct trace *trace);
+	/* Once all is attached, before the gate opens: */
 	int (*start)(struct trace *trace);
 	/* Ten times a second, after the events so far: */
 	int (*tick)(struct trace *trace);

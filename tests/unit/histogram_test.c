@@ -72,6 +72,22 @@ static void no_percentile_exceeds_the_maximum(void **state)
 	assert_int_equal(histogram_percentile(&histogram, 99), 1025);
 }
 
+static void subtraction_leaves_the_later_values(void **state)
+{
+	struct histogram histogram = {}, earlier;
+
+	histogram_add(&histogram, 1000000);
+	earlier = histogram;
+	histogram_add(&histogram, 1030);
+	histogram_subtract(&histogram, &earlier);
+	assert_int_equal(histogram_count(&histogram), 1);
+	assert_int_equal(histogram.max, 1024 + 127);
+
+	histogram = earlier;
+	histogram_subtract(&histogram, &earlier);
+	assert_int_equal(histogram.max, 0);
+}
+
 static void bars_show_gaps_and_outliers(void **state)
 {
 	struct writer text = WRITER_TO_MEMORY;
@@ -99,6 +115,7 @@ int main(void)
 		cmocka_unit_test(the_last_bucket_takes_what_is_too_large),
 		cmocka_unit_test(percentiles_lie_within_a_sixteenth),
 		cmocka_unit_test(no_percentile_exceeds_the_maximum),
+		cmocka_unit_test(subtraction_leaves_the_later_values),
 		cmocka_unit_test(bars_show_gaps_and_outliers),
 	};
 
