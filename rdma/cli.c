@@ -20,6 +20,8 @@ static const char usage[] = "Usage: rdma [OPTIONS] OBJECT [COMMAND | help]\n"
 			    "  top        ports and processes, live\n"
 			    "  usage      what each process, cgroup, user or device holds\n"
 			    "  query      a process's contexts, PDs and MRs in detail\n"
+			    "  gid        GID tables, and the index to use for a peer\n"
+			    "  doctor     what is wrong, and what mends it\n"
 			    "  export     metrics for Prometheus\n"
 			    "\n"
 			    "Options:\n"
@@ -45,6 +47,8 @@ static const struct command objects[] = {
 	{ "top", cmd_top },
 	{ "usage", cmd_usage },
 	{ "query", cmd_query },
+	{ "gid", cmd_gid },
+	{ "doctor", cmd_doctor },
 	{ "export", cmd_export },
 	{},
 };

@@ -68,6 +68,8 @@ int cmd_statistic_qp(struct cli *cli);
 int cmd_monitor(struct cli *cli);
 int cmd_usage(struct cli *cli);
 int cmd_query(struct cli *cli);
+int cmd_gid(struct cli *cli);
+int cmd_doctor(struct cli *cli);
 int cmd_trace(struct cli *cli);
 int cmd_export(struct cli *cli);
 int cmd_top(struct cli *cli);

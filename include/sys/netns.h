@@ -10,4 +10,8 @@ int netns_open(const char *name);
 /* Name some namespaces other than ours, as a comma list; returns how many. */
 size_t netns_describe_others(struct writer *writer);
 
+/* Enter the namespace of process @pid, to be left with netns_return(@home). */
+int netns_visit(u32 pid, int *home);
+int netns_return(int home);
+
 #endif

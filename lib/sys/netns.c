@@ -13,6 +13,7 @@
 #include "sys/netns.h"
 
 #define NETNS_FOLDER "/var/run/netns/"
+#define OWN_NETNS "/proc/self/ns/net"
 #define MAX_DESCRIBED 8
 
 int netns_open(const char *name)
@@ -55,7 +56,7 @@ size_t netns_describe_others(struct writer *writer)
 	size_t count = 0, described = 0;
 	glob_t paths;
 
-	is_new("/proc/self/ns/net", seen, &count);
+	is_new(OWN_NETNS, seen, &count);
 	/* Named ones first: a name says more than a process does. */
 	glob(NETNS_FOLDER "*", 0, NULL, &paths);
 	glob("/proc/[0-9]*/ns/net", GLOB_APPEND, NULL, &paths);
@@ -72,4 +73,45 @@ size_t netns_describe_others(struct writer *writer)
 	}
 	globfree(&paths);
 	return described;
+}
+
+int netns_visit(u32 pid, int *home)
+{
+	char path[sizeof("/proc/4294967295/ns/net")];
+	struct stat ours, theirs;
+	int fd, err = 0;
+
+	*home = -1;
+	snprintf(path, sizeof(path), "/proc/%u/ns/net", pid);
+	if (stat(path, &theirs) || stat(OWN_NETNS, &ours))
+		return error_errno(errno, "cannot see the namespaces of process %u", pid);
+	if (theirs.st_ino == ours.st_ino)
+		return 0;
+
+	fd = netns_open(path);
+	if (fd < 0)
+		return fd;
+	*home = netns_open(OWN_NETNS);
+	if (*home < 0) {
+		err = *home;
+	} else if (setns(fd, CLONE_NEWNET)) {
+		err = error_errno(
+			errno, "entering the network namespace of process %u needs CAP_SYS_ADMIN",
+			pid);
+		close(*home);
+	}
+	close(fd);
+	return err;
+}
+
+int netns_return(int home)
+{
+	int err = 0;
+
+	if (home < 0)
+		return 0;
+	if (setns(home, CLONE_NEWNET))
+		err = error_errno(errno, "cannot return to our network namespace");
+	close(home);
+	return err;
 }

@@ -11,6 +11,8 @@
  *   thread                  take the remaining steps in a new thread
  *   brief-thread            the same, but that thread ends before we are ready
  *   heirs=N                 once ready, leave everything to N forked children
+ *   unheard                 a QP that keeps sending to itself, and has no buffer
+ *   leak                    once ready, make a PD every 10 ms
  *   byte-mr=N               N MRs of one byte
  *   churn=qp|mr             once ready, make and destroy these without end
  */
@@ -27,6 +29,8 @@
 #include <unistd.h>
 
 #define CHURN_DEPTH 64
+#define RNR_RETRY_FOREVER 7
+#define RNR_TIMER_10_MS 20
 #define IPV4_GID_INDEX 1
 
 static struct ibv_context *context;
@@ -69,8 +73,10 @@ static void move_qp(struct ibv_qp *qp, enum ibv_qp_state state, int mask)
 		.port_num = 1,
 		.path_mtu = IBV_MTU_1024,
 		.dest_qp_num = qp->qp_num,
-		.rq_psn = 100,
+		.rq_psn = 200,
 		.sq_psn = 200,
+		.rnr_retry = RNR_RETRY_FOREVER,
+		.min_rnr_timer = RNR_TIMER_10_MS,
 		.ah_attr = { .is_global = 1, .port_num = 1, .grh.sgid_index = IPV4_GID_INDEX },
 	};
 
@@ -166,6 +172,23 @@ static void churn(bool qps)
 	}
 }
 
+static void send_unheard(void)
+{
+	struct ibv_send_wr wr = { .opcode = IBV_WR_SEND }, *bad;
+	struct ibv_qp *qp = make_qp(IBV_QPT_RC, NULL);
+
+	bring_qp(qp, "rts");
+	if (ibv_post_send(qp, &wr, &bad))
+		errx(1, "cannot post a send");
+}
+
+static void leak(void)
+{
+	announce();
+	for (;; usleep(10000))
+		make_one("pd", NULL, NULL);
+}
+
 static void leave_to_heirs(long count)
 {
 	for (; count > 0; count--)
@@ -186,6 +209,10 @@ static void take_step(char *step)
 		prctl(PR_SET_NAME, first);
 	else if (!strcmp(kind, "listen"))
 		listen_on(first, second);
+	else if (!strcmp(kind, "unheard"))
+		send_unheard();
+	else if (!strcmp(kind, "leak"))
+		leak();
 	else if (!strcmp(kind, "heirs"))
 		leave_to_heirs(atol(first));
 	else if (!strcmp(kind, "churn"))

@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdlib.h>
+
+#include "base/array.h"
+#include "base/error.h"
+#include "obj/gid.h"
+#include "sys/file.h"
+
+#define AT(member) MEMBER(struct gid, member)
+
+struct reader {
+	struct gids *gids;
+	struct ifaddrs *netdevs;
+};
+
+static const char *const types[] = { "IB", "RoCE v1", "RoCE v2", "iWARP" };
+
+static bool get_ifindex(const struct field *field, const void *data, struct value *value)
+{
+	value->num = ((const struct gid *)data)->device->index;
+	return true;
+}
+
+static bool get_ifname(const struct field *field, const void *data, struct value *value)
+{
+	value->text = ((const struct gid *)data)->device->name;
+	return true;
+}
+
+static const struct field fields[] = {
+	{ "ifindex", KIND_UINT, 0, FIELD_JSON_ONLY, .get = get_ifindex, .help = "device index" },
+	{ "ifname", KIND_TEXT, .get = get_ifname, .heading = "DEV", .help = "device name" },
+	{ "port", KIND_UINT, AT(port), .help = "port number" },
+	{ "index", KIND_UINT, AT(index), .help = "what programs call the GID index" },
+	{ "gid", KIND_TEXT, AT(text), .help = "the GID" },
+	{ "type", KIND_ENUM, AT(type), .names = NAMES(types, "unknown"), .help = "its protocol" },
+	{ "netdev", KIND_TEXT, AT(netdev), .help = "the netdev that it comes from" },
+	{ "address", KIND_TEXT, AT(address), .help = "the IP address that it stands for" },
+};
+
+const struct schema gid_schema = SCHEMA("gid", fields, member_get);
+
+static enum gid_type read_type(const struct session *session, const struct gid *gid)
+{
+	const char *protocol =
+		attr_string(span_find(gid->device->attrs, RDMA_NLDEV_ATTR_DEV_PROTOCOL));
+	char type[32];
+
+	file_read(type, sizeof(type), PORT_FOLDER "/gid_attrs/types/%u", session->root,
+		  gid->device->name, gid->port, gid->index);
+	if (!strcmp(type, types[GID_ROCE_V2]))
+		return GID_ROCE_V2;
+	if (protocol && !strcmp(protocol, "iw"))
+		return GID_IWARP;
+	/* sysfs has one name for the other two, but only RoCE has a netdev. */
+	return *gid->netdev ? GID_ROCE_V1 : GID_IB;
+}
+
+/* sysfs names a netdev whatever its namespace, and ours may have another of that name. */
+static bool is_ours(const struct reader *reader, const struct port *port, const struct gid *gid)
+{
+	struct in6_addr implied;
+
+	if (!*gid->netdev || gid->netdev_has_address || !strcmp(gid->netdev, port->netdev))
+		return true;
+	return netdev_default_gid(reader->netdevs, gid->netdev, &implied) &&
+	       IN6_ARE_ADDR_EQUAL(&implied, &gid->raw);
+}
+
+static int add_gid(const struct session *session, struct reader *reader, const struct port *port,
+		   struct gid *gid)
+{
+	struct gid *slot;
+
+	if (inet_pton(AF_INET6, gid->text, &gid->raw) != 1 ||
+	    !(gid->raw.s6_addr32[2] | gid->raw.s6_addr32[3]))
+		return 0; /* an empty slot, which on InfiniBand still has the subnet's prefix */
+	file_read(gid->netdev, sizeof(gid->netdev), PORT_FOLDER "/gid_attrs/ndevs/%u",
+		  session->root, port->device, port->number, gid->index);
+	gid->type = read_type(session, gid);
+	if (gid->type == GID_ROCE_V1 || gid->type == GID_ROCE_V2)
+		address_format(&gid->raw, gid->address);
+	gid->netdev_has_address = netdev_has_address(reader->netdevs, gid->netdev, &gid->raw);
+	if (!is_ours(reader, port, gid))
+		return 0;
+	slot = array_add(reader->gids->list, reader->gids->count);
+	if (!slot)
+		return -ENOMEM;
+	*slot = *gid;
+	return 0;
+}
+
+static int read_port(struct session *session, const struct device *device, u32 number, void *reader)
+{
+	struct port port;
+	int err = port_read_state(session, device, number, &port);
+
+	for (u32 index = 0; !err; index++) {
+		struct gid gid = { device, number, index };
+		const ssize_t length = file_read(gid.text, sizeof(gid.text), PORT_FOLDER "/gids/%u",
+						 session->root, device->name, number, index);
+
+		if (length == -ENOENT && index)
+			break;
+		if (length < 0 && length != -EINVAL && length != -ENODATA)
+			return error_errno(-length, "cannot read the GIDs of %s/%u in /sys",
+					   device->name, number);
+		err = add_gid(session, reader, &port, &gid);
+	}
+	return err;
+}
+
+int gids_read(struct session *session, const struct scope *scope, struct gids *gids)
+{
+	struct reader reader = { gids };
+	int err;
+
+	*gids = (struct gids){};
+	if (getifaddrs(&reader.netdevs))
+		return error_errno(errno, "cannot list the netdevs");
+	err = for_each_port(session, scope, read_port, &reader);
+	freeifaddrs(reader.netdevs);
+	return err;
+}
+
+int gid_list(struct session *session, const struct scope *scope, struct sink *sink)
+{
+	struct gids gids;
+	int err = gids_read(session, scope, &gids);
+
+	for (size_t i = 0; i < gids.count && !err; i++)
+		err = sink_put(sink, &gid_schema, &gids.list[i]);
+	free(gids.list);
+	return err;
+}

@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Does anyone hold objects that they should have let go? */
+#include "base/clock.h"
+#include "rdma/doctor/check.h"
+
+/* A few are normal while connections close. */
+#define MANY_QPS_IN_ERROR 16
+
+const struct usage *sample_find(const struct usage_report *sample, u64 pid)
+{
+	for (size_t i = 0; i < sample->count; i++)
+		if (sample->rows[i]->kind == USAGE_PROCESS && sample->rows[i]->pid == pid)
+			return sample->rows[i];
+	return NULL;
+}
+
+bool has_growing_objects(const struct facts *facts, const struct usage *row)
+{
+	for (size_t i = 1; i < facts->sample_count; i++) {
+		const struct usage *before = sample_find(&facts->samples[i - 1], row->pid);
+		const struct usage *after = sample_find(&facts->samples[i], row->pid);
+
+		if (!before || !after || usage_total_objects(after) <= usage_total_objects(before))
+			return false;
+	}
+	return true;
+}
+
+bool has_lasting_errors(const struct facts *facts, const struct usage *row)
+{
+	u64 least = MANY_QPS_IN_ERROR;
+
+	/* A count that ever falls shows that the program does clean up. */
+	for (size_t i = 0; i < facts->sample_count; i++) {
+		const struct usage *sample = sample_find(&facts->samples[i], row->pid);
+
+		if (!sample || sample->qps_in_error < least)
+			return false;
+		least = sample->qps_in_error;
+	}
+	return true;
+}
+
+static double seconds_watched(const struct facts *facts)
+{
+	return (double)facts->interval_ns * (facts->sample_count - 1) / NS_PER_SECOND;
+}
+
+void check_qps_in_error(const struct facts *facts, const struct usage *row,
+			struct findings *findings)
+{
+	if (!has_lasting_errors(facts, row))
+		return;
+	found(findings, SEVERITY_WARNING,
+	      "%llu of its %llu QPs are in state ERR, and their number did not fall in %.1f s; QPs of dead peers stay until it destroys them",
+	      row->qps_in_error, row->objects[USAGE_QP], seconds_watched(facts));
+	remedy(findings,
+	       "restart it, or have it destroy them; they are: rdma resource show qp pid %llu state ERR",
+	       row->pid);
+}
+
+void check_growth(const struct facts *facts, const struct usage *row, struct findings *findings)
+{
+	if (!has_growing_objects(facts, row))
+		return;
+	found(findings, SEVERITY_WARNING,
+	      "its objects grew in each of %zu intervals, from %llu to %llu in %.1f s",
+	      facts->sample_count - 1,
+	      usage_total_objects(sample_find(&facts->samples[0], row->pid)),
+	      usage_total_objects(row), seconds_watched(facts));
+	remedy(findings,
+	       "unless it is still starting, it leaks; see which kind: rdma usage pid %llu",
+	       row->pid);
+}
+
+static u64 unattributed_memory_objects(const struct usage_report *sample)
+{
+	for (size_t i = 0; i < sample->count; i++)
+		if (sample->rows[i]->kind == USAGE_UNATTRIBUTED)
+			return usage_total_objects(sample->rows[i]) -
+			       sample->rows[i]->objects[USAGE_CM_ID];
+	return 0;
+}
+
+/* A process that is exiting looks the same, but not in two samples. */
+void check_orphans(const struct facts *facts, const struct usage *row, struct findings *findings)
+{
+	const struct usage *before = sample_find(&facts->samples[0], row->pid);
+
+	if (row->kind == USAGE_UNATTRIBUTED && facts->sees_all_processes &&
+	    unattributed_memory_objects(&facts->samples[0]) &&
+	    unattributed_memory_objects(last_sample(facts))) {
+		found(findings, SEVERITY_WARNING,
+		      "%llu objects with %llu registered bytes have outlived their creators",
+		      usage_total_objects(row), row->mr_bytes);
+		remedy(findings,
+		       "end the processes that inherited the device: fuser -v /dev/infiniband/uverbs*");
+	} else if (before && before->inferred && row->inferred == usage_total_objects(row)) {
+		/* What it had registered itself would show in its own VmPin. */
+		found(findings,
+		      row->mr_bytes && !row->memlock.pinned ? SEVERITY_WARNING : SEVERITY_NOTE,
+		      "it keeps alive %llu objects with %llu registered bytes, whose creator has exited",
+		      row->inferred, row->mr_bytes);
+		remedy(findings, "if it inherited them by accident: kill %llu", row->pid);
+	}
+}

@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* rdma doctor */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "rdma/args.h"
+#include "rdma/doctor/check.h"
+#include "sys/netns.h"
+
+#define STATUS_FOUND_ERROR 2
+
+#define AT(member) MEMBER(struct finding, member)
+
+static const char *const severities[] = { "note", "warning", "error" };
+
+static const struct field fields[] = {
+	{ "severity", KIND_ENUM, AT(severity), .names = NAMES(severities, "unknown"), .before = "",
+	  .after = ": ", .help = "error, warning or note" },
+	{ "subject", KIND_PROSE, AT(subject), .before = "", .after = ": ",
+	  .help = "the device, port, process or cgroup" },
+	{ "message", KIND_PROSE, AT(message), .before = "", .help = "the evidence" },
+	{ "check", KIND_TEXT, AT(check), .before = "[", .after = "]",
+	  .help = "the name of the check" },
+	{ "remedy", KIND_PROSE, AT(remedy), .before = "\nremedy: ", .after = "",
+	  .help = "what mends it" },
+};
+static const struct schema schema = SCHEMA("finding", fields, member_get);
+
+static int print(struct cli *cli, const struct findings *findings)
+{
+	struct printer printer;
+	bool has_error = false;
+	int err = 0;
+
+	cli_printer(cli, &printer, FORMAT_TEXT);
+	for (int severity = SEVERITY_ERROR; severity >= SEVERITY_NOTE; severity--) {
+		for (size_t i = 0; i < findings->count && !err; i++) {
+			if ((int)findings->list[i].severity != severity)
+				continue;
+			has_error |= severity == SEVERITY_ERROR;
+			err = sink_put(&printer.sink, &schema, &findings->list[i]);
+		}
+	}
+	if (!findings->count && !cli->options.json)
+		put_string(&cli->out, "No problems found.\n");
+	return printer_finish(&printer, err) ?: has_error ? STATUS_FOUND_ERROR : 0;
+}
+
+/* The device is looked up only here, since a process's namespace may have others than ours. */
+static int examine(struct cli *cli, struct session *session, const char *device,
+		   struct facts *facts)
+{
+	struct findings findings = {};
+	struct scope scope = {};
+	int err = session_load_devices(session);
+
+	if (!err && device) {
+		scope.device = device_by_name(session, device);
+		if (!scope.device)
+			err = error_verbatim(ENODEV, "Wrong device name - %s", device);
+	}
+	err = err ?: facts_gather(session, &scope, facts);
+	err = err ?: diagnose(facts, &findings) ?: print(cli, &findings);
+	free(findings.list);
+	facts_free(facts);
+	return err;
+}
+
+static int examine_as_process(struct cli *cli, const char *device, struct facts *facts)
+{
+	struct session session = {};
+	int home;
+	int err = netns_visit(facts->pid, &home);
+
+	if (err)
+		return err;
+	snprintf(session.root, sizeof(session.root), "/proc/%u/root", facts->pid);
+	err = examine(cli, &session, device, facts);
+	session_close(&session);
+	return netns_return(home) ?: err;
+}
+
+static int arg_device_name(struct cli *cli, void *target)
+{
+	return args_at_cursor(cli) ? arg_device(cli, &cli->scope) : arg_word(cli, target);
+}
+
+int cmd_doctor(struct cli *cli)
+{
+	struct facts facts = { .interval_ns = NS_PER_SECOND };
+	const char *device = NULL;
+	const struct param params[] = {
+		{ "dev", arg_device_name, &device },
+		{ "pid", arg_process, &facts.pid },
+		{ "interval", arg_seconds, &facts.interval_ns },
+		{},
+	};
+	int err;
+
+	cli->usage = "Usage: rdma doctor [dev DEV] [pid PID] [interval SECONDS]\n";
+	cli->schema = &schema;
+	err = args_parse(cli, params);
+	if (err)
+		return err;
+	return facts.pid ? examine_as_process(cli, device, &facts) :
+			   examine(cli, &cli->session, device, &facts);
+}

@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Gathering the facts about devices, ports and GIDs. */
+#include <glob.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "base/array.h"
+#include "base/error.h"
+#include "obj/qp_counters.h"
+#include "obj/system.h"
+#include "rdma/doctor/facts.h"
+
+#define NODE_FOLDER "/dev/infiniband/"
+
+struct qp_reader {
+	struct sink sink;
+	struct facts *facts;
+};
+
+static bool stat_node(const struct session *session, const char *name, struct stat *node)
+{
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s" NODE_FOLDER "%s", session->root, name);
+	return !stat(path, node) && S_ISCHR(node->st_mode);
+}
+
+static int count_objects(struct session *session, const struct device *device,
+			 struct device_limits *used)
+{
+	const struct {
+		const char *kind;
+		u64 *count;
+	} kinds[] = {
+		{ "pd", &used->pd }, { "cq", &used->cq },   { "qp", &used->qp },
+		{ "mr", &used->mr }, { "srq", &used->srq },
+	};
+	int err = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(kinds) && !err; i++)
+		err = resource_count(session, device, kinds[i].kind, kinds[i].count);
+	return err;
+}
+
+static int add_device(struct session *session, const struct device *device, void *context)
+{
+	const char *protocol = attr_string(span_find(device->attrs, RDMA_NLDEV_ATTR_DEV_PROTOCOL));
+	struct facts *all = context;
+	struct device_facts *facts = array_add(all->devices, all->device_count);
+	struct stat node;
+
+	if (!facts)
+		return -ENOMEM;
+	facts->device = device;
+	facts->is_roce = protocol && !strcmp(protocol, "roce");
+	facts->has_uverbs = !device_uverbs(session, device, &facts->node);
+	facts->node_is_present = facts->has_uverbs && stat_node(session, facts->node.name, &node) &&
+				 node.st_rdev == facts->node.number;
+	if (facts->node_is_present)
+		verbs_device_limits(device->name, &facts->limits);
+	return count_objects(session, device, &facts->used);
+}
+
+/* The kernel makes a node for every device, whichever namespace it is in. */
+static size_t count_hidden(const struct session *session)
+{
+	size_t nodes = 0;
+	glob_t paths;
+
+	if (!glob(NODE_FOLDER "uverbs*", GLOB_NOSORT, NULL, &paths))
+		nodes = paths.gl_pathc;
+	globfree(&paths);
+	return nodes - min_u64(nodes, session->device_count);
+}
+
+int facts_gather_devices(struct session *session, const struct scope *scope, struct facts *facts)
+{
+	const int err = system_netns_is_shared(session, &facts->netns_is_shared);
+	struct stat node;
+
+	facts->visible_devices = session->device_count;
+	facts->hidden_devices = facts->netns_is_shared ? 0 : count_hidden(session);
+	facts->has_cm_node = stat_node(session, "rdma_cm", &node);
+	return err ?: for_each_device(session, scope, add_device, facts);
+}
+
+static struct port_facts *find_port(const struct facts *facts, const struct device *device,
+				    u64 number)
+{
+	for (size_t i = 0; i < facts->port_count; i++)
+		if (facts->ports[i].device->device == device &&
+		    facts->ports[i].now->number == number)
+			return &facts->ports[i];
+	return NULL;
+}
+
+static int add_port(struct session *session, struct facts *facts, const struct device_facts *device,
+		    const struct port *now)
+{
+	struct port_facts *port = array_add(facts->ports, facts->port_count);
+	struct counter_mode mode;
+
+	if (!port)
+		return -ENOMEM;
+	*port = (struct port_facts){
+		.device = device,
+		.now = now,
+		.before = ports_find(&facts->first_ports, now->device_index, now->number),
+		.netdev_mtu = netdev_mtu(now->netdev),
+		.gsi_state = VALUE_UNKNOWN,
+		.is_auto_mode = !counter_mode_get(session, device->device, now->number, &mode) &&
+				mode.mode == RDMA_COUNTER_MODE_AUTO,
+	};
+	return 0;
+}
+
+static u64 path_mtu(const struct record *qp)
+{
+	struct value fields;
+
+	record_get(qp, schema_find(qp->schema, "driver"), &fields);
+	return items_number(&fields, "drv_path_mtu");
+}
+
+static int take_qp(struct sink *sink, const struct record *record)
+{
+	const struct facts *facts = container_of(sink, struct qp_reader, sink)->facts;
+	const struct object *qp = record->data;
+	struct port_facts *port = find_port(facts, qp->device,
+					    object_number(qp, RDMA_NLDEV_ATTR_PORT_INDEX));
+	const u64 state = object_number(qp, RDMA_NLDEV_ATTR_RES_STATE), mtu = path_mtu(record);
+
+	if (!port)
+		return 0;
+	if (object_number(qp, RDMA_NLDEV_ATTR_RES_TYPE) == QP_TYPE_GSI) {
+		port->gsi_state = state;
+	} else if (state == QP_STATE_RTS && mtu != VALUE_UNKNOWN && mtu > port->path_mtu) {
+		port->path_mtu = mtu;
+		port->path_mtu_qp = object_number(qp, RDMA_NLDEV_ATTR_RES_LQPN);
+	}
+	return 0;
+}
+
+static int gather_gids(struct session *session, const struct scope *scope, struct facts *facts)
+{
+	const struct gids *tables = &facts->gid_tables;
+
+	facts->has_gids = !gids_read(session, scope, &facts->gid_tables);
+	if (!facts->has_gids)
+		warning("GIDs are not checked (%s)", error_message());
+	for (size_t i = 0; i < tables->count; i++) {
+		const struct gid *gid = &tables->list[i];
+		const struct port_facts *port = find_port(facts, gid->device, gid->port);
+		struct gid_facts *slot = port ? array_add(facts->gids, facts->gid_count) : NULL;
+
+		if (slot)
+			*slot = (struct gid_facts){ port, gid, netdev_mtu(gid->netdev) };
+		else if (port)
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+int facts_gather_ports(struct session *session, const struct scope *scope, struct facts *facts)
+{
+	const struct listing qps = { &resource_qp, *scope, .any_order = true };
+	const struct ports *ports = &facts->last_ports;
+	struct qp_reader reader = { { take_qp }, facts };
+	int err = 0;
+
+	for (size_t i = 0; i < facts->device_count; i++)
+		for (size_t j = 0; j < ports->count && !err; j++)
+			if (ports->list[j].device_index == facts->devices[i].device->index)
+				err = add_port(session, facts, &facts->devices[i], &ports->list[j]);
+	return err						  ?:
+		       resource_list(session, &qps, &reader.sink) ?:
+		       gather_gids(session, scope, facts);
+}

@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* rdma gid */
+#include "obj/gid.h"
+#include "rdma/args.h"
+
+static int show(struct cli *cli)
+{
+	const struct param params[] = { { "link", arg_link, &cli->scope }, {} };
+	const int err = args_parse(cli, params);
+	struct printer printer;
+
+	cli_printer(cli, &printer, FORMAT_TABLE);
+	return err ?: printer_finish(&printer, gid_list(&cli->session, &cli->scope, &printer.sink));
+}
+
+static int get(struct cli *cli)
+{
+	const char *address;
+	const struct param params[] = { { "to", arg_word, &address, .required = true }, {} };
+	const int err = args_parse(cli, params);
+	struct printer printer;
+
+	if (err)
+		return err;
+	cli_printer(cli, &printer, FORMAT_TABLE);
+	return printer_finish(&printer, gid_for_destination(&cli->session, address, &printer.sink));
+}
+
+int cmd_gid(struct cli *cli)
+{
+	static const struct command commands[] = {
+		{ "show", show }, { "list", show }, { "get", get }, { "help", cmd_help }, {},
+	};
+
+	cli->usage = "Usage: rdma gid show [link DEV[/PORT]]\n"
+		     "       rdma gid get to ADDRESS\n";
+	cli->schema = &gid_schema;
+	return menu_run(cli, commands, show);
+}
