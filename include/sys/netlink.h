@@ -47,7 +47,7 @@ int netlink_start_dump(struct netlink *netlink, struct request *request);
  * The next message of a dump: returns 1, or 0 at the end. The kernel sizes the
  * following datagrams by the largest @room that it has seen.
  */
-int netlink_next(struct netlink *netlink, size_t room, struct span *message);
+int netlink_next(struct netlink *netlink, size_t room, struct span *payload);
 
 struct lookup {
 	u32 id;

@@ -95,7 +95,7 @@ static int count_objects(const struct query *query, const struct uverbs *uverbs,
 	struct context_answer *answer = file->answers;
 	u32 handles[UVERBS_MAX_HANDLES];
 
-	for (u16 type = UVERBS_OBJECT_PD; type < UVERBS_OBJECT_ASYNC_EVENT; type++) {
+	for (int type = UVERBS_OBJECT_PD; type < UVERBS_OBJECT_ASYNC_EVENT; type++) {
 		const int count = uverbs_list_handles(uverbs, type, handles);
 
 		/* -ENOENT: the driver has no such type. */

@@ -51,6 +51,7 @@ check_witness() {
 @test "on sim a query returns exactly the program's own objects" {
 	start_witness sim0
 	check_witness
+	# shellcheck disable=SC2016 # jq's variable
 	assert_equal "$(json "query ctx pid $witness" 'map([.ctxn, .comp_vectors, .core_support])')" \
 		"$(json "resource show ctx pid $witness" --argjson r "$report" 'map([.ctxn, $r.comp_vectors, 1])')"
 	assert_equal "$(json "query pd pid $witness" 'map(.hw_pdn) | sort')" \
