@@ -61,6 +61,8 @@ static int sim_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init, str
 	struct rxe_create_ah_resp resp = {};
 	int err;
 
+	if (sim_fault_creation(ibah->device, SIM_OBJECT_AH))
+		return -ENOMEM;
 	err = sim_path_init(&ah->path, init->ah_attr);
 	if (err || !udata)
 		return err;

@@ -16,7 +16,7 @@ struct sim_pd {
 
 static int sim_alloc_ucontext(struct ib_ucontext *context, struct ib_udata *udata)
 {
-	return 0;
+	return sim_fault_creation(context->device, SIM_OBJECT_CTX) ? -ENOMEM : 0;
 }
 
 /*
@@ -46,7 +46,7 @@ static int UVERBS_HANDLER(RDMA_SIM_METHOD_PD_QUERY)(struct uverbs_attr_bundle *a
 
 static int sim_alloc_pd(struct ib_pd *pd, struct ib_udata *udata)
 {
-	return 0;
+	return sim_fault_creation(pd->device, SIM_OBJECT_PD) ? -ENOMEM : 0;
 }
 
 static int sim_dealloc_pd(struct ib_pd *pd, struct ib_udata *udata)

@@ -225,6 +225,8 @@ static int sim_counter_bind_qp(struct rdma_counter *counter, struct ib_qp *ibqp)
 	bool first = !counter->id;
 	int err;
 
+	if (READ_ONCE(to_sim_device(ibqp->device)->faults.refuse_bind))
+		return -EIO;
 	err = first ? create_set(counter) : 0;
 	if (err)
 		return err;

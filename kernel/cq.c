@@ -87,6 +87,9 @@ bool sim_cq_push(struct ib_cq *ibcq, const struct ib_wc *wc, bool solicited)
 	bool notify = false, overran = false, stored;
 
 	might_sleep();
+	if (sim_fault_completion(ibcq->device, wc))
+		return true;
+
 	spin_lock_irq(&cq->lock);
 	if (cq->overrun) {
 		/* What follows a lost completion would mislead. */
@@ -195,6 +198,8 @@ static int sim_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 	struct rxe_create_cq_resp resp;
 	int err;
 
+	if (sim_fault_creation(ibcq->device, SIM_OBJECT_CQ))
+		return -ENOMEM;
 	if (attr->flags)
 		return -EOPNOTSUPP;
 

@@ -1,10 +1,45 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Faults to order, through a folder in debugfs for each device. */
 #include <linux/debugfs.h>
+#include <linux/delay.h>
+#include <linux/rtnetlink.h>
+#include <linux/sched/signal.h>
 
 #include "qp.h"
 
+/* The QP's locks are held meanwhile. */
+#define MAX_COMPLETION_DELAY_US USEC_PER_SEC
+
+static const char *const fail_nth_names[SIM_OBJECTS] = {
+	"fail_nth_ctx", "fail_nth_pd",	"fail_nth_cq", "fail_nth_qp",
+	"fail_nth_mr",	"fail_nth_srq", "fail_nth_mw", "fail_nth_ah",
+};
+
 static struct dentry *root;
+
+/* Is this the creation that must fail? */
+bool sim_fault_creation(struct ib_device *ibdev, enum sim_object kind)
+{
+	return atomic_dec_if_positive(&to_sim_device(ibdev)->faults.fail_nth[kind]) == 0;
+}
+
+/*
+ * Delays a completion, or returns true if it is to be dropped. Errors always
+ * get through at once, or a kernel consumer could never drain its QP.
+ */
+bool sim_fault_completion(struct ib_device *ibdev, const struct ib_wc *wc)
+{
+	struct sim_faults *faults = &to_sim_device(ibdev)->faults;
+	u32 delay_us = READ_ONCE(faults->completion_delay_us);
+
+	if (wc->status != IB_WC_SUCCESS)
+		return false;
+	if (atomic_dec_if_positive(&faults->drop_completions) >= 0)
+		return true;
+	if (delay_us)
+		fsleep(min_t(u32, delay_us, MAX_COMPLETION_DELAY_US));
+	return false;
+}
 
 /* As hardware does on an internal error. QP 1 is the first port's. */
 static int fail_qp(void *ibdev, u64 qpn)
@@ -30,6 +65,42 @@ static int fail_qp(void *ibdev, u64 qpn)
 
 DEFINE_DEBUGFS_ATTRIBUTE(fail_qp_fops, NULL, fail_qp, "%llu\n");
 
+static int force_port(struct ib_device *ibdev, u64 num, bool down)
+{
+	if (!num || num > ibdev->phys_port_cnt)
+		return -ENOENT;
+	/* Whoever removes this file waits for us, and may be waited for under RTNL. */
+	if (!rtnl_trylock())
+		return restart_syscall();
+	WRITE_ONCE(sim_port(ibdev, num)->forced_down, down);
+	sim_port_announce(sim_port(ibdev, num));
+	rtnl_unlock();
+	return 0;
+}
+
+static int port_down(void *ibdev, u64 num)
+{
+	return force_port(ibdev, num, true);
+}
+
+static int port_up(void *ibdev, u64 num)
+{
+	return force_port(ibdev, num, false);
+}
+
+DEFINE_DEBUGFS_ATTRIBUTE(port_down_fops, NULL, port_down, "%llu\n");
+DEFINE_DEBUGFS_ATTRIBUTE(port_up_fops, NULL, port_up, "%llu\n");
+
+static void add_switches(struct dentry *folder, struct sim_faults *faults)
+{
+	for (int kind = 0; kind < SIM_OBJECTS; kind++)
+		debugfs_create_atomic_t(fail_nth_names[kind], 0600, folder,
+					&faults->fail_nth[kind]);
+	debugfs_create_atomic_t("drop_completions", 0600, folder, &faults->drop_completions);
+	debugfs_create_u32("completion_delay_us", 0600, folder, &faults->completion_delay_us);
+	debugfs_create_bool("refuse_bind", 0600, folder, &faults->refuse_bind);
+}
+
 static int add_folder(struct ib_device *ibdev)
 {
 	struct dentry *folder;
@@ -39,6 +110,9 @@ static int add_folder(struct ib_device *ibdev)
 
 	folder = debugfs_create_dir(dev_name(&ibdev->dev), root);
 	debugfs_create_file_unsafe("fail_qp", 0200, folder, ibdev, &fail_qp_fops);
+	debugfs_create_file_unsafe("port_down", 0200, folder, ibdev, &port_down_fops);
+	debugfs_create_file_unsafe("port_up", 0200, folder, ibdev, &port_up_fops);
+	add_switches(folder, &to_sim_device(ibdev)->faults);
 	to_sim_device(ibdev)->debugfs = folder;
 	return 0;
 }

@@ -160,8 +160,11 @@ static struct sim_mr *create_user_mr(struct ib_pd *pd, u64 start, u64 length, u6
 static struct ib_mr *sim_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova, int access,
 				     struct ib_udata *udata)
 {
-	struct sim_mr *mr = create_user_mr(pd, start, length, iova, access);
+	struct sim_mr *mr;
 
+	if (sim_fault_creation(pd->device, SIM_OBJECT_MR))
+		return ERR_PTR(-ENOMEM);
+	mr = create_user_mr(pd, start, length, iova, access);
 	if (IS_ERR(mr))
 		return ERR_CAST(mr);
 	open_mr(mr, pd, iova, length, access);
@@ -225,6 +228,8 @@ static struct ib_mr *sim_alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 ma
 	struct sim_mr *mr;
 	int err;
 
+	if (sim_fault_creation(pd->device, SIM_OBJECT_MR))
+		return ERR_PTR(-ENOMEM);
 	if (type != IB_MR_TYPE_MEM_REG)
 		return ERR_PTR(-EOPNOTSUPP);
 	if (max_pages > SIM_MAX_FAST_REG_PAGES)

@@ -211,6 +211,8 @@ static int sim_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struc
 	struct sim_qp *qp = to_sim_qp(ibqp);
 	int err;
 
+	if (sim_fault_creation(ibqp->device, SIM_OBJECT_QP))
+		return -ENOMEM;
 	err = check_init_attr(ibqp->device, init);
 	if (err)
 		return err;

@@ -8,6 +8,7 @@
 #include <rdma/uverbs_ioctl.h>
 
 #include "counters.h"
+#include "fault.h"
 #include "table.h"
 
 #define SIM_MAX_INDEX 0xffffff /* QP numbers, PSNs and the index in a key have 24 bits */
@@ -28,6 +29,7 @@ struct sim_port {
 	struct net_device *netdev; /* held for the life of the device */
 	u32 num;
 	bool announced_active; /* under RTNL */
+	bool forced_down;      /* written under RTNL */
 	struct sim_port_counters counters;
 };
 
@@ -41,6 +43,7 @@ struct sim_device {
 	atomic_t num_counter_sets;
 	u32 mcast_members; /* under mcast.c's lock */
 	struct dentry *debugfs;
+	struct sim_faults faults;
 	struct sim_port ports[];
 };
 
@@ -56,7 +59,8 @@ static inline struct sim_port *sim_port(struct ib_device *ibdev, u32 num)
 
 static inline bool sim_port_active(const struct sim_port *port)
 {
-	return netif_running(port->netdev) && netif_carrier_ok(port->netdev);
+	return netif_running(port->netdev) && netif_carrier_ok(port->netdev) &&
+	       !READ_ONCE(port->forced_down);
 }
 
 extern struct workqueue_struct *sim_wq;
@@ -84,9 +88,6 @@ extern const struct uapi_definition sim_uapi[];
 
 struct sim_device *sim_device_alloc(struct net_device *netdev, u32 num_ports, u32 max_qp);
 void sim_device_cleanup(struct sim_device *dev);
-
-int sim_fault_init(void);
-void sim_fault_exit(void);
 
 enum ib_mtu sim_port_mtu(const struct sim_port *port);
 void sim_port_announce(struct sim_port *port);

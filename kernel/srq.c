@@ -58,6 +58,8 @@ static int sim_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
 	struct rxe_create_srq_resp resp = {};
 	int err;
 
+	if (sim_fault_creation(ibsrq->device, SIM_OBJECT_SRQ))
+		return -ENOMEM;
 	if (init->srq_type != IB_SRQT_BASIC)
 		return -EOPNOTSUPP;
 	if (!init->attr.max_wr)

@@ -17,6 +17,8 @@ static int sim_alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata)
 	struct sim_key *key = key_of(ibmw);
 	int err;
 
+	if (sim_fault_creation(ibmw->device, SIM_OBJECT_MW))
+		return -ENOMEM;
 	key->pd = ibmw->pd;
 	key->kind = ibmw->type == IB_MW_TYPE_1 ? SIM_KEY_WINDOW_1 : SIM_KEY_WINDOW_2;
 	err = sim_key_add(key);

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 #
-# Making a sim device fail: QPs forced to ERR, and running out of QPs.
+# Making a sim device fail: the switches in debugfs, and running out of QPs.
 
 load helpers
 load sim
@@ -63,4 +63,54 @@ qp_states() {
 	assert_output --partial 'No space left'
 	stop_background
 	start_holder sim0 qp=3
+}
+
+@test "the Nth creation of a kind fails, once" {
+	add_device sim sim0 d0 192.0.2.1/24
+	# hold makes one PD and one CQ of its own.
+	for kind in pd cq qp mr srq; do
+		put 3 $FAULTS/sim0/fail_nth_$kind
+		run -1 timeout 60 hold sim0 $kind=3
+		assert_output --regexp "cannot make an? ${kind^^}: Cannot allocate memory"
+	done
+	put 1 $FAULTS/sim0/fail_nth_ctx
+	run -1 timeout 60 hold sim0
+	assert_output --partial 'cannot make a context'
+
+	put 3 $FAULTS/sim0/fail_nth_mr
+	start_holder sim0 pd=3 cq=3 qp=3 srq=3 mr=2
+	assert_equal "$(<$FAULTS/sim0/fail_nth_mr)" 1
+}
+
+@test "a port can be taken down, a bind refused, and a completion delayed or dropped" {
+	local start
+
+	add_device sim sim0 d0 192.0.2.1/24
+	put 1 $FAULTS/sim0/port_down
+	run rdma link show sim0
+	assert_output --partial 'state DOWN'
+	run ! put 2 $FAULTS/sim0/port_up
+	put 1 $FAULTS/sim0/port_up
+
+	start_traffic sim0
+	traffic connect
+	put 1 $FAULTS/sim0/refuse_bind
+	refuses 'sim0' rdma statistic qp bind link sim0/1 lqpn "$FIRST"
+	put 0 $FAULTS/sim0/refuse_bind
+	rdma statistic qp bind link sim0/1 lqpn "$SECOND"
+
+	put 500000 $FAULTS/sim0/completion_delay_us
+	start=${EPOCHREALTIME/./}
+	traffic 'write 8'
+	((${EPOCHREALTIME/./} - start >= 500000))
+	put 0 $FAULTS/sim0/completion_delay_us
+
+	# The data arrives, but the program goes on waiting.
+	put 1 $FAULTS/sim0/drop_completions
+	# shellcheck disable=SC2154 # start_traffic sets them
+	echo 'write 16' >&"$commands"
+	await grep -qx 0 $FAULTS/sim0/drop_completions
+	assert_equal "$(json 'statistic qp' '.[0].rx_bytes')" 24
+	# shellcheck disable=SC2154
+	run ! read -r -t 0 -u "$answers"
 }
