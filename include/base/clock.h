@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Monotonic time, in nanoseconds. */
+/* Monotonic time in nanoseconds, as bpf_ktime_get_ns() has it too. */
 #ifndef BASE_CLOCK_H
 #define BASE_CLOCK_H
 

@@ -22,6 +22,9 @@ struct resource {
 extern const struct resource resource_qp, resource_cm_id, resource_cq, resource_mr, resource_pd,
 	resource_ctx, resource_srq, resource_qp_counter, resource_mr_counters;
 
+/* What a record of resource_qp_counter says was sent and received; VALUE_UNKNOWN if it does not. */
+void counter_set_bytes(const struct record *set, u64 *tx_bytes, u64 *rx_bytes);
+
 const struct field *resource_id_field(const struct resource *resource);
 /* Begin a request for objects of this kind. */
 void resource_request(struct request *request, const struct resource *resource,

@@ -184,6 +184,20 @@ const struct resource resource_qp_counter = {
 	.has_qp_list = true,
 };
 
+/* rdma_sim has the first names; mlx5 has the others, among its optional counters. */
+void counter_set_bytes(const struct record *set, u64 *tx_bytes, u64 *rx_bytes)
+{
+	struct value counters;
+
+	record_get(set, schema_find(set->schema, "counters"), &counters);
+	*tx_bytes = items_number(&counters, "tx_bytes");
+	*rx_bytes = items_number(&counters, "rx_bytes");
+	if (*tx_bytes == VALUE_UNKNOWN) {
+		*tx_bytes = items_number(&counters, "rdma_tx_bytes");
+		*rx_bytes = items_number(&counters, "rdma_rx_bytes");
+	}
+}
+
 static const struct field mr_counter_fields[] = {
 	HEAD_DEV,
 	{ "mrn", KIND_UINT, ATTR(MRN), .help = "MR number" },

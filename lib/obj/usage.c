@@ -46,12 +46,7 @@ static int take_counter(struct sink *sink, const struct record *record)
 		free(set);
 		return error_no_memory();
 	}
-	/* rdma_sim has the first names; mlx5 has the others, among its optional counters. */
-	record_get(record, schema_find(record->schema, "counters"), &value);
-	set->tx_bytes = min_u64(items_number(&value, "tx_bytes"),
-				items_number(&value, "rdma_tx_bytes"));
-	set->rx_bytes = min_u64(items_number(&value, "rx_bytes"),
-				items_number(&value, "rdma_rx_bytes"));
+	counter_set_bytes(record, &set->tx_bytes, &set->rx_bytes);
 	record_get(record, schema_find(record->schema, "lqpn"), &value);
 	return index_qps(census, &value, set);
 }

@@ -39,21 +39,14 @@ static int take_qp(struct sink *sink, const struct record *record)
 	return err ?: entry_set_field(entry, LABEL_STATE, record, "state");
 }
 
-static u64 set_bytes(const struct value *counters, const char *name, const char *optional_name)
-{
-	return min_u64(items_number(counters, name), items_number(counters, optional_name));
-}
-
 static int take_counter_set(struct sink *sink, const struct record *record)
 {
 	const struct reader *reader = container_of(sink, struct reader, sink);
 	const u64 cntn = object_number(record->data, RDMA_NLDEV_ATTR_STAT_COUNTER_ID);
-	struct value counters = {}, qps = {};
+	struct value qps = {};
 	u64 tx_bytes, rx_bytes;
 
-	record_get(record, schema_find(record->schema, "counters"), &counters);
-	tx_bytes = set_bytes(&counters, "tx_bytes", "rdma_tx_bytes");
-	rx_bytes = set_bytes(&counters, "rx_bytes", "rdma_rx_bytes");
+	counter_set_bytes(record, &tx_bytes, &rx_bytes);
 	record_get(record, schema_find(record->schema, "lqpn"), &qps);
 	for (size_t i = 0; i < qps.count; i++) {
 		for (u64 lqpn = qps.ranges[i].first; lqpn <= qps.ranges[i].last; lqpn++) {

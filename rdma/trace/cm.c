@@ -170,7 +170,7 @@ static int put_older_than(struct trace *trace, u64 cutoff)
 
 static int tick(struct trace *trace)
 {
-	return put_older_than(trace, trace_clock() - PATIENCE_NS);
+	return put_older_than(trace, clock_now() - PATIENCE_NS);
 }
 
 static int count_if_pending(void *context, const void *data)

@@ -176,7 +176,7 @@ static const char *role_of(const struct cm_attempt *attempt)
 static struct row attempt_row(const struct cm_attempt *attempt)
 {
 	struct row row = new_row("attempt", &attempt->identity, attempt->key.started_at);
-	const u64 now = trace_clock();
+	const u64 now = clock_now();
 
 	cm_judge(attempt, &row.verdict);
 	row.role = role_of(attempt);

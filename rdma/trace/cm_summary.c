@@ -91,7 +91,7 @@ static const struct field phase_fields[] = {
 static int put_phase(struct cm_summary *summary, struct trace *trace, u32 measure)
 {
 	static const struct schema schema = SCHEMA("trace cm phase", phase_fields, member_get);
-	struct phase_row row = { "phase", cm_measure_names[measure], trace_clock() };
+	struct phase_row row = { "phase", cm_measure_names[measure], clock_now() };
 	struct histogram total;
 	const int err = probe_lookup(trace->probe, &times, &measure, &total);
 
@@ -151,7 +151,7 @@ static int put_summary(const struct cm_summary *summary, struct trace *trace, u6
 	static const struct schema schema = SCHEMA("trace cm summary", summary_fields, member_get);
 	struct item outcomes[OUTCOMES];
 	struct item *failures = calloc(summary->failures.count + 1, sizeof(*failures));
-	struct summary_row row = { "summary", trace_clock(), .lost = lost_attempts,
+	struct summary_row row = { "summary", clock_now(), .lost = lost_attempts,
 				   .outcomes.items = outcomes, .failures.items = failures };
 	struct failure *failure;
 	size_t cursor = 0;

@@ -271,7 +271,7 @@ static void warn_of_silent_cqs(struct trace *trace, const struct entries *active
 
 static int report(struct trace *trace)
 {
-	const u64 now = trace_clock();
+	const u64 now = clock_now();
 	struct entries entries = {};
 	int err = read_entries(trace, &entries);
 

@@ -92,7 +92,7 @@ static int put_process(void *context, const void *key)
 {
 	struct trace *trace = context;
 	struct mr *mr = trace->state;
-	struct row row = { "process", trace_clock(), *(const struct mr_key *)key };
+	struct row row = { "process", clock_now(), *(const struct mr_key *)key };
 	const int err = probe_lookup(trace->probe, &processes, key, &row.stats) ?:
 				keep_news(&mr->reported, pack(key), &row.stats);
 
@@ -119,7 +119,7 @@ static int retire_if_gone(void *context, const void *data)
 static int tick(struct trace *trace)
 {
 	struct mr *mr = trace->state;
-	const u64 now = trace_clock();
+	const u64 now = clock_now();
 
 	/* In another namespace the program's pids would name strangers. */
 	if (now - mr->swept_at < SWEEP_PERIOD_NS || !in_host_pid_namespace())

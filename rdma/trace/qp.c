@@ -252,7 +252,7 @@ static int report(struct trace *trace)
 	static const struct schema summary_schema = SCHEMA("trace qp summary", summary_fields,
 							   member_get);
 	static const struct probe_table totals = { "totals", sizeof(u32), sizeof(struct qp_stats) };
-	struct summary summary = { "summary", trace_clock() };
+	struct summary summary = { "summary", clock_now() };
 	struct qp_stats *news = &summary.stats, total;
 	struct qp *qp = trace->state;
 	const int err = probe_lookup(trace->probe, &totals, &(u32){ 0 }, &total);

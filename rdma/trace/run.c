@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The life cycle that all tracers share. */
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -15,14 +14,6 @@
 struct timer {
 	u64 period_ns, due_ns;
 };
-
-u64 trace_clock(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
-}
 
 static struct timer timer_start(const struct trace *trace, u64 period_ns)
 {
@@ -56,7 +47,7 @@ static int start(struct trace *trace, struct watch *watch)
 	const int output = trace->cli->options.json ? STDERR_FILENO : STDOUT_FILENO;
 	int err = call(trace, trace->tracer->start);
 
-	trace->started_ns = trace_clock();
+	trace->started_ns = clock_now();
 	err = err ?: probe_set_gate(trace->probe, true);
 	if (err)
 		return err;
@@ -87,10 +78,10 @@ static int follow(struct trace *trace, struct watch *watch)
 
 	while (!err) {
 		const u64 due = min_u64(end.due_ns, min_u64(tick.due_ns, interval.due_ns));
-		u64 now = trace_clock();
+		u64 now = clock_now();
 
 		err = watch_wait(watch, probe_event_fd(trace->probe), due > now ? due - now : 0);
-		now = trace_clock();
+		now = clock_now();
 		if (err || watch->is_over || timer_fires(&end, now))
 			break;
 		err = catch_up(trace, &tick, &interval, now);

@@ -6,6 +6,7 @@
 #ifndef RDMA_TRACE_TRACER_H
 #define RDMA_TRACE_TRACER_H
 
+#include "base/clock.h"
 #include "out/perfetto.h"
 #include "rdma/args.h"
 #include "sys/bpf.h"
@@ -31,7 +32,7 @@ struct trace {
 	struct printer printer;
 	struct perfetto perfetto; /* ignores what it is given unless a file was asked for */
 	u32 table_size;		  /* for maps that leave it open; prepare() sets it */
-	u64 started_ns;		  /* on trace_clock() */
+	u64 started_ns;		  /* on clock_now() */
 	bool is_over;		  /* the gate has closed: this report is the last */
 };
 
@@ -66,8 +67,6 @@ int trace_run(struct cli *cli, const struct tracer *tracer, void *state);
 int plan_parse(struct cli *cli, const struct tracer *tracer, struct plan *plan);
 /* Print a record, and in text draw its histograms. */
 int trace_put(struct trace *trace, const struct schema *schema, const void *data);
-/* Nanoseconds on the clock of bpf_ktime_get_ns(). */
-u64 trace_clock(void);
 
 /* For fields whose MEMBER() is a struct owner. */
 field_getter owner_get_pid;  /* KIND_UINT; absent for the kernel */
