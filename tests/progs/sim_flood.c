@@ -44,8 +44,9 @@ static void meet(struct side *own, const struct side *peer, enum stage stage)
 		usleep(1000);
 }
 
-/* A full queue refuses a request, which is no failure here. */
-static void post_more(const struct endpoint *end, const struct endpoint *peer, unsigned int turn)
+/* Returns how many it posted. A full queue refuses a request, which is no failure here. */
+static unsigned int post_more(const struct endpoint *end, const struct endpoint *peer,
+			      unsigned int turn)
 {
 	static const enum ibv_wr_opcode opcodes[] = { IBV_WR_RDMA_WRITE, IBV_WR_RDMA_READ,
 						      IBV_WR_SEND };
@@ -53,8 +54,8 @@ static void post_more(const struct endpoint *end, const struct endpoint *peer, u
 	struct ibv_send_wr send = endpoint_request(opcodes[turn % 3], &sge, peer), *bad_send;
 	struct ibv_recv_wr recv = { .sg_list = &sge, .num_sge = 1 }, *bad_recv;
 
-	ibv_post_recv(end->qp, &recv, &bad_recv);
-	ibv_post_send(end->qp, &send, &bad_send);
+	return !ibv_post_recv(end->qp, &recv, &bad_recv) +
+	       !ibv_post_send(end->qp, &send, &bad_send);
 }
 
 static bool is_alive(const struct endpoint *end, struct side *own)
@@ -90,8 +91,11 @@ static pid_t start(const char *device, struct side *own, const struct side *peer
 	meet(own, peer, OPEN);
 	endpoint_connect(&end, &peer->end);
 	meet(own, peer, CONNECTED);
-	for (unsigned int turn = 0; is_alive(&end, own); turn++)
-		post_more(&end, &peer->end, turn);
+	/* A slot is free before its completion is polled, so the queues alone could overrun the CQ.
+	 */
+	for (unsigned int turn = 0, posted = 0; is_alive(&end, own); turn++)
+		if (posted - own->completions + 2 <= (unsigned int)end.cq->cqe)
+			posted += post_more(&end, &peer->end, turn);
 	exit(0);
 }
 
