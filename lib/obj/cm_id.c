@@ -3,6 +3,7 @@
 #include <endian.h>
 #include <sys/socket.h>
 
+#include "obj/device.h"
 #include "obj/resource.h"
 
 #define ATTR(name) RDMA_NLDEV_ATTR_RES_##name
@@ -76,7 +77,7 @@ static bool get_endpoint(const struct field *field, const void *data, struct val
 /* The kernel says neither of these about an id, but its device implies them. */
 static const char *protocol(const struct object *object)
 {
-	return attr_string(span_find(object->device->attrs, RDMA_NLDEV_ATTR_DEV_PROTOCOL));
+	return device_protocol(object->device);
 }
 
 static bool get_link_layer(const struct field *field, const void *data, struct value *value)

@@ -49,6 +49,11 @@ static const struct field fields[] = {
 
 const struct schema device_schema = SCHEMA("dev", fields, object_get);
 
+const char *device_protocol(const struct device *device)
+{
+	return attr_string(span_find(device->attrs, RDMA_NLDEV_ATTR_DEV_PROTOCOL));
+}
+
 static int put_device(struct session *session, const struct device *device, void *sink)
 {
 	return object_put(sink, &device_schema, session, device, device->attrs);

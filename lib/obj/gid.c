@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "base/error.h"
+#include "obj/device.h"
 #include "obj/gid.h"
 #include "sys/file.h"
 
@@ -42,8 +43,7 @@ const struct schema gid_schema = SCHEMA("gid", fields, member_get);
 
 static enum gid_type read_type(const struct session *session, const struct gid *gid)
 {
-	const char *protocol =
-		attr_string(span_find(gid->device->attrs, RDMA_NLDEV_ATTR_DEV_PROTOCOL));
+	const char *protocol = device_protocol(gid->device);
 	char type[32];
 
 	file_read(type, sizeof(type), PORT_FOLDER "/gid_attrs/types/%u", session->root,

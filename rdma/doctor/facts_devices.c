@@ -44,7 +44,7 @@ static int count_objects(struct session *session, const struct device *device,
 
 static int add_device(struct session *session, const struct device *device, void *context)
 {
-	const char *protocol = attr_string(span_find(device->attrs, RDMA_NLDEV_ATTR_DEV_PROTOCOL));
+	const char *protocol = device_protocol(device);
 	struct facts *all = context;
 	struct device_facts *facts = array_add(all->devices, all->device_count);
 	struct stat node;

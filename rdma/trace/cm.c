@@ -11,7 +11,7 @@
 #include "cm.skel.h"
 
 /* So long may an attempt go without a record. */
-#define PATIENCE_NS NSEC_PER_SEC
+#define PATIENCE_NS NS_PER_SECOND
 
 struct cm {
 	struct cm_settings settings;

@@ -12,7 +12,7 @@
 
 #include "mr.skel.h"
 
-#define SWEEP_PERIOD_NS NSEC_PER_SEC
+#define SWEEP_PERIOD_NS NS_PER_SECOND
 
 struct mr {
 	struct map reported; /* by key: the struct mr_stats at the end of the last interval */

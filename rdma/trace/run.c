@@ -7,7 +7,7 @@
 #include "rdma/trace/tracer.h"
 #include "rdma/trace/watch.h"
 
-#define TICK_NS (NSEC_PER_SEC / 10)
+#define TICK_NS (NS_PER_SECOND / 10)
 #define EVENTS_RING_BYTES (2 << 20)
 #define NEVER (~0ULL)
 

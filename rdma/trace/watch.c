@@ -80,7 +80,7 @@ static int take_signal(struct watch *watch)
 
 int watch_wait(struct watch *watch, int fd, u64 nanoseconds)
 {
-	const struct timespec limit = { nanoseconds / NSEC_PER_SEC, nanoseconds % NSEC_PER_SEC };
+	const struct timespec limit = { nanoseconds / NS_PER_SECOND, nanoseconds % NS_PER_SECOND };
 	struct pollfd fds[] = {
 		{ .fd = watch->signal_fd, .events = POLLIN },
 		{ .fd = fd, .events = POLLIN },

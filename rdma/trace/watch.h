@@ -5,9 +5,7 @@
 
 #include <signal.h>
 
-#include "base/types.h"
-
-#define NSEC_PER_SEC 1000000000ULL
+#include "base/clock.h"
 
 struct watch {
 	sigset_t old_mask;
