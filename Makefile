@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 #
 #   make            the command, build/rdma
+#   make install    it and its manuals, under DESTDIR and PREFIX; also uninstall
+#   make deb        its package and rdma_sim's, build/deb/
 #   make modules    rdma_sim for the test kernels, build/kernel/RELEASE/
 #   make demo       show the main commands in a guest
 #   make shell      a prompt in that guest
@@ -28,6 +30,8 @@ LDLIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES))
 
 LIB_SOURCES := $(sort $(wildcard lib/*/*.c))
 CMD_SOURCES := $(sort $(wildcard rdma/*.c rdma/*/*.c))
+FILES = $(shell find . \( -path ./.git -o -path ./build -o -path './$(BUILD)' \) -prune -o -type f -printf '%P\n' | sort)
+HASH := \#
 objects = $(1:%.c=$(BUILD)/obj/%.o)
 
 ifndef V
@@ -60,6 +64,7 @@ clean:
 
 include bpf/bpf.mk
 include kernel/modules.mk
+include install.mk
 include tests/tests.mk
 include tests/lint.mk
 -include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d $(BUILD)/obj/*/*/*/*.d)

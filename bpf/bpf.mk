@@ -7,10 +7,11 @@ BPFTOOL ?= $(or $(shell command -v bpftool),/usr/sbin/bpftool)
 
 BPF_SOURCES := $(wildcard bpf/*.bpf.c)
 BPF_SKELETONS := $(BPF_SOURCES:bpf/%.bpf.c=$(BUILD)/bpf/%.skel.h)
-# The BPF target has no <asm/types.h> of its own.
+# The BPF target has no <asm/types.h> of its own, so it borrows the host's.
+HOST_INCLUDES = $(shell $(CLANG) -v -E - </dev/null 2>&1 | sed -n 's|^ \(/[^ ]*\)$$|\1|p')
 BPF_CFLAGS = -target bpf -std=gnu11 -O2 -g -Wall -Wextra -Wno-unused-parameter \
 	$(if $(WERROR),-Werror) -iquote include $(shell $(PKG_CONFIG) --cflags libbpf) \
-	-idirafter /usr/include/$(shell $(CC) -print-multiarch)
+	$(HOST_INCLUDES:%=-idirafter %)
 
 $(BUILD)/bpf/%.bpf.o: bpf/%.bpf.c
 	$(call say,BPF,$<)

@@ -3,10 +3,8 @@
 LINT := $(BUILD)/lint
 LINT_STEPS := format spdx layers warnings tidy sparse shell man
 
-FILES = $(shell find . -path ./.git -prune -o -path ./build -prune -o -type f -printf '%P\n' | sort)
 C_FILES = $(filter %.c %.h,$(FILES))
 SHELL_FILES = $(filter %.bats %.bash,$(FILES)) $(shell grep -lE '^$(HASH)!/bin/(ba|busybox )?sh' $(FILES))
-HASH := \#
 
 .PHONY: lint format $(LINT_STEPS:%=lint-%)
 lint: setup-lint
@@ -22,7 +20,7 @@ lint-format:
 lint-spdx:
 	$(call say,LINT,"SPDX lines")
 	! grep -L 'SPDX-License-Identifier: GPL-2.0-only' $(C_FILES) $(SHELL_FILES) \
-		$(filter Makefile %.mk %/Kbuild man/%,$(FILES)) | sed 's/$$/: no SPDX line/' | grep .
+		$(filter Makefile %.mk %/Kbuild %.in %/rules man/%,$(FILES)) | sed 's/$$/: no SPDX line/' | grep .
 
 lint-layers:
 	$(call say,LINT,"layers")
@@ -66,4 +64,4 @@ lint-shell:
 
 lint-man:
 	$(call say,LINT,mandoc)
-	mandoc -Tlint -Wwarning $(filter man/%,$(FILES))
+	mandoc -Tlint $(filter man/%,$(FILES))
