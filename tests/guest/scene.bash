@@ -27,6 +27,11 @@ await() {
 	done
 }
 
+# listens PORT: some TCP socket does.
+listens() {
+	grep -qs "$(printf ':%04X 0*:0000 0A' "$1")" /proc/net/tcp /proc/net/tcp6
+}
+
 # load_sim [PARAMETER=VALUE]...
 # shellcheck disable=SC2120 # some tests pass parameters
 load_sim() {

@@ -20,10 +20,6 @@ set_up_showroom() {
 	export DISK
 }
 
-is_listening() {
-	[[ -n $(ss -Hltn "sport = $1") ]]
-}
-
 # perftest PROGRAM [OPTION]...: run its server and its client on sim0.
 perftest() (
 	local port=$((20000 + BASHPID % 10000))
@@ -31,5 +27,5 @@ perftest() (
 	set -- "$@" -d sim0 -x "$(gid_index sim0)" -p $port -F
 	"$@" >/dev/null &
 	trap 'kill $! 2>/dev/null' EXIT
-	await is_listening $port && "$@" 127.0.0.1 && wait $!
+	await listens $port && "$@" 127.0.0.1 && wait $!
 )

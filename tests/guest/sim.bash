@@ -3,10 +3,6 @@
 #
 # Traffic for the tests of rdma_sim. Load helpers.bash first.
 
-listens() {
-	grep -qs "$(printf ':%04X 0*:0000 0A' "$1")" /proc/net/tcp /proc/net/tcp6
-}
-
 # serve PORT COMMAND...: the server half of a test program; $! is its pid.
 serve() {
 	background "$BATS_TEST_TMPDIR/server$1" "${@:2}" -p "$1"
