@@ -31,6 +31,7 @@ bool ranges_contain(const struct ranges *ranges, u64 number);
 int parse_list(const char *what, const char *text, int (*each)(const char *item, void *context),
 	       void *context);
 
+bool starts_with(const char *text, const char *start);
 /* Is @word a non-empty prefix of @keyword? */
 bool abbreviates(const char *word, const char *keyword);
 

@@ -4,6 +4,7 @@
 #define SYS_LIMITS_H
 
 #include <limits.h>
+#include <stdio.h>
 
 #include "base/types.h"
 
@@ -28,6 +29,8 @@ struct cgroup_limit {
 	size_t path_length; /* of the cgroup that sets it: this much of the one asked about */
 };
 
+/* Read rdma.max or rdma.current. Returns false if it has no line for @device. */
+bool cgroup_amounts_parse(FILE *file, const char *device, u64 amounts[CGROUP_RESOURCES]);
 /* For each resource, the limit with the least headroom in @cgroup and its ancestors. */
 void cgroup_limits_read(const char *cgroup, const char *device,
 			struct cgroup_limit limits[CGROUP_RESOURCES]);

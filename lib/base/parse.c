@@ -121,7 +121,12 @@ int parse_list(const char *what, const char *text, int (*each)(const char *item,
 	return err;
 }
 
+bool starts_with(const char *text, const char *start)
+{
+	return !strncmp(text, start, strlen(start));
+}
+
 bool abbreviates(const char *word, const char *keyword)
 {
-	return *word && !strncmp(word, keyword, strlen(word));
+	return *word && starts_with(keyword, word);
 }

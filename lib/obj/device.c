@@ -90,7 +90,7 @@ int device_uverbs(struct session *session, const struct device *device, struct u
 		decode_device_number(attr_number_or(span_find(reply, RDMA_NLDEV_ATTR_CHARDEV), 0));
 	node->driver_id = attr_number_or(span_find(reply, RDMA_NLDEV_ATTR_UVERBS_DRIVER_ID), 0);
 	node->is_sim = node->driver_id == RDMA_DRIVER_RXE && firmware &&
-		       abbreviates(SIM_FIRMWARE, firmware);
+		       starts_with(firmware, SIM_FIRMWARE);
 	snprintf(node->name, sizeof(node->name), "%s",
 		 attr_string(span_find(reply, RDMA_NLDEV_ATTR_CHARDEV_NAME)) ?: "");
 	return 0;

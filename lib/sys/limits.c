@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/parse.h"
 #include "sys/capability.h"
 #include "sys/file.h"
 #include "sys/limits.h"
@@ -50,34 +51,52 @@ void memlock_read(u32 pid, struct memlock *memlock)
 }
 
 /* Lines read "DEVICE hca_handle=N hca_object=N", where N may be "max". */
-static u64 find_amount(const char *text, const char *device, enum cgroup_resource resource)
+bool cgroup_amounts_parse(FILE *file, const char *device, u64 amounts[CGROUP_RESOURCES])
 {
-	const char *key = resource == CGROUP_HANDLES ? " hca_handle=" : " hca_object=";
-	const size_t length = strlen(device);
+	static const char *const keys[CGROUP_RESOURCES] = { " hca_handle=", " hca_object=" };
+	bool is_found = false;
+	char *line = NULL;
+	size_t size = 0;
 
-	for (const char *line = text; line; line = strchr(line, '\n')) {
-		line += *line == '\n';
-		if (!strncmp(line, device, length) && !strncmp(line + length, " hca_", 5)) {
-			const char *amount = strstr(line + length, key);
+	while (!is_found && getline(&line, &size, file) > 0)
+		is_found = starts_with(line, device) && starts_with(line + strlen(device), " hca_");
+	for (enum cgroup_resource i = 0; is_found && i < CGROUP_RESOURCES; i++) {
+		const char *amount = strstr(line + strlen(device), keys[i]);
 
-			return amount ? number_or_unlimited(amount + strlen(key)) : VALUE_UNLIMITED;
-		}
+		amounts[i] = amount ? number_or_unlimited(amount + strlen(keys[i])) :
+				      VALUE_UNLIMITED;
 	}
-	return VALUE_UNLIMITED;
+	free(line);
+	return is_found;
+}
+
+static bool read_amounts(const char *folder, const char *name, const char *device, u64 *amounts)
+{
+	char path[PATH_MAX + NAME_MAX];
+	bool is_found;
+	FILE *file;
+
+	snprintf(path, sizeof(path), "%s/%s", folder, name);
+	file = fopen(path, "re");
+	if (!file)
+		return false;
+	is_found = cgroup_amounts_parse(file, device, amounts);
+	fclose(file);
+	return is_found;
 }
 
 static void read_level(const char *root, const char *cgroup, int length, const char *device,
 		       struct cgroup_limit *limits)
 {
-	char max[TEXT_SIZE], current[TEXT_SIZE];
+	u64 max[CGROUP_RESOURCES], current[CGROUP_RESOURCES];
+	char folder[PATH_MAX];
 
-	if (file_read(max, sizeof(max), "%s%.*s/rdma.max", root, length, cgroup) <= 0)
+	snprintf(folder, sizeof(folder), "%s%.*s", root, length, cgroup);
+	if (!read_amounts(folder, "rdma.max", device, max) ||
+	    !read_amounts(folder, "rdma.current", device, current))
 		return;
-	file_read(current, sizeof(current), "%s%.*s/rdma.current", root, length, cgroup);
 	for (enum cgroup_resource i = 0; i < CGROUP_RESOURCES; i++) {
-		struct cgroup_limit limit = { find_amount(max, device, i),
-					      find_amount(current, device, i),
-					      .path_length = length };
+		struct cgroup_limit limit = { max[i], current[i], .path_length = length };
 
 		limit.headroom = headroom(limit.max, limit.current);
 		if (limit.current != VALUE_UNLIMITED && limit.headroom < limits[i].headroom)

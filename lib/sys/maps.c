@@ -36,11 +36,6 @@ static int find_huge_mounts(FILE *mounts, struct ranges *devices)
 	return err;
 }
 
-static bool starts_with(const char *text, const char *start)
-{
-	return abbreviates(start, text);
-}
-
 static enum mapping_kind classify(const char *path, bool is_on_hugetlbfs)
 {
 	if (is_on_hugetlbfs || starts_with(path, "/anon_hugepage"))

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/parse.h"
 #include "sys/netns.h"
 
 #define NETNS_FOLDER "/var/run/netns/"
@@ -66,7 +67,7 @@ size_t netns_describe_others(struct writer *writer)
 		if (!is_new(path, seen, &count))
 			continue;
 		put_string(writer, described++ ? ", " : "");
-		if (strncmp(path, NETNS_FOLDER, strlen(NETNS_FOLDER)) == 0)
+		if (starts_with(path, NETNS_FOLDER))
 			put_string(writer, path + strlen(NETNS_FOLDER));
 		else
 			put_format(writer, "that of pid %.*s", (int)strcspn(pid, "/"), pid);

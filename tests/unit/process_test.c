@@ -1,14 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What a cgroup's path and a process's mappings reveal. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <string.h>
-
-#include <cmocka.h>
-
+/* What a cgroup's path and files, and a process's mappings, reveal. */
 #include "sys/job.h"
+#include "sys/limits.h"
 #include "sys/maps.h"
+#include "tests/unit/unit.h"
 
 #define ID "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
 #define POD "1b2c3d4e-0000-1111-2222-333344445555"
@@ -58,11 +53,31 @@ static void a_mapping_is_known_by_its_path_or_its_mount(void **state)
 	fclose(mounts);
 }
 
+static void a_limit_is_found_behind_a_thousand_devices(void **state)
+{
+	struct writer text = WRITER_TO_MEMORY;
+	u64 amounts[CGROUP_RESOURCES];
+	FILE *file;
+
+	for (int i = 1000; i > 1; i--)
+		put_format(&text, "mlx5_%d hca_handle=7 hca_object=7 \n", i);
+	put_string(&text, "mlx5_1 hca_handle=max hca_object=2000 \n");
+	file = fmemopen(text.data, text.length, "r");
+	assert_true(cgroup_amounts_parse(file, "mlx5_1", amounts));
+	assert_int_equal(amounts[CGROUP_HANDLES], VALUE_UNLIMITED);
+	assert_int_equal(amounts[CGROUP_OBJECTS], 2000);
+	rewind(file);
+	assert_false(cgroup_amounts_parse(file, "mlx5_", amounts));
+	fclose(file);
+	writer_free(&text);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(ids_are_read_from_each_runtimes_path),
 		cmocka_unit_test(a_mapping_is_known_by_its_path_or_its_mount),
+		cmocka_unit_test(a_limit_is_found_behind_a_thousand_devices),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
