@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <stdio.h>
+#include <stdlib.h>
+
 #include "base/error.h"
 #include "base/text.h"
 #include "rdma/args.h"
@@ -11,16 +14,18 @@ bool args_at_cursor(const struct cli *cli)
 void args_offer(struct cli *cli, const char *word)
 {
 	const char *typed = cli->words[0], *item;
+	char *whole;
 
 	if (!args_at_cursor(cli))
 		return;
 	/* In a comma list it is the last item that is unfinished. */
 	item = strrchr(typed, ',') ? strrchr(typed, ',') + 1 : typed;
-	if (strncmp(word, item, strlen(item)) != 0)
+	if (!starts_with(word, item) ||
+	    asprintf(&whole, "%.*s%s", (int)(item - typed), typed, word) < 0)
 		return;
-	put_bytes(&cli->out, typed, item - typed);
-	put_line_escaped(&cli->out, word);
+	put_line_escaped(&cli->out, whole);
 	put_char(&cli->out, '\n');
+	free(whole);
 }
 
 bool args_accept(struct cli *cli, const char *keyword)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Reading netlink attributes. One of the wrong size counts as absent. */
+/* Reading netlink messages and attributes. An attribute of the wrong size counts as absent. */
 #ifndef SYS_ATTRS_H
 #define SYS_ATTRS_H
 
@@ -9,7 +9,7 @@
 #include "base/types.h"
 #include "sys/nldev.h"
 
-/* A run of attributes: the payload of a message or of a nest. */
+/* A datagram, or a run of attributes: the payload of a message or of a nest. */
 struct span {
 	const char *data;
 	size_t length;
@@ -93,5 +93,10 @@ static inline const char *attr_string(const struct nlattr *attr)
 
 const struct nlattr *span_find(struct span span, u16 type);
 int attrs_parse(struct attrs *attrs, struct span span);
+
+/* Take a datagram's first message, or NULL. mnl_nlmsg_ok() passes lengths of 2 GiB and more. */
+const struct nlmsghdr *span_next_message(struct span *datagram);
+/* The positive errno in an acknowledgement or at the end of a dump. */
+int message_errno(const struct nlmsghdr *message);
 
 #endif

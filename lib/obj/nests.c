@@ -5,11 +5,13 @@
 #define DRIVER_PREFIX "drv_"
 #define MAX_QP_NUMBER 0xffffff
 
-static bool read_range(struct span entry, struct range *range)
+/* A counter set's QPs come singly, and are printed so: a range could be millions of numbers. */
+static bool read_range(const struct field *field, struct span entry, struct range *range)
 {
 	if (attr_number(span_find(entry, RDMA_NLDEV_ATTR_RES_LQPN), &range->first))
 		range->last = range->first;
-	else if (!attr_number(span_find(entry, RDMA_NLDEV_ATTR_MIN_RANGE), &range->first) ||
+	else if (field->kind != KIND_RANGES ||
+		 !attr_number(span_find(entry, RDMA_NLDEV_ATTR_MIN_RANGE), &range->first) ||
 		 !attr_number(span_find(entry, RDMA_NLDEV_ATTR_MAX_RANGE), &range->last))
 		return false;
 	return range->first <= range->last && range->last <= MAX_QP_NUMBER;
@@ -49,7 +51,7 @@ bool object_get_qps(const struct field *field, const void *data, struct value *v
 
 	*value = (struct value){ .ranges = list };
 	while ((entry = span_next(&entries))) {
-		if (!read_range(attr_payload(entry), &range))
+		if (!read_range(field, attr_payload(entry), &range))
 			continue;
 		while (range.first <= range.last) {
 			const struct range part = object->shown_qps ?

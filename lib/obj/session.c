@@ -8,6 +8,8 @@
 #include "obj/session.h"
 
 #define DEVICE_DUMP_LIMIT 8
+/* Far more than any device has. Commands spend time and memory on each. */
+#define MAX_PORTS UINT16_MAX
 
 int session_connect(struct session *session)
 {
@@ -21,13 +23,20 @@ int session_connect(struct session *session)
 static int add_device(struct session *session, u32 index, struct span message)
 {
 	const char *name = attr_string(span_find(message, RDMA_NLDEV_ATTR_DEV_NAME));
-	struct device *device = array_add(session->devices, session->device_count);
-	char *copy = device ? malloc(message.length) : NULL;
+	const u64 ports = attr_number_or(span_find(message, RDMA_NLDEV_ATTR_PORT_INDEX), 0);
+	struct device *device;
+	char *copy;
 
-	if (!copy)
+	if (ports > MAX_PORTS)
+		return error_set(EBADMSG, "the kernel listed a device with %llu ports", ports);
+	copy = malloc(message.length);
+	device = copy ? array_add(session->devices, session->device_count) : NULL;
+	if (!device) {
+		free(copy);
 		return error_no_memory();
+	}
 	device->index = index;
-	device->port_count = attr_number_or(span_find(message, RDMA_NLDEV_ATTR_PORT_INDEX), 0);
+	device->port_count = ports;
 	snprintf(device->name, sizeof(device->name), "%s", name ?: "");
 	device->attrs = (struct span){ memcpy(copy, message.data, message.length), message.length };
 	return 0;

@@ -2,6 +2,8 @@
 #include "base/error.h"
 #include "sys/attrs.h"
 
+#define MAX_ERRNO 4095
+
 const struct nlattr *span_find(struct span span, u16 type)
 {
 	const struct nlattr *attr;
@@ -20,4 +22,26 @@ int attrs_parse(struct attrs *attrs, struct span span)
 		if (attr_type(attr) < NLDEV_ATTR_COUNT)
 			attrs->by_type[attr_type(attr)] = attr;
 	return span.length ? error_set(EBADMSG, "the kernel sent a malformed attribute") : 0;
+}
+
+const struct nlmsghdr *span_next_message(struct span *datagram)
+{
+	const struct nlmsghdr *message = (const struct nlmsghdr *)datagram->data;
+	size_t step;
+
+	if (datagram->length < sizeof(*message) || message->nlmsg_len < sizeof(*message) ||
+	    message->nlmsg_len > datagram->length)
+		return NULL;
+	step = min_u64(NLMSG_ALIGN(message->nlmsg_len), datagram->length);
+	datagram->data += step;
+	datagram->length -= step;
+	return message;
+}
+
+int message_errno(const struct nlmsghdr *message)
+{
+	const struct span payload = message_payload(message);
+	const int code = payload.length >= sizeof(int) ? *(const int *)payload.data : 0;
+
+	return code <= 0 && code >= -MAX_ERRNO ? -code : EBADMSG;
 }

@@ -44,20 +44,29 @@ void address_format(const struct in6_addr *address, char text[INET6_ADDRSTRLEN])
 		inet_ntop(AF_INET6, address, text, INET6_ADDRSTRLEN);
 }
 
-static int take_route(const struct nlmsghdr *message, void *data)
+/* These return 0 or a positive errno. */
+static int read_route(struct span datagram, struct route *route)
 {
-	const struct rtmsg *header = mnl_nlmsg_get_payload(message);
-	struct route *route = data;
-	const struct nlattr *attr;
+	const struct nlmsghdr *message = span_next_message(&datagram);
+	const struct rtmsg *header;
+	struct span attrs, source;
+
+	if (!message || message->nlmsg_len < NLMSG_LENGTH(sizeof(*header)))
+		return EBADMSG;
+	if (message->nlmsg_type == NLMSG_ERROR)
+		return message_errno(message) ?: EBADMSG;
+	header = NLMSG_DATA(message);
+	attrs = (struct span){ (const char *)(header + 1),
+			       message_payload(message).length - sizeof(*header) };
 
 	route->is_local = header->rtm_type == RTN_LOCAL;
-	mnl_attr_for_each(attr, message, sizeof(*header)) {
-		if (attr_type(attr) == RTA_OIF)
-			if_indextoname(mnl_attr_get_u32(attr), route->netdev);
-		else if (attr_type(attr) == RTA_PREFSRC)
-			route->source = as_gid(header->rtm_family, mnl_attr_get_payload(attr));
-	}
-	return MNL_CB_STOP;
+	if_indextoname(attr_number_or(span_find(attrs, RTA_OIF), 0), route->netdev);
+	source = attr_payload(span_find(attrs, RTA_PREFSRC));
+	if (source.length == sizeof(struct in_addr))
+		route->source = as_gid(AF_INET, source.data);
+	else if (source.length == sizeof(struct in6_addr))
+		route->source = as_gid(AF_INET6, source.data);
+	return 0;
 }
 
 static int ask_for_route(const struct sockaddr *to, struct route *route)
@@ -83,14 +92,15 @@ static int ask_for_route(const struct sockaddr *to, struct route *route)
 	length = mnl_socket_sendto(socket, request, request->nlmsg_len);
 	if (length > 0)
 		length = mnl_socket_recvfrom(socket, buffer, sizeof(buffer));
-	code = length < 0 || mnl_cb_run(buffer, length, 0, 0, take_route, route) < 0 ? errno : 0;
+	code = length < 0 ? errno : read_route((struct span){ buffer, length }, route);
 	mnl_socket_close(socket);
 	return code;
 }
 
 int route_get(const char *destination, struct route *route)
 {
-	const struct addrinfo hints = { .ai_flags = AI_NUMERICHOST };
+	/* One type gives one result; to sort several, glibc would open sockets. */
+	const struct addrinfo hints = { .ai_flags = AI_NUMERICHOST, .ai_socktype = SOCK_DGRAM };
 	struct addrinfo *found;
 	struct in_addr ipv4;
 	int code;

@@ -12,8 +12,7 @@ struct netlink {
 	struct mnl_socket *socket;
 	u32 sequence;	    /* of the last request; 0 takes notifications */
 	size_t batch_limit; /* replies that the socket's queue holds; 0 until needed */
-	const struct nlmsghdr *unread;
-	int unread_length;
+	struct span unread; /* of the last datagram */
 	/* Pages that no reply reaches cost nothing. */
 	_Alignas(struct nlmsghdr) char buffer[NETLINK_BATCH_SIZE * NETLINK_REPLY_SIZE];
 };
@@ -57,7 +56,7 @@ void netlink_close(struct netlink *netlink)
 
 static int send_bytes(struct netlink *netlink, const void *bytes, size_t length)
 {
-	netlink->unread_length = 0;
+	netlink->unread.length = 0;
 	if (mnl_socket_sendto(netlink->socket, bytes, length) < 0)
 		return error_errno(errno, "cannot send to the kernel");
 	return 0;
@@ -86,18 +85,8 @@ static int receive(struct netlink *netlink, size_t room)
 	while (length < 0 && errno == EINTR);
 	if (length < 0)
 		return error_errno(errno, "cannot receive from the kernel");
-	netlink->unread = (const struct nlmsghdr *)netlink->buffer;
-	netlink->unread_length = length;
-	return mnl_nlmsg_ok(netlink->unread, length) ? 0 : malformed();
-}
-
-/* The positive errno in an acknowledgement or at the end of a dump. */
-static int message_errno(const struct nlmsghdr *message)
-{
-	const struct span payload = message_payload(message);
-	const int code = payload.length >= sizeof(int) ? *(const int *)payload.data : 0;
-
-	return code <= 0 && code > -4096 ? -code : EBADMSG;
+	netlink->unread = (struct span){ netlink->buffer, length };
+	return 0;
 }
 
 static const char *extended_ack(const struct nlmsghdr *message)
@@ -130,20 +119,14 @@ static int final_status(const struct nlmsghdr *message)
 int netlink_next(struct netlink *netlink, size_t room, struct span *payload)
 {
 	for (;;) {
+		const int err = netlink->unread.length ? 0 : receive(netlink, room);
 		const struct nlmsghdr *message;
 
-		if (!netlink->unread_length ||
-		    !mnl_nlmsg_ok(netlink->unread, netlink->unread_length)) {
-			const int err = receive(netlink, room);
-
-			if (err)
-				return err;
-		}
-		message = netlink->unread;
-		netlink->unread = mnl_nlmsg_next(message, &netlink->unread_length);
-		if (netlink->unread_length < 0)
-			netlink->unread_length = 0;
-
+		if (err)
+			return err;
+		message = span_next_message(&netlink->unread);
+		if (!message)
+			return malformed();
 		/* Not by type: some replies have another command's. */
 		if (message->nlmsg_seq != netlink->sequence)
 			continue;
@@ -216,9 +199,10 @@ static int send_lookups(struct netlink *netlink, const struct request *request, 
 
 static int read_reply(const struct mmsghdr *datagram, u32 sequence, struct lookup *lookup)
 {
-	const struct nlmsghdr *message = datagram->msg_hdr.msg_iov->iov_base;
+	struct span bytes = { datagram->msg_hdr.msg_iov->iov_base, datagram->msg_len };
+	const struct nlmsghdr *message = span_next_message(&bytes);
 
-	if (!mnl_nlmsg_ok(message, datagram->msg_len) || message->nlmsg_seq != sequence)
+	if (!message || message->nlmsg_seq != sequence)
 		return malformed();
 	lookup->error = message->nlmsg_type == NLMSG_ERROR ? message_errno(message) ?: EBADMSG : 0;
 	lookup->reply = message_payload(message);

@@ -31,6 +31,10 @@ offers() {
 	offers '' nonsense ''
 }
 
+@test "the finished items of a list are escaped like the one that is offered" {
+	prints 'a\x1b\x0ab,RESET' rdma --complete resource show qp state $'a\e\nb,RE'
+}
+
 @test "every option that is offered is accepted" {
 	for option in $(rdma --complete -) $(rdma --complete --); do
 		rdma "$option" -b /dev/null 2>errors || grep -q "'/dev/null' cannot be given" errors

@@ -149,6 +149,31 @@ UMR='object qp 9 port=1 type=0 subtype=REG_UMR type=255'
 	done
 }
 
+@test "a message whose length lies is an error" {
+	for length in 15 4096 0x80000028 0xffffffff; do
+		scene "false-length $length" 'reply sys_get : monitor=1' 'route junk=hex:022000000000000100000000'
+		refuses 'malformed message' rdma system
+		refuses 'Bad message' rdma gid get to 192.0.2.2
+	done
+}
+
+@test "a route's source counts only if it is as long as an address" {
+	scene 'route junk=hex:0a800000fe0000020000000008000700c0000201'
+	refuses '192.0.2.1 is our own address' rdma gid get to 192.0.2.1
+	scene 'route junk=hex:0a800000fe0000020000000006000700c000'
+	refuses 'has no address to send from' rdma gid get to 192.0.2.1
+}
+
+@test "a device with billions of ports is an error" {
+	scene 'device a0 0xffffffff'
+	refuses 'a device with 4294967295 ports' rdma statistic
+}
+
+@test "a range among a counter set's QPs is left out" {
+	scene 'device a0 1' 'object counter 1 port=1 qps{ qp{ min=8 max=0xffffff } qp{ lqpn=4 } }'
+	prints $'link a0/1 cntn 1 \n    LQPN: <4>' rdma statistic qp show
+}
+
 @test "a record without its id is an error" {
 	scene 'device a0 1' 'object mr 1' 'reply mr_get : mrs{ mr{ pdn=1 } }'
 	refuses 'without an id' rdma res show mr

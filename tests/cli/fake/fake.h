@@ -59,6 +59,8 @@ struct scene {
 	size_t device_count, rule_count, event_count;
 	unsigned int seed, churn, small_percent;
 	bool shows_driver_qps;
+	u32 false_length;
+	struct span route;
 };
 
 extern struct scene scene;
@@ -69,7 +71,7 @@ struct datagram {
 };
 
 struct fake_socket {
-	int fd;
+	int fd, bus;
 	struct datagram *first, *last;
 	size_t room; /* the most that a read has offered */
 	bool is_subscribed;
@@ -91,6 +93,10 @@ void put_text_attr(struct writer *writer, u16 type, const char *value);
 size_t begin_nest(struct writer *writer, u16 type);
 void end_nest(struct writer *writer, size_t start);
 
+/* socket.c */
+/* If set, it sees each datagram that is read, and may fail the read with an errno. */
+extern int (*datagram_tap)(const void *bytes, size_t length);
+
 /* scene.c */
 void scene_load(const char *path);
 
@@ -105,6 +111,7 @@ void put_summary(const struct fake_device *device, struct writer *reply);
 
 /* kernel.c */
 void kernel_receive(struct fake_socket *socket, const struct nlmsghdr *request);
+void kernel_route(struct fake_socket *socket);
 void kernel_continue_dump(struct fake_socket *socket);
 /* Queue the next event. Returns an errno in place of one, and ENODATA after the last. */
 int kernel_notify(struct fake_socket *socket);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* From a request to its datagrams: by a rule of the scene, or else from the tables. */
 #include <errno.h>
+#include <linux/rtnetlink.h>
 #include <stdlib.h>
 
 #include "tests/cli/fake/fake.h"
@@ -14,7 +15,7 @@ static void queue(struct fake_socket *socket, struct nlmsghdr header, struct wri
 	struct datagram *datagram = calloc(1, sizeof(*datagram));
 
 	datagram->bytes = WRITER_TO_MEMORY;
-	header.nlmsg_len = sizeof(header) + payload->length;
+	header.nlmsg_len = scene.false_length ?: sizeof(header) + payload->length;
 	put_bytes(&datagram->bytes, &header, sizeof(header));
 	put_bytes(&datagram->bytes, writer_string(payload), payload->length);
 	writer_free(payload);
@@ -157,6 +158,14 @@ void kernel_continue_dump(struct fake_socket *socket)
 	queue_status(socket, socket->dump, NLMSG_DONE, error, NULL);
 	free(socket->dump);
 	socket->dump = NULL;
+}
+
+void kernel_route(struct fake_socket *socket)
+{
+	struct writer reply = WRITER_TO_MEMORY;
+
+	put_span(&reply, scene.route);
+	queue(socket, (struct nlmsghdr){ .nlmsg_type = RTM_NEWROUTE }, &reply);
 }
 
 void kernel_receive(struct fake_socket *socket, const struct nlmsghdr *request)

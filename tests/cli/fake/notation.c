@@ -62,7 +62,9 @@ static const struct word attributes[] = {
 	{ "link_type", ATTR(LINK_TYPE), STRING }, { "driver_id", ATTR(UVERBS_DRIVER_ID), U32 },
 	{ "netns_mode", RDMA_NLDEV_SYS_ATTR_NETNS_MODE, U8 }, { "qkey_mode", 96, U8 },
 	{ "event", 102, U8 }, { "monitor", 103, U8 },
+	{ "chardev", ATTR(CHARDEV), U64 }, { "chardev_name", ATTR(CHARDEV_NAME), STRING },
 	/* Objects */
+	{ "ctxn", ATTR(RES_CTXN), U32 }, { "lkey", ATTR(RES_LKEY), U32 },
 	{ "lqpn", ATTR(RES_LQPN), U32 }, { "cqn", ATTR(RES_CQN), U32 },
 	{ "mrn", ATTR(RES_MRN), U32 }, { "pdn", ATTR(RES_PDN), U32 },
 	{ "srqn", ATTR(RES_SRQN), U32 }, { "type", ATTR(RES_TYPE), U8 }, { "subtype", 98, STRING },

@@ -13,6 +13,8 @@
  *   churn SEED N                         change N objects before each datagram
  *   small-datagrams PERCENT              how often the kernel finds only one free page
  *   shows-driver-qps                     a kernel from before it could hide them
+ *   false-length N                       what every message claims as its length
+ *   route junk=hex:BYTES                 the payload that answers any question for a route
  */
 #include <stdlib.h>
 
@@ -137,6 +139,10 @@ static void read_line(const char *verb, char **words)
 		scene.small_percent = next_number(&words);
 	} else if (!strcmp(verb, "shows-driver-qps")) {
 		scene.shows_driver_qps = true;
+	} else if (!strcmp(verb, "false-length")) {
+		scene.false_length = next_number(&words);
+	} else if (!strcmp(verb, "route")) {
+		scene.route = read_attrs(&words);
 	} else {
 		scene_error("unknown line '%s'\n", verb);
 	}

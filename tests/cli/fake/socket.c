@@ -19,6 +19,7 @@ typeof(mnl_socket_recvfrom) __wrap_mnl_socket_recvfrom;
 typeof(recvmmsg) __wrap_recvmmsg;
 
 static struct map sockets; /* by descriptor */
+int (*datagram_tap)(const void *bytes, size_t length);
 
 static int fail(int code)
 {
@@ -33,7 +34,7 @@ struct mnl_socket *__wrap_mnl_socket_open2(int bus, int flags)
 	static bool is_loaded;
 	int fd;
 
-	if (!path || bus != NETLINK_RDMA) {
+	if (!path) {
 		errno = EPROTONOSUPPORT;
 		return NULL;
 	}
@@ -46,6 +47,7 @@ struct mnl_socket *__wrap_mnl_socket_open2(int bus, int flags)
 		return NULL;
 	socket = calloc(1, sizeof(*socket));
 	socket->fd = fd;
+	socket->bus = bus;
 	map_put(&sockets, fd, socket);
 	return (struct mnl_socket *)socket;
 }
@@ -91,23 +93,31 @@ int __wrap_mnl_socket_bind(struct mnl_socket *handle, unsigned int groups, pid_t
 
 ssize_t __wrap_mnl_socket_sendto(const struct mnl_socket *handle, const void *bytes, size_t length)
 {
-	int rest = length;
+	struct fake_socket *socket = (struct fake_socket *)handle;
+	struct span requests = { bytes, length };
+	const struct nlmsghdr *request;
 
-	for (const struct nlmsghdr *request = bytes; mnl_nlmsg_ok(request, rest);
-	     request = mnl_nlmsg_next(request, &rest))
-		kernel_receive((struct fake_socket *)handle, request);
+	while ((request = span_next_message(&requests))) {
+		if (socket->bus == NETLINK_ROUTE)
+			kernel_route(socket);
+		else
+			kernel_receive(socket, request);
+	}
 	return length;
 }
 
 /* Where the kernel would block for ever, this fails. */
 static ssize_t receive(struct fake_socket *socket, void *buffer, size_t room)
 {
-	const int error = !socket->first && socket->is_subscribed ? kernel_notify(socket) : 0;
+	int error = !socket->first && socket->is_subscribed ? kernel_notify(socket) : 0;
 	size_t length;
 
 	if (!socket->first)
 		return fail(error ?: EAGAIN);
 	length = socket->first->bytes.length;
+	error = datagram_tap ? datagram_tap(socket->first->bytes.data, length) : 0;
+	if (error)
+		return fail(error);
 	memcpy(buffer, socket->first->bytes.data, min_u64(length, room));
 	drop_first(socket);
 	socket->room = max_u64(socket->room, room);
