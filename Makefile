@@ -66,5 +66,6 @@ include bpf/bpf.mk
 include kernel/modules.mk
 include install.mk
 include tests/tests.mk
+include tests/fuzz/fuzz.mk
 include tests/lint.mk
 -include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d $(BUILD)/obj/*/*/*/*.d)
