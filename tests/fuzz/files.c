@@ -65,12 +65,12 @@ const struct file *file_at(size_t index)
 const struct file *file_find(const char *path)
 {
 	const struct file *file;
+	const char *root = strstr(path, "/root/");
 	size_t length;
-	int root = 0;
 
 	/* Every process has the same root. */
-	if (sscanf(path, "/proc/%*u/root%n", &root) != EOF)
-		path += root;
+	if (root)
+		path = root + strlen("/root");
 	length = strlen(path);
 	for (size_t i = 0; (file = file_at(i)); i++)
 		if (file->path.length == length && !memcmp(file->path.data, path, length))

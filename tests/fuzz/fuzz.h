@@ -49,6 +49,10 @@ struct span take_command(struct span *input);
 void run_command(struct span command, struct span standard_input);
 __printf(1, 2) _Noreturn void finding(const char *format, ...);
 
+/* netlink_fuzzer.c */
+/* Returns the errno that the input has in place of a datagram, or 0. */
+int take_datagram(struct span *input, struct span *datagram);
+
 /* judge.c */
 void judge_run(int status);
 

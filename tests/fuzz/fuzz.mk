@@ -11,7 +11,7 @@ FUZZ_SECONDS ?= 600
 FUZZ_CFLAGS ?= -O1 -g -fno-omit-frame-pointer
 
 FUZZ_SOURCES := $(wildcard tests/fuzz/*.c)
-FUZZ_SUPPORT := $(filter-out %_fuzzer.c %/seed.c,$(FUZZ_SOURCES))
+FUZZ_SUPPORT := $(filter-out %_fuzzer.c %_mutator.c %/seed.c,$(FUZZ_SOURCES))
 
 .PHONY: fuzz fuzz-short fuzzers
 fuzz: FUZZ_OPTIONS = -max_total_time=$(FUZZ_SECONDS)
@@ -41,7 +41,9 @@ FUZZ_LINKED := $(call objects,$(FUZZ_SUPPORT)) $(BUILD)/sealed.a $(BUILD)/sealed
 
 $(BUILD)/%_fuzzer: $(call objects,tests/fuzz/%_fuzzer.c) $(FUZZ_LINKED)
 	$(call say,LINK)
-	$(CC) $(ALL_CFLAGS) -fsanitize=fuzzer -o $@ $^ $(LDLIBS)
+	$(CC) $(ALL_CFLAGS) -fsanitize=fuzzer -o $@ $(filter %.o,$^) $(filter-out %.o,$^) $(LDLIBS)
+
+$(BUILD)/netlink_fuzzer: $(call objects,tests/fuzz/netlink_mutator.c)
 
 $(BUILD)/seed: $(call objects,tests/fuzz/seed.c) $(FUZZ_LINKED)
 	$(call say,LINK)

@@ -30,25 +30,31 @@ static void shift_sequences(struct span datagram, u32 sequence)
 		message->nlmsg_seq += sequence;
 }
 
+int take_datagram(struct span *input, struct span *datagram)
+{
+	const size_t head = min_u64(sizeof(u16), input->length);
+	u16 length = 0;
+	int error;
+
+	memcpy(&length, input->data, head);
+	error = head < sizeof(u16) ? EIO : length >= FIRST_ERROR ? (u8)length : 0;
+	*datagram = (struct span){ input->data + head,
+				   error ? 0 : min_u64(length, input->length - head) };
+	input->data += head + datagram->length;
+	input->length -= head + datagram->length;
+	return error;
+}
+
 static ssize_t receive(void *buffer, size_t room, u32 sequence)
 {
-	u16 announced;
-	size_t length;
+	struct span datagram;
+	const int error = take_datagram(&replies, &datagram);
 
-	if (replies.length < sizeof(announced))
-		return fail_with(EIO);
-	memcpy(&announced, replies.data, sizeof(announced));
-	replies.data += sizeof(announced);
-	replies.length -= sizeof(announced);
-	if (announced >= FIRST_ERROR)
-		return fail_with((u8)announced);
-
-	length = min_u64(min_u64(announced, room), replies.length);
-	memcpy(buffer, replies.data, length);
-	replies.data += length;
-	replies.length -= length;
-	shift_sequences((struct span){ buffer, length }, sequence);
-	return length;
+	if (error || datagram.length > room)
+		return fail_with(error ?: ENOSPC);
+	datagram.data = memcpy(buffer, datagram.data, datagram.length);
+	shift_sequences(datagram, sequence);
+	return datagram.length;
 }
 
 FAKE(struct mnl_socket *, mnl_socket_open2, int bus, int flags)
