@@ -121,13 +121,19 @@ static int read_clauses(struct cli *cli, struct clauses *clauses)
 	return args_end(cli);
 }
 
+static bool names_key(const char *fields)
+{
+	return fields && strstr(fields, "key");
+}
+
 /* Asking for a key and getting nothing would look like an answer. */
 static void warn_of_hidden_keys(const struct clauses *clauses)
 {
-	bool wants_key = clauses->shape.fields && strstr(clauses->shape.fields, "key");
+	const struct shape *shape = &clauses->shape;
+	bool wants_key = names_key(shape->fields) || names_key(shape->sort) || names_key(shape->by);
 
 	for (size_t i = 0; i < clauses->listing.filter.count; i++)
-		wants_key |= !!strstr(clauses->listing.filter.conditions[i].field->name, "key");
+		wants_key |= names_key(clauses->listing.filter.conditions[i].field->name);
 	if (wants_key && clauses->listing.resource->id_attr && !has_host_capability(CAP_NET_ADMIN))
 		warning("keys are hidden without CAP_NET_ADMIN");
 }

@@ -43,7 +43,6 @@ void session_close(struct session *session);
 
 /* Among the loaded devices, or NULL. */
 const struct device *device_by_name(const struct session *session, const char *name);
-const struct device *device_by_index(const struct session *session, u32 index);
 
 typedef int device_fn(struct session *session, const struct device *device, void *context);
 typedef int port_fn(struct session *session, const struct device *device, u32 port, void *context);

@@ -42,6 +42,14 @@ static int add_device(struct session *session, u32 index, struct span message)
 	return 0;
 }
 
+static bool knows_device(const struct session *session, u32 index)
+{
+	for (size_t i = 0; i < session->device_count; i++)
+		if (session->devices[i].index == index)
+			return true;
+	return false;
+}
+
 /* Add the devices that we did not know, and sum up in @digest all that came. */
 static int dump_devices(struct session *session, u64 *digest)
 {
@@ -57,7 +65,7 @@ static int dump_devices(struct session *session, u64 *digest)
 		if (!attr_number(span_find(message, RDMA_NLDEV_ATTR_DEV_INDEX), &index))
 			return error_set(EBADMSG, "the kernel listed a device without an index");
 		*digest = hash_bytes(*digest, &index, sizeof(index));
-		result = device_by_index(session, index) ? 0 : add_device(session, index, message);
+		result = knows_device(session, index) ? 0 : add_device(session, index, message);
 	}
 	return result;
 }
@@ -120,14 +128,6 @@ const struct device *device_by_name(const struct session *session, const char *n
 	return NULL;
 }
 
-const struct device *device_by_index(const struct session *session, u32 index)
-{
-	for (size_t i = 0; i < session->device_count; i++)
-		if (session->devices[i].index == index)
-			return &session->devices[i];
-	return NULL;
-}
-
 int for_each_device(struct session *session, const struct scope *scope, device_fn *visit,
 		    void *context)
 {
@@ -160,11 +160,12 @@ struct port_visit {
 static int visit_ports(struct session *session, const struct device *device, void *context)
 {
 	const struct port_visit *ports = context;
+	const u32 first = ports->port == PORT_ANY ? 1 : ports->port;
+	const u32 last = min_u64(ports->port == PORT_ANY ? MAX_PORTS : first, device->port_count);
 	int err = 0;
 
-	for (u32 port = 1; port <= device->port_count && !err; port++)
-		if (ports->port == PORT_ANY || ports->port == port)
-			err = ports->visit(session, device, port, ports->context);
+	for (u32 port = first; port <= last && !err; port++)
+		err = ports->visit(session, device, port, ports->context);
 	return err;
 }
 

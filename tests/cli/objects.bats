@@ -164,7 +164,10 @@ UMR='object qp 9 port=1 type=0 subtype=REG_UMR type=255'
 	refuses 'has no address to send from' rdma gid get to 192.0.2.1
 }
 
-@test "a device with billions of ports is an error" {
+@test "a device may have 65535 ports, but not billions" {
+	scene 'device a0 65535' 'reply port_get port=65535 : port=65535'
+	prints 'link a0/65535 ' rdma link show a0/65535
+	prints '' rdma link show a0/-
 	scene 'device a0 0xffffffff'
 	refuses 'a device with 4294967295 ports' rdma statistic
 }
@@ -179,4 +182,16 @@ UMR='object qp 9 port=1 type=0 subtype=REG_UMR type=255'
 	refuses 'without an id' rdma res show mr
 	scene 'reply get : name=a0'
 	refuses 'without an index' rdma dev
+}
+
+@test "a key that is hidden is not sorted or counted by in silence" {
+	local words as_user=()
+
+	((EUID)) || as_user=(setpriv --bounding-set -net_admin --inh-caps -net_admin)
+	scene 'device a0 1' 'object mr 1'
+	for words in 'sort lkey' 'count by rkey'; do
+		# shellcheck disable=SC2086 # several words
+		run -0 "${as_user[@]}" rdma resource show mr $words
+		assert_line 'warning: keys are hidden without CAP_NET_ADMIN'
+	done
 }
