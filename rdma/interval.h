@@ -3,7 +3,7 @@
 #ifndef RDMA_INTERVAL_H
 #define RDMA_INTERVAL_H
 
-#include "rdma/cli.h"
+#include "rdma/args.h"
 
 struct interval {
 	u64 nanoseconds; /* 0 if not asked for */
@@ -12,7 +12,8 @@ struct interval {
 
 typedef int sample_fn(struct session *session, void *context, struct sink *sink);
 
-int arg_interval(struct cli *cli, void *target);
+arg_reader arg_interval; /* struct interval */
+
 /* Devices are read anew for each sample, and @scope is updated to match. */
 int interval_run(struct cli *cli, const struct interval *interval, struct scope *scope,
 		 sample_fn *sample, void *context);

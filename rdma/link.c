@@ -16,7 +16,7 @@ static int arg_type(struct cli *cli, void *target)
 	return arg_word(cli, target);
 }
 
-static int add(struct cli *cli)
+static int add_link(struct cli *cli)
 {
 	const char *name, *type, *netdev;
 	const struct param params[] = {
@@ -29,7 +29,7 @@ static int add(struct cli *cli)
 	return err ?: link_add(&cli->session, name, type, netdev);
 }
 
-static int delete (struct cli *cli)
+static int delete_link(struct cli *cli)
 {
 	struct scope scope;
 	const int err = arg_device(cli, &scope) ?: args_end(cli);
@@ -40,8 +40,8 @@ static int delete (struct cli *cli)
 int cmd_link(struct cli *cli)
 {
 	static const struct command commands[] = {
-		{ "add", add },	  { "delete", delete }, { "show", show },
-		{ "list", show }, { "help", cmd_help }, {},
+		{ "add", add_link }, { "delete", delete_link }, { "show", show },
+		{ "list", show },    { "help", cmd_help },	{},
 	};
 
 	cli->usage = "Usage: rdma link show [DEV[/PORT]]\n"

@@ -18,10 +18,10 @@ static int run(struct cli *cli, const struct query_kind *kind)
 
 	cli->schema = &kind->schema;
 	err = args_parse(cli, params);
+	if (err)
+		return err;
 	cli_printer(cli, &printer, FORMAT_TEXT);
-	return err   ?:
-		       printer_finish(&printer,
-				      query_run(&cli->session, kind, &query, &printer.sink));
+	return printer_finish(&printer, query_run(&cli->session, kind, &query, &printer.sink));
 }
 
 static int ctx(struct cli *cli)

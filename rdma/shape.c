@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "base/error.h"
 #include "rdma/shape.h"
 
 int arg_fields(struct cli *cli, void *target)

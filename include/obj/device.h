@@ -7,8 +7,6 @@
 
 #include "obj/object.h"
 
-extern const struct schema device_schema;
-
 /* "ib", "roce", "iw", "opa" or "usnic"; NULL if the kernel does not say. */
 const char *device_protocol(const struct device *device);
 int device_list(struct session *session, const struct scope *scope, struct sink *sink);

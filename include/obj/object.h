@@ -38,9 +38,20 @@ static inline const struct nlattr *object_attr(const struct object *object, u16 
 	return object->attrs.by_type[type];
 }
 
+static inline u64 object_number_or(const struct object *object, u16 type, u64 fallback)
+{
+	return attr_number_or(object_attr(object, type), fallback);
+}
+
 static inline u64 object_number(const struct object *object, u16 type)
 {
-	return attr_number_or(object_attr(object, type), VALUE_UNKNOWN);
+	return object_number_or(object, type, VALUE_UNKNOWN);
+}
+
+/* The thread that made @object, or 0. */
+static inline u32 object_creator(const struct object *object)
+{
+	return object_number_or(object, RDMA_NLDEV_ATTR_RES_PID, 0);
 }
 
 /* The schemas' own getter: the number or string in @field->attr. */

@@ -36,9 +36,7 @@ struct owners {
 int owners_find(struct owners *owners, const struct object *object, struct owner *owner);
 void owners_free(struct owners *owners);
 
-/* The process of thread @tid. If /proc does not say, the thread stands for it. */
-u32 process_of(struct session *session, u32 tid);
-/* The same for an id that the user gave; fails if there is no such thread. */
+/* The process of the thread @id, which the user gave; fails if there is none. */
 int process_find(struct session *session, u64 id, u32 *pid);
 
 #endif

@@ -45,9 +45,8 @@ static int survey_counter(struct sink *sink, const struct record *record)
 	struct survey *survey = container_of(sink, struct survey, sink);
 	const struct binding *binding = survey->binding;
 	const struct object *object = record->data;
-	const u64 cntn = attr_number_or(object_attr(object, RDMA_NLDEV_ATTR_STAT_COUNTER_ID), 0);
-	const u64 port = attr_number_or(object_attr(object, RDMA_NLDEV_ATTR_PORT_INDEX),
-					binding->port);
+	const u64 cntn = object_number_or(object, RDMA_NLDEV_ATTR_STAT_COUNTER_ID, 0);
+	const u64 port = object_number_or(object, RDMA_NLDEV_ATTR_PORT_INDEX, binding->port);
 	struct value qps;
 
 	survey->counter_count++;

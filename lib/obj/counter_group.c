@@ -58,7 +58,7 @@ static int take_qp(struct sink *sink, const struct record *record)
 	range = array_add(search->qps->list, search->qps->count);
 	if (!range)
 		return -ENOMEM;
-	range->first = attr_number_or(object_attr(record->data, RDMA_NLDEV_ATTR_RES_LQPN), 0);
+	range->first = object_number_or(record->data, RDMA_NLDEV_ATTR_RES_LQPN, 0);
 	range->last = range->first;
 	return 0;
 }

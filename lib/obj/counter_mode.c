@@ -11,11 +11,9 @@
 static struct counter_mode read_mode(const struct object *object)
 {
 	return (struct counter_mode){
-		.mode = attr_number_or(object_attr(object, RDMA_NLDEV_ATTR_STAT_MODE), 0),
-		.criteria = attr_number_or(object_attr(object, RDMA_NLDEV_ATTR_STAT_AUTO_MODE_MASK),
-					   0),
-		.with_optional =
-			attr_number_or(object_attr(object, NLDEV_ATTR_STAT_OPCOUNTER_ENABLED), 0),
+		.mode = object_number_or(object, RDMA_NLDEV_ATTR_STAT_MODE, 0),
+		.criteria = object_number_or(object, RDMA_NLDEV_ATTR_STAT_AUTO_MODE_MASK, 0),
+		.with_optional = object_number_or(object, NLDEV_ATTR_STAT_OPCOUNTER_ENABLED, 0),
 	};
 }
 

@@ -9,13 +9,12 @@
 
 u64 resource_id(const struct resource *resource, const struct object *object)
 {
-	const u64 id = attr_number_or(object_attr(object, resource->id_attr), ID_END);
-	const u64 port = attr_number_or(object_attr(object, RDMA_NLDEV_ATTR_PORT_INDEX), 0);
+	const u64 id = object_number_or(object, resource->id_attr, ID_END);
+	const u64 port = object_number_or(object, RDMA_NLDEV_ATTR_PORT_INDEX, 0);
 
 	/* Every port has its own QPs 0 and 1. The kernel keeps 8 bits of the port. */
 	if (resource == &resource_qp && id <= 1 &&
-	    attr_number_or(object_attr(object, RDMA_NLDEV_ATTR_RES_TYPE), QP_TYPE_DRIVER) <=
-		    QP_TYPE_GSI)
+	    object_number_or(object, RDMA_NLDEV_ATTR_RES_TYPE, QP_TYPE_DRIVER) <= QP_TYPE_GSI)
 		return (u32)(id | port << 24);
 	return id;
 }

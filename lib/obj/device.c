@@ -47,7 +47,7 @@ static const struct field fields[] = {
 	CAPS_FIELD(capabilities),
 };
 
-const struct schema device_schema = SCHEMA("dev", fields, object_get);
+static const struct schema schema = SCHEMA("dev", fields, object_get);
 
 const char *device_protocol(const struct device *device)
 {
@@ -56,7 +56,7 @@ const char *device_protocol(const struct device *device)
 
 static int put_device(struct session *session, const struct device *device, void *sink)
 {
-	return object_put(sink, &device_schema, session, device, device->attrs);
+	return object_put(sink, &schema, session, device, device->attrs);
 }
 
 int device_list(struct session *session, const struct scope *scope, struct sink *sink)

@@ -48,7 +48,7 @@ static int visit(struct walk *walk, struct object *object, struct span attrs)
 {
 	struct lister *lister = container_of(walk, struct lister, walk);
 	const struct listing *listing = lister->listing;
-	const u64 port = attr_number_or(object_attr(object, RDMA_NLDEV_ATTR_PORT_INDEX), PORT_NONE);
+	const u64 port = object_number_or(object, RDMA_NLDEV_ATTR_PORT_INDEX, PORT_NONE);
 
 	if (!is_chosen(listing, object, port))
 		return 0;

@@ -57,16 +57,10 @@ bool object_get_ifname(const struct field *field, const void *data, struct value
 	return true;
 }
 
-/* The thread that made @object, or 0. */
-static u32 creator(const struct object *object)
-{
-	return attr_number_or(object_attr(object, RDMA_NLDEV_ATTR_RES_PID), 0);
-}
-
 bool object_get_comm(const struct field *field, const void *data, struct value *value)
 {
 	const struct object *object = data;
-	const u32 tid = creator(object);
+	const u32 tid = object_creator(object);
 
 	value->num = !tid;
 	value->text = tid ? task_comm(&object->session->tasks, tid) :
@@ -77,22 +71,24 @@ bool object_get_comm(const struct field *field, const void *data, struct value *
 bool object_get_tgid(const struct field *field, const void *data, struct value *value)
 {
 	const struct object *object = data;
+	const u32 tid = object_creator(object);
 
-	return creator(object) && task_tgid(&object->session->tasks, creator(object), &value->num);
+	return tid && task_tgid(&object->session->tasks, tid, &value->num);
 }
 
 bool object_get_uid(const struct field *field, const void *data, struct value *value)
 {
 	const struct object *object = data;
+	const u32 tid = object_creator(object);
 
-	return creator(object) && task_uid(&object->session->tasks, creator(object), &value->num);
+	return tid && task_uid(&object->session->tasks, tid, &value->num);
 }
 
 bool object_get_cgroup(const struct field *field, const void *data, struct value *value)
 {
 	const struct object *object = data;
+	const u32 tid = object_creator(object);
 
-	value->text = creator(object) ? task_cgroup(&object->session->tasks, creator(object)) :
-					NULL;
+	value->text = tid ? task_cgroup(&object->session->tasks, tid) : NULL;
 	return value->text;
 }

@@ -24,7 +24,8 @@ struct collector {
 	struct owners *owners;
 };
 
-u32 process_of(struct session *session, u32 tid)
+/* If /proc does not say, the thread stands for its process. */
+static u32 process_of(struct session *session, u32 tid)
 {
 	u64 tgid;
 
@@ -39,9 +40,9 @@ int process_find(struct session *session, u64 id, u32 *pid)
 	return 0;
 }
 
-static u32 creator(const struct object *object)
+static u32 creating_process(const struct object *object)
 {
-	const u32 tid = attr_number_or(object_attr(object, RDMA_NLDEV_ATTR_RES_PID), 0);
+	const u32 tid = object_creator(object);
 
 	return tid ? process_of(object->session, tid) : 0;
 }
@@ -71,7 +72,7 @@ static int add_copy(struct map *map, u64 key, const void *value, size_t size)
 static int take_context(struct sink *sink, const struct record *record)
 {
 	struct owners *owners = container_of(sink, struct collector, sink)->owners;
-	const struct context context = { creator(record->data) };
+	const struct context context = { creating_process(record->data) };
 
 	return add_copy(&owners->contexts, object_number(record->data, RDMA_NLDEV_ATTR_RES_CTXN),
 			&context, sizeof(context));
@@ -85,14 +86,14 @@ static int take_hint(struct sink *sink, const struct record *record)
 					  object_number(record->data, RDMA_NLDEV_ATTR_RES_CTXN));
 
 	if (context && !context->pid)
-		context->pid = creator(record->data);
+		context->pid = creating_process(record->data);
 	return 0;
 }
 
 static int take_pd(struct sink *sink, const struct record *record)
 {
 	struct owners *owners = container_of(sink, struct collector, sink)->owners;
-	const struct parent pd = { creator(record->data),
+	const struct parent pd = { creating_process(record->data),
 				   object_number(record->data, RDMA_NLDEV_ATTR_RES_CTXN) };
 
 	take_hint(sink, record);
@@ -137,8 +138,8 @@ static int load_contexts(struct owners *owners)
 	if (owners->has_contexts)
 		return 0;
 	owners->has_contexts = true;
-	err = collect(owners, &resource_ctx, take_context) ?:
-							     collect(owners, &resource_pd, take_pd);
+	err = collect(owners, &resource_ctx, take_context);
+	err = err ?: collect(owners, &resource_pd, take_pd);
 	if (!err && count_contexts(0, owners))
 		err = collect(owners, &resource_cq, take_hint);
 	return err ?: ask_holders(owners);
@@ -184,7 +185,7 @@ static u32 infer_from_qp(struct owners *owners, const struct object *cm_id, u64 
 	if (object_fetch(&qp, owners->session, owners->device, &request))
 		return 0;
 	*pdn = object_number(&qp, RDMA_NLDEV_ATTR_RES_PDN);
-	return creator(&qp);
+	return creating_process(&qp);
 }
 
 static u32 infer(struct owners *owners, const struct object *object)
@@ -206,7 +207,7 @@ int owners_find(struct owners *owners, const struct object *object, struct owner
 {
 	int err;
 
-	*owner = (struct owner){ .kind = OWNER_PROCESS, .pid = creator(object) };
+	*owner = (struct owner){ .kind = OWNER_PROCESS, .pid = creating_process(object) };
 	if (owner->pid)
 		return 0;
 	owner->module = attr_string(object_attr(object, RDMA_NLDEV_ATTR_RES_KERN_NAME));

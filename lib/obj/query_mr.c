@@ -66,9 +66,8 @@ static int take_listed(struct sink *sink, const struct record *record)
 {
 	const struct join *join = container_of(sink, struct join, sink);
 	const struct object *mr = record->data;
-	struct mr_answer *answer =
-		map_get(&join->by_lkey,
-			attr_number_or(object_attr(mr, RDMA_NLDEV_ATTR_RES_LKEY), VALUE_UNKNOWN));
+	struct mr_answer *answer = map_get(&join->by_lkey,
+					   object_number(mr, RDMA_NLDEV_ATTR_RES_LKEY));
 
 	if (answer) {
 		attr_number(object_attr(mr, RDMA_NLDEV_ATTR_RES_MRN), &answer->mrn);

@@ -22,7 +22,7 @@ static int put_record(const struct resource *resource, const struct object *obje
 
 int raw_put(const struct resource *resource, struct object *object, struct sink *sink)
 {
-	const u32 port = attr_number_or(object_attr(object, RDMA_NLDEV_ATTR_PORT_INDEX), PORT_ANY);
+	const u32 port = object_number_or(object, RDMA_NLDEV_ATTR_PORT_INDEX, PORT_ANY);
 	const struct device *device = object->device;
 	const u64 id = resource_id(resource, object);
 	struct request request;

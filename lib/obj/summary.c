@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* How many objects of each kind a device has. */
-#include "base/error.h"
 #include "obj/resource.h"
 
 static const struct field fields[] = {
@@ -52,10 +51,7 @@ int resource_count(struct session *session, const struct device *device, const c
 
 	if (err)
 		return err;
-	*count = VALUE_UNKNOWN;
 	object_get_summary(schema_find(&schema, "counts"), &object, &counts);
-	for (size_t i = 0; i < counts.count; i++)
-		if (!strcmp(counts.items[i].name, kind))
-			*count = counts.items[i].value.num;
+	*count = items_number(&counts, kind);
 	return 0;
 }

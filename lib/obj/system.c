@@ -8,7 +8,7 @@ static const char *const netns_modes[] = { "exclusive", "shared" };
 /* A kernel that does not mention a feature lacks it. */
 static bool get_feature(const struct field *field, const void *data, struct value *value)
 {
-	value->num = attr_number_or(object_attr(data, field->attr), false);
+	value->num = object_number_or(data, field->attr, false);
 	return true;
 }
 

@@ -2,7 +2,6 @@
 /* Charges every object, and every QP counter set, to a row of the report. */
 #include <stdlib.h>
 
-#include "base/array.h"
 #include "base/error.h"
 #include "obj/usage.h"
 
@@ -38,26 +37,23 @@ static int index_qps(struct census *census, const struct value *qps, struct coun
 static int take_counter(struct sink *sink, const struct record *record)
 {
 	struct census *census = container_of(sink, struct census, sink);
-	struct counter_set *set = calloc(1, sizeof(*set));
-	struct value value;
+	const u64 cntn = object_number(record->data, RDMA_NLDEV_ATTR_STAT_COUNTER_ID);
+	struct counter_set *set = map_get_or_add(&census->counters, cntn, sizeof(*set));
+	struct value qps;
 
-	record_get(record, schema_find(record->schema, "cntn"), &value);
-	if (!set || map_put(&census->counters, value.num, set)) {
-		free(set);
-		return error_no_memory();
-	}
+	if (!set)
+		return -ENOMEM;
 	counter_set_bytes(record, &set->tx_bytes, &set->rx_bytes);
-	record_get(record, schema_find(record->schema, "lqpn"), &value);
-	return index_qps(census, &value, set);
+	record_get(record, schema_find(record->schema, "lqpn"), &qps);
+	return index_qps(census, &qps, set);
 }
 
 static void note_qp(struct census *census, const struct object *qp, struct usage *row)
 {
-	const u64 lqpn = attr_number_or(object_attr(qp, RDMA_NLDEV_ATTR_RES_LQPN), 0);
+	const u64 lqpn = object_number_or(qp, RDMA_NLDEV_ATTR_RES_LQPN, 0);
 	struct counter_set *set = map_get(&census->counter_of_qp, lqpn);
 
-	row->qps_in_error += attr_number_or(object_attr(qp, RDMA_NLDEV_ATTR_RES_STATE), 0) ==
-			     QP_STATE_ERR;
+	row->qps_in_error += object_number_or(qp, RDMA_NLDEV_ATTR_RES_STATE, 0) == QP_STATE_ERR;
 	if (!set)
 		return;
 	set->is_shared |= set->row && set->row != row;
@@ -81,8 +77,7 @@ static int take_object(struct sink *sink, const struct record *record)
 	row->inferred += owner.is_inferred;
 	if (census->kind == USAGE_MR) {
 		/* An MR of the whole address space has no length that could be added. */
-		const u64 length = attr_number_or(object_attr(object, RDMA_NLDEV_ATTR_RES_MRLEN),
-						  0);
+		const u64 length = object_number_or(object, RDMA_NLDEV_ATTR_RES_MRLEN, 0);
 
 		row->mr_bytes += length <= INT64_MAX ? length : 0;
 	} else if (census->kind == USAGE_QP) {

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include "base/array.h"
-#include "base/error.h"
 #include "obj/usage.h"
 
 static struct usage *add_row(struct usage_rows *rows, enum usage_kind kind, const char *name)

@@ -34,7 +34,7 @@
 static bool is_driver_qp(const struct walk *walk, const struct object *object)
 {
 	return walk->listing->resource == &resource_qp &&
-	       attr_number_or(object_attr(object, RDMA_NLDEV_ATTR_RES_TYPE), 0) == QP_TYPE_DRIVER;
+	       object_number_or(object, RDMA_NLDEV_ATTR_RES_TYPE, 0) == QP_TYPE_DRIVER;
 }
 
 static int take(struct walk *walk, struct span attrs, bool is_from_dump)

@@ -77,10 +77,9 @@ static int parse_hex_values(struct condition *condition, const char *values)
 	const char *name = condition->field->name;
 	u64 number;
 
-	if (strpbrk(values, "abcdefABCDEF") && !strpbrk(values, "xX,-"))
-		return parse_hex(name, values, UINT64_MAX, &number) ?:
-								      add_number(condition, number);
-	return parse_ranges(name, values, UINT64_MAX, &condition->numbers);
+	if (!strpbrk(values, "abcdefABCDEF") || strpbrk(values, "xX,-"))
+		return parse_ranges(name, values, UINT64_MAX, &condition->numbers);
+	return parse_hex(name, values, UINT64_MAX, &number) ?: add_number(condition, number);
 }
 
 static int parse_values(struct condition *condition, const char *values)

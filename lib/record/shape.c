@@ -119,8 +119,8 @@ int shaper_init(struct shaper *shaper, const struct shape *shape, const struct s
 		err = err ?: grouper_init(&shaper->grouper, &shaper->by);
 		schema = &shaper->grouper.type.schema;
 	}
-	err = err   ?:
-		      choose_fields("fields", shape->fields,
+	if (!err)
+		err = choose_fields("fields", shape->fields,
 				    (struct choice){ schema, &shaper->chosen });
 	err = err ?: init_sorting(shaper, shape, schema);
 	shaper->input = shaper->groups ? &shaper->grouper.sink : after_grouping(shaper);

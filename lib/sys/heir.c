@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Which process holds the open files of a device that nobody is known to own. */
-#include <linux/kcmp.h>
 #include <stdlib.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "base/array.h"
 #include "base/error.h"
@@ -20,11 +17,6 @@ struct census {
 	struct descriptor *descriptors; /* a process's are together */
 	size_t count;
 };
-
-bool holders_share_file(const struct holder *a, const struct holder *b)
-{
-	return syscall(SYS_kcmp, a->pid, b->pid, KCMP_FILE, a->fd, b->fd) == 0;
-}
 
 static int add_descriptor(const struct holder *holder, void *context)
 {

@@ -3,10 +3,13 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/kcmp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/sysmacros.h>
+#include <unistd.h>
 
 #include "sys/holder.h"
 
@@ -71,4 +74,9 @@ int holders_in_system(holder_fn *visit, void *context)
 	}
 	closedir(proc);
 	return result;
+}
+
+bool holders_share_file(const struct holder *a, const struct holder *b)
+{
+	return syscall(SYS_kcmp, a->pid, b->pid, KCMP_FILE, a->fd, b->fd) == 0;
 }

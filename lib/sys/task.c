@@ -77,16 +77,8 @@ static bool read_cgroup(struct task *task, u32 tid)
 
 static struct task *find_task(struct tasks *tasks, u32 tid)
 {
-	struct task *task = map_get(&tasks->by_tid, tid);
-
-	if (task || !proc_is_ours(tasks))
-		return task;
-	task = calloc(1, sizeof(*task));
-	if (task && map_put(&tasks->by_tid, tid, task)) {
-		free(task);
-		return NULL;
-	}
-	return task;
+	return proc_is_ours(tasks) ? map_get_or_add(&tasks->by_tid, tid, sizeof(struct task)) :
+				     NULL;
 }
 
 static const struct task *learn(struct tasks *tasks, u32 tid, enum fact fact,
