@@ -14,7 +14,7 @@ FUZZ_SOURCES := $(wildcard tests/fuzz/*.c)
 FUZZ_SUPPORT := $(filter-out %_fuzzer.c %_mutator.c %/seed.c,$(FUZZ_SOURCES))
 
 .PHONY: fuzz fuzz-short fuzzers
-fuzz: FUZZ_OPTIONS = -max_total_time=$(FUZZ_SECONDS)
+fuzz: FUZZ_OPTIONS = -max_total_time=$(FUZZ_SECONDS) -entropic_scale_per_exec_time=1
 fuzz-short: FUZZ_OPTIONS = -seed=1 -runs=6000
 fuzz-short: FUZZ_CORPUS = corpus-short
 fuzz fuzz-short: setup-sanitize
@@ -64,7 +64,7 @@ $(BUILD)/dictionary: tests/fuzz/dictionary.txt $(CMD_SOURCES) $(LIB_SOURCES)
 run-fuzzer-%:
 	$(call say,FUZZ,$*)
 	mkdir -p $(BUILD)/$(FUZZ_CORPUS)/$* $(BUILD)/findings
-	UBSAN_OPTIONS=print_stacktrace=1 $(BUILD)/$*_fuzzer $(FUZZ_OPTIONS) -timeout=20 -max_len=16384 \
+	UBSAN_OPTIONS=print_stacktrace=1 $(BUILD)/$*_fuzzer $(FUZZ_OPTIONS) -timeout=20 -max_len=16384 -len_control=10 \
 		-dict=$(BUILD)/dictionary -artifact_prefix=$(BUILD)/findings/$*- \
 		$(BUILD)/$(FUZZ_CORPUS)/$* $(BUILD)/seeds/$* >$(BUILD)/$*.log 2>&1 || \
 		{ grep -av '^#[0-9]' $(BUILD)/$*.log | tail -n 80; false; }
