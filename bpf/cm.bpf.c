@@ -74,32 +74,28 @@ static __always_inline void read_endpoint(struct cm_endpoint *endpoint, const vo
 						bpf_ntohs(from.port);
 }
 
-static __always_inline void read_device(struct cm_identity *identity,
-					const struct ib_device *device)
-{
-	identity->device_index = device ? BPF_CORE_READ(device, index) : CM_NO_NUMBER;
-	bpf_probe_read_kernel_str(identity->device_name, sizeof(identity->device_name),
-				  device ? device->name : NULL);
-}
-
 /* An id learns these one by one. */
 static __noinline void describe(struct cm_identity *identity, const struct rdma_id_private *id)
 {
+	const struct ib_device *device = BPF_CORE_READ(id, id.device);
 	const struct sa_path_rec *path = BPF_CORE_READ(id, id.route.path_rec);
 
 	owner_read(&identity->owner, &id->res);
-	read_device(identity, BPF_CORE_READ(id, id.device));
+	if (device)
+		device_read(&identity->device, device);
+	else
+		identity->device = (struct traced_device){ .index = NO_NUMBER };
 	read_endpoint(&identity->src, &id->id.route.addr.src_addr);
 	read_endpoint(&identity->dst, &id->id.route.addr.dst_addr);
-	identity->idn = BPF_CORE_READ(id, res.valid) ? BPF_CORE_READ(id, res.id) : CM_NO_NUMBER;
-	identity->qpn = BPF_CORE_READ(id, qp_num) ?: CM_NO_NUMBER;
+	identity->idn = BPF_CORE_READ(id, res.valid) ? BPF_CORE_READ(id, res.id) : NO_NUMBER;
+	identity->qpn = BPF_CORE_READ(id, qp_num) ?: NO_NUMBER;
 	/* The path has the port's default, or what the active side has chosen. */
 	identity->tos = BPF_CORE_READ(id, tos) ?: BPF_CORE_READ(path, traffic_class);
 }
 
 static __always_inline bool is_wanted(const struct cm_identity *identity)
 {
-	return wants_device(identity->device_index) && wants_pid(identity->owner.pid) &&
+	return wants_device(identity->device.index) && wants_pid(identity->owner.pid) &&
 	       cm_wants_endpoints(&settings, identity);
 }
 
@@ -181,7 +177,7 @@ static __always_inline struct cm_attempt *open_attempt_of(const struct rdma_id_p
 static __noinline struct cm_attempt *begin(const struct rdma_id_private *id)
 {
 	struct cm_attempt *attempt;
-	struct owner owner;
+	struct traced_owner owner;
 
 	owner_read(&owner, &id->res);
 	if (!gate_is_open || !wants_pid(owner.pid))
@@ -323,7 +319,7 @@ int BPF_PROG(connect, void *cm_id, const struct rdma_conn_param *param)
 	start_phase(id, CM_CONNECT, CM_PHASE_REQUEST, NULL);
 	/* For the sake of a pending record: a process names its QP only in this call. */
 	attempt = open_attempt_of(id);
-	if (attempt && attempt->identity.qpn == CM_NO_NUMBER)
+	if (attempt && attempt->identity.qpn == NO_NUMBER)
 		attempt->identity.qpn = BPF_CORE_READ(id, qp_num) ?: BPF_CORE_READ(param, qp_num);
 	return 0;
 }
@@ -503,9 +499,9 @@ static __always_inline int announce_device(const struct ib_device *device, enum 
 	transition.message = CM_MESSAGE_TRANSITION;
 	transition.step = step;
 	transition.time = bpf_ktime_get_ns();
-	transition.identity.idn = transition.identity.qpn = CM_NO_NUMBER;
-	read_device(&transition.identity, device);
-	if (filter.wants_events && gate_is_open && wants_device(transition.identity.device_index))
+	transition.identity.idn = transition.identity.qpn = NO_NUMBER;
+	device_read(&transition.identity.device, device);
+	if (filter.wants_events && gate_is_open && wants_device(transition.identity.device.index))
 		event_send(&transition, sizeof(transition));
 	return 0;
 }

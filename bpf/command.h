@@ -21,7 +21,7 @@ static __always_inline const struct ib_device *device_of_command(
 	return BPF_CORE_READ(attrs, ufile, device, ib_dev);
 }
 
-static __always_inline void owner_read_current(struct owner *owner)
+static __always_inline void owner_read_current(struct traced_owner *owner)
 {
 	const struct task_struct *task = bpf_get_current_task_btf();
 

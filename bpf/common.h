@@ -46,8 +46,15 @@ static __always_inline bool wants_pid(__u32 pid)
 	return !filter.pid || filter.pid == pid;
 }
 
+static __always_inline void device_read(struct traced_device *copy, const struct ib_device *device)
+{
+	copy->index = BPF_CORE_READ(device, index);
+	bpf_probe_read_kernel_str(copy->name, sizeof(copy->name), device->name);
+}
+
 /* Hooks mostly run in interrupts and workers, where the current task is a stranger. */
-static __always_inline void owner_read(struct owner *owner, const struct rdma_restrack_entry *res)
+static __always_inline void owner_read(struct traced_owner *owner,
+				       const struct rdma_restrack_entry *res)
 {
 	const struct task_struct *task = BPF_CORE_READ(res, task);
 	const char *name = BPF_CORE_READ(res, kern_name);

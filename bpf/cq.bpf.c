@@ -45,18 +45,13 @@ static __always_inline __u64 wanted_key(const struct ib_cq *cq)
 	return cq_key(device_index, cqn);
 }
 
-/* In the kernel, because CQ, device and owner may be gone by the time of the report. */
 static __noinline void identify(struct cq_identity *identity, const struct ib_cq *cq)
 {
-	const struct ib_device *device = BPF_CORE_READ(cq, device);
-
-	identity->device_index = BPF_CORE_READ(device, index);
+	device_read(&identity->device, BPF_CORE_READ(cq, device));
 	identity->cqn = cq->res.id;
 	owner_read(&identity->owner, &cq->res);
 	identity->poll_context = identity->owner.pid ? CQ_UNKNOWN : cq->poll_ctx;
 	identity->vector = identity->owner.pid ? CQ_UNKNOWN : cq->comp_vector;
-	bpf_probe_read_kernel_str(identity->device_name, sizeof(identity->device_name),
-				  device->name);
 }
 
 static __always_inline struct cq_stats *stats_find(__u64 key)

@@ -5,10 +5,6 @@
 
 #include "kernel_types.h"
 
-struct list_head {
-	struct list_head *next;
-} __relocated;
-
 struct file {
 	void *private_data;
 } __relocated;

@@ -14,6 +14,10 @@ typedef struct {
 	int counter;
 } atomic_t;
 
+struct list_head {
+	struct list_head *next;
+} __relocated;
+
 enum ib_poll_context {
 	IB_POLL_SOFTIRQ,
 };

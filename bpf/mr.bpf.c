@@ -46,7 +46,7 @@ static __always_inline struct mr_call *begin(const struct ib_device *device,
 {
 	const __u32 thread = bpf_get_current_pid_tgid(), index = BPF_CORE_READ(device, index);
 	struct mr_call *call;
-	struct owner owner = {};
+	struct traced_owner owner = {};
 
 	owner_read_current(&owner);
 	if (!gate_is_open || !wants_pid(owner.pid) || !wants_device(index))
@@ -58,15 +58,14 @@ static __always_inline struct mr_call *begin(const struct ib_device *device,
 	call->bytes = bytes;
 	call->thread = thread;
 	call->owner = owner;
-	call->device_index = index;
-	bpf_probe_read_kernel_str(call->device_name, sizeof(call->device_name), device->name);
+	device_read(&call->device, device);
 	call->started_at = bpf_ktime_get_ns();
 	return call;
 }
 
 static __always_inline void count(const struct mr_call *call)
 {
-	const struct mr_key key = { call->owner.pid, call->device_index };
+	const struct mr_key key = { call->owner.pid, call->device.index };
 	struct mr_stats *stats = bpf_map_lookup_elem(&processes, &key);
 
 	if (!stats)
@@ -74,7 +73,7 @@ static __always_inline void count(const struct mr_call *call)
 	if (!stats)
 		return;
 	stats->owner = call->owner;
-	__builtin_memcpy(stats->device_name, call->device_name, sizeof(stats->device_name));
+	stats->device = call->device;
 	if (call->error) {
 		__sync_fetch_and_add(&stats->refusals, 1);
 		return;
@@ -212,7 +211,7 @@ int BPF_PROG(pin_end, const struct ib_device *device, __u64 address, __u64 bytes
 /* Through the pools of a cgroup, one for each device, and then through its parent's. */
 struct cgroup_search {
 	const struct rdma_cgroup *cgroup;
-	const struct list_head___mr *node;
+	const struct list_head *node;
 	const void *device;
 	__u32 resource;
 	int limit; /* negative until a pool is found that is full */
@@ -221,7 +220,7 @@ struct cgroup_search {
 static long search_step(__u32 step, struct cgroup_search *search)
 {
 	const struct rdma_cgroup *cgroup = search->cgroup;
-	const struct list_head___mr *node = search->node;
+	const struct list_head *node = search->node;
 	const struct rdmacg_resource_pool *pool = NULL;
 	const struct rdmacg_resource *resource;
 

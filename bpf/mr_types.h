@@ -58,13 +58,9 @@ struct css_set {
 	struct cgroup_subsys_state *subsys[1];
 } __relocated;
 
-struct list_head___mr {
-	struct list_head___mr *next;
-} __relocated;
-
 struct rdma_cgroup {
 	struct cgroup_subsys_state css;
-	struct list_head___mr rpools;
+	struct list_head rpools;
 } __relocated;
 
 struct rdmacg_resource {
@@ -74,7 +70,7 @@ struct rdmacg_resource {
 struct rdmacg_resource_pool {
 	struct rdmacg_device *device;
 	struct rdmacg_resource resources[2];
-	struct list_head___mr cg_node;
+	struct list_head cg_node;
 } __relocated;
 
 #endif

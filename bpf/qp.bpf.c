@@ -50,9 +50,8 @@ static __always_inline void start_event(struct qp_event *event, enum qp_message 
 	__builtin_memset(event, 0, sizeof(*event));
 	event->time = bpf_ktime_get_ns();
 	event->message = message;
-	event->number = event->qp_type = event->old_state = QP_NO_NUMBER;
-	event->device_index = BPF_CORE_READ(device, index);
-	bpf_probe_read_kernel_str(event->device_name, sizeof(event->device_name), device->name);
+	event->number = event->qp_type = event->old_state = NO_NUMBER;
+	device_read(&event->device, device);
 }
 
 static __always_inline void read_qp(struct qp_event *event, const struct ib_qp *qp)
@@ -140,7 +139,7 @@ static __always_inline void apply(struct qp_attributes *qp, const struct ib_qp_a
 static __always_inline bool is_wanted(const struct qp_event *event)
 {
 	/* What befalls a port befalls every process. */
-	return gate_is_open && wants_device(event->device_index) &&
+	return gate_is_open && wants_device(event->device.index) &&
 	       (event->message == QP_EVENT_OF_PORT || wants_pid(event->owner.pid));
 }
 
@@ -206,7 +205,7 @@ int BPF_PROG(modify_end, const struct ib_qp *qp, const struct ib_qp_attr *attr, 
 
 	event.error = error;
 	event.mask = mask;
-	event.old_state = pick(event.qp.mask, QP_STATE, event.qp.state, QP_NO_NUMBER);
+	event.old_state = pick(event.qp.mask, QP_STATE, event.qp.state, NO_NUMBER);
 	apply(&event.qp, attr, mask, device);
 	if (!error) {
 		if ((mask & QP_STATE) && event.qp.state == IB_QPS_RESET)

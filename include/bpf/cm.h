@@ -7,7 +7,6 @@
 #include "bpf/tracer.h"
 
 #define CM_TABLE_SIZE 16384
-#define CM_NO_NUMBER (~0U)
 
 /* What can happen to an id. */
 enum cm_step {
@@ -62,11 +61,11 @@ struct cm_endpoint {
 };
 
 struct cm_identity {
-	struct owner owner;
+	struct traced_owner owner;
 	struct cm_endpoint src, dst;
-	__u32 device_index, idn, qpn; /* each may be CM_NO_NUMBER */
+	struct traced_device device; /* its index may be NO_NUMBER */
+	__u32 idn, qpn;		     /* and so may these */
 	__u8 tos;
-	char device_name[64];
 };
 
 /* The first member of every event. */

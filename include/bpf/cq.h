@@ -26,12 +26,11 @@ static inline __u64 cq_key(__u32 device_index, __u32 cqn)
 }
 
 struct cq_identity {
-	__u32 device_index;
+	struct traced_device device;
 	__u32 cqn;
-	struct owner owner;
+	struct traced_owner owner;
 	__u64 poll_context; /* these two are CQ_UNKNOWN for the CQ of a process */
 	__u64 vector;
-	char device_name[64];
 };
 
 struct cq_stats {

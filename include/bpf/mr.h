@@ -32,9 +32,9 @@ struct mr_call {
 	__u64 bytes; /* or MR_UNKNOWN_SIZE */
 	__u32 operation, obstacle;
 	__s32 error;
-	__u32 device_index, thread;
-	struct owner owner;
-	char device_name[64];
+	__u32 thread;
+	struct traced_owner owner;
+	struct traced_device device;
 	union {
 		struct {
 			__u64 address, pinned_pages, limit_bytes;
@@ -55,8 +55,8 @@ struct mr_key {
 struct mr_stats {
 	__u64 registrations, bytes, refusals;
 	struct histogram size_bytes, latency_ns;
-	struct owner owner;
-	char device_name[64];
+	struct traced_owner owner;
+	struct traced_device device;
 };
 
 #endif

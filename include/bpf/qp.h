@@ -7,7 +7,6 @@
 #include "bpf/tracer.h"
 
 #define QP_TABLE_SIZE 32768
-#define QP_NO_NUMBER (~0U)
 
 /* Bits of an attribute mask, as in the kernel and in libibverbs. */
 enum qp_attribute {
@@ -55,12 +54,12 @@ struct qp_event {
 	__u32 async_event;
 	__s32 error;
 	__u32 mask;		  /* of this modification */
-	__u32 device_index, port; /* port 0 is none */
-	__u32 number;		  /* of the QP, CQ or SRQ, or QP_NO_NUMBER */
-	__u32 qp_type, old_state; /* each may be QP_NO_NUMBER */
+	__u32 port;		  /* 0 is none */
+	__u32 number;		  /* of the QP, CQ or SRQ, or NO_NUMBER */
+	__u32 qp_type, old_state; /* each may be NO_NUMBER */
 	struct qp_attributes qp;  /* as set during the trace, or as asked for in vain */
-	struct owner owner;
-	char device_name[64];
+	struct traced_owner owner;
+	struct traced_device device;
 };
 
 struct qp_stats {

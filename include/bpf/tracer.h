@@ -13,6 +13,8 @@
 #define SETTINGS_SECTION ".rodata.settings"
 
 #define ANY_DEVICE (~0U)
+/* For a 32-bit index or number that an object lacks. */
+#define NO_NUMBER (~0U)
 
 struct trace_filter {
 	__u32 device_index; /* or ANY_DEVICE */
@@ -25,7 +27,13 @@ struct losses {
 	__u64 ring_full;  /* events that found no room on their way to the command */
 };
 
-struct owner {
+/* These two are copied in the kernel, because either may be gone by the time of the report. */
+struct traced_device {
+	__u32 index;
+	char name[64];
+};
+
+struct traced_owner {
 	__u32 pid;     /* of the process, or 0 for the kernel */
 	char comm[28]; /* of the process, or the name of the module */
 };

@@ -6,7 +6,6 @@
 #include "base/array.h"
 #include "base/error.h"
 #include "rdma/trace/cm.h"
-#include "rdma/trace/watch.h"
 
 #include "cm.skel.h"
 
@@ -61,17 +60,17 @@ static int release(struct trace *trace, u64 id)
 static int hold(struct trace *trace, const struct cm_attempt *attempt)
 {
 	struct cm *cm = trace->state;
-	struct cm_attempt *copy = malloc(sizeof(*copy));
-	int err;
-
-	if (!copy)
-		return error_no_memory();
-	*copy = *attempt;
 	/* Another is still held under this id if its closing was lost. */
-	err = release(trace, copy->key.id) ?: map_put(&cm->held, copy->key.id, copy);
+	const int err = release(trace, attempt->key.id);
+	struct cm_attempt *copy;
+
 	if (err)
-		free(copy);
-	return err;
+		return err;
+	copy = map_get_or_add(&cm->held, attempt->key.id, sizeof(*copy));
+	if (!copy)
+		return -ENOMEM;
+	*copy = *attempt;
+	return 0;
 }
 
 static int take_closed(struct trace *trace, const struct cm_attempt *attempt)
@@ -132,7 +131,7 @@ static bool is_wanted(const struct trace *trace, const struct cm_attempt *attemp
 	const struct cm *cm = trace->state;
 	const struct device *device = trace->plan.scope.device;
 
-	return (!device || device->index == attempt->identity.device_index) &&
+	return (!device || device->index == attempt->identity.device.index) &&
 	       cm_wants_endpoints(&cm->settings, &attempt->identity);
 }
 

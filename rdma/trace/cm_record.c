@@ -64,11 +64,6 @@ static bool get_endpoint(const struct field *field, const void *data, struct val
 	return value->text;
 }
 
-static bool get_number(const struct field *field, const void *data, struct value *value)
-{
-	return member_get(field, data, value) && value->num != CM_NO_NUMBER;
-}
-
 static bool get_if_transition(const struct field *field, const void *data, struct value *value)
 {
 	const struct row *row = data;
@@ -106,11 +101,11 @@ static const struct field fields[] = {
 	  .help = "when it began, on CLOCK_MONOTONIC" },
 	{ "at", KIND_UINT, ROW(time_ns), .get = get_if_transition, .flags = FIELD_TEXT_ONLY,
 	  .before = "time_ns ", .help = "time_ns of a transition, in text" },
-	{ "ifindex", KIND_UINT, ROW(id.device_index), .get = get_number, .flags = FIELD_JSON_ONLY,
+	{ "ifindex", KIND_UINT, ROW(id.device.index), .get = number_get, .flags = FIELD_JSON_ONLY,
 	  .help = "index of the device" },
-	{ "ifname", KIND_TEXT, ROW(id.device_name), .before = "dev ",
+	{ "ifname", KIND_TEXT, ROW(id.device.name), .before = "dev ",
 	  .help = "name of the device" },
-	{ "cm-idn", KIND_UINT, ROW(id.idn), .get = get_number, .help = "CM id number" },
+	{ "cm-idn", KIND_UINT, ROW(id.idn), .get = number_get, .help = "CM id number" },
 	{ "pid", KIND_UINT, ROW(id.owner), .get = owner_get_pid, .help = "the owning process" },
 	{ "comm", KIND_OWNER, ROW(id.owner), .get = owner_get_comm,
 	  .help = "its name, or the module's" },
@@ -120,7 +115,7 @@ static const struct field fields[] = {
 	{ "dst-addr", KIND_ENDPOINT, ROW(id.dst), .get = get_endpoint,
 	  .help = "the peer's address and port" },
 	{ "tos", KIND_UINT, ROW(id.tos), .get = get_tos, .help = "type of service" },
-	{ "lqpn", KIND_UINT, ROW(id.qpn), .get = get_number, .help = "its QP" },
+	{ "lqpn", KIND_UINT, ROW(id.qpn), .get = number_get, .help = "its QP" },
 	{ "event", KIND_TEXT, ROW(step),
 	  .help = "of a transition: a CM event, or the owner's call" },
 	{ "outcome", KIND_TEXT, ROW(outcome),

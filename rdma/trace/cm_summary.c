@@ -46,7 +46,6 @@ static int count_failure(struct map *failures, const struct cause *cause)
 	u64 key = hash_bytes(hash_bytes(0, reason, strlen(reason)), cause->peer,
 			     strlen(cause->peer));
 	struct failure *failure;
-	int err;
 
 	while ((failure = map_get(failures, key)) && !is_same(&failure->cause, cause))
 		key++;
@@ -56,14 +55,11 @@ static int count_failure(struct map *failures, const struct cause *cause)
 	}
 	if (failures->count >= MAX_FAILURES && strcmp(cause->peer, "other") != 0)
 		return count_failure(failures, &(struct cause){ "other", cause->verdict });
-	failure = malloc(sizeof(*failure));
+	failure = map_get_or_add(failures, key, sizeof(*failure));
 	if (!failure)
-		return error_no_memory();
+		return -ENOMEM;
 	*failure = (struct failure){ *cause, 1 };
-	err = map_put(failures, key, failure);
-	if (err)
-		free(failure);
-	return err;
+	return 0;
 }
 
 int cm_summary_add(struct cm_summary *summary, const struct cm_attempt *attempt)

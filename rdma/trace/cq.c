@@ -27,7 +27,7 @@ struct cq_trace {
 	struct map reported; /* by key: the struct cq_stats of the last interval's end */
 	struct map tracks;   /* by key */
 	u64 silent_cqs;	     /* of processes */
-	struct owner first_silent;
+	struct traced_owner first_silent;
 };
 
 struct entry {
@@ -45,7 +45,7 @@ static const struct probe_table figures = { "cq_figures", sizeof(u32), sizeof(st
 
 static u64 key_of(const struct cq_identity *identity)
 {
-	return cq_key(identity->device_index, identity->cqn);
+	return cq_key(identity->device.index, identity->cqn);
 }
 
 static void subtract(struct cq_stats *stats, const struct cq_stats *earlier)
@@ -96,7 +96,7 @@ static int put_summary(struct trace *trace, struct entry entry, u64 time_ns, boo
 	return trace_put(trace, &cq_summary_schema, &summary);
 }
 
-static void count_silent(struct cq_trace *state, const struct owner *owner)
+static void count_silent(struct cq_trace *state, const struct traced_owner *owner)
 {
 	if (owner->pid && !state->silent_cqs++)
 		state->first_silent = *owner;
@@ -123,9 +123,9 @@ static int retire(struct trace *trace, const struct cq_event *event)
 
 static u32 add_track(struct perfetto *perfetto, const struct cq_identity *cq)
 {
-	if (!*cq->device_name)
+	if (!*cq->device.name)
 		return perfetto_track(perfetto, "failed allocations");
-	return perfetto_track(perfetto, "%s cqn %u %s", cq->device_name, cq->cqn, cq->owner.comm);
+	return perfetto_track(perfetto, "%s cqn %u %s", cq->device.name, cq->cqn, cq->owner.comm);
 }
 
 static int draw(struct trace *trace, const struct cq_event *event)
@@ -221,7 +221,7 @@ static int count_cq(struct sink *sink, const struct record *record)
 	struct cq_trace *state = census->trace->state;
 	const u64 cqn = number_in(record, "cqn"), pid = census->trace->plan.pid;
 	const struct entry entry = { cq_key(number_in(record, "ifindex"), cqn) };
-	struct owner owner = { number_in(record, "tgid") };
+	struct traced_owner owner = { number_in(record, "tgid") };
 
 	if ((pid && pid != owner.pid) ||
 	    (state->settings.cqn != CQ_UNKNOWN && state->settings.cqn != cqn))

@@ -26,11 +26,6 @@ static const struct cq_stats *stats_in(const void *summary)
 	return &((const struct cq_summary *)summary)->stats;
 }
 
-static bool get_if_set(const struct field *field, const void *data, struct value *value)
-{
-	return member_get(field, data, value) && value->num;
-}
-
 static bool get_if_kernel(const struct field *field, const void *data, struct value *value)
 {
 	return !stats_in(data)->identity.owner.pid && member_get(field, data, value);
@@ -106,9 +101,9 @@ static bool get_batch_sizes(const struct field *field, const void *data, struct 
 static const struct field summary_fields[] = {
 	{ "time_ns", KIND_UINT, MEMBER(struct cq_summary, time_ns), .flags = FIELD_JSON_ONLY,
 	  .help = "with interval: its end, on CLOCK_MONOTONIC" },
-	{ "ifindex", KIND_UINT, STAT(identity.device_index), .flags = FIELD_JSON_ONLY,
+	{ "ifindex", KIND_UINT, STAT(identity.device.index), .flags = FIELD_JSON_ONLY,
 	  .help = "index of the device" },
-	{ "ifname", KIND_TEXT, STAT(identity.device_name), .before = "dev ",
+	{ "ifname", KIND_TEXT, STAT(identity.device.name), .before = "dev ",
 	  .help = "name of the device" },
 	{ "cqn", KIND_UINT, STAT(identity.cqn), .help = "number of the CQ on its device" },
 	{ "pid", KIND_UINT, STAT(identity.owner), .get = owner_get_pid,
@@ -118,13 +113,13 @@ static const struct field summary_fields[] = {
 	{ "wakeups", KIND_UINT, STAT(wakeups), .help = "completion interrupts" },
 	{ "completions", KIND_UINT, STAT(completions), .get = get_if_kernel,
 	  .help = "work completions that the kernel polled" },
-	{ "reschedules", KIND_UINT, STAT(reschedules), .get = get_if_set,
+	{ "reschedules", KIND_UINT, STAT(reschedules), .get = member_get_nonzero,
 	  .help = "times that re-arming found more completions" },
 	{ "poll-ctx", KIND_ENUM, STAT(identity.poll_context), .names = &poll_context_names,
 	  .help = "where the kernel polls it" },
 	{ "vector", KIND_UINT, STAT(identity.vector), .help = "its completion vector" },
 	{ "cpus", KIND_NUMBERS, .get = get_cpus, .help = "CPUs that polled it or read its events" },
-	{ "freed", KIND_BOOL, MEMBER(struct cq_summary, is_freed), .get = get_if_set,
+	{ "freed", KIND_BOOL, MEMBER(struct cq_summary, is_freed), .get = member_get_nonzero,
 	  .help = "the CQ was freed during the trace" },
 	{ "batches", KIND_OBJECT, .get = get_batches, .before = "\nbatches: ",
 	  .help = "polls that found a single completion or multiple ones, and the max" },
@@ -179,8 +174,8 @@ static bool get_error(const struct field *field, const void *data, struct value 
 static const struct field event_fields[] = {
 	{ "event", KIND_ENUM, EVENT(type), .names = &event_names, .before = "" },
 	{ "time_ns", KIND_UINT, EVENT(time_ns) },
-	{ "ifindex", KIND_UINT, IN(ALLOC_ERROR), FIELD_JSON_ONLY, EVENT(identity.device_index) },
-	{ "ifname", KIND_TEXT, EVENT(identity.device_name), .before = "dev " },
+	{ "ifindex", KIND_UINT, IN(ALLOC_ERROR), FIELD_JSON_ONLY, EVENT(identity.device.index) },
+	{ "ifname", KIND_TEXT, EVENT(identity.device.name), .before = "dev " },
 	{ "cqn", KIND_UINT, IN(ALLOC_ERROR), EVENT(identity.cqn) },
 	{ "pid", KIND_UINT, EVENT(identity.owner), .get = owner_get_pid },
 	{ "comm", KIND_OWNER, EVENT(identity.owner), .get = owner_get_comm },

@@ -6,7 +6,6 @@
 #include "base/error.h"
 #include "base/map.h"
 #include "rdma/trace/mr.h"
-#include "rdma/trace/watch.h"
 #include "record/histogram.h"
 #include "sys/capability.h"
 
@@ -23,7 +22,6 @@ struct mr {
 struct row {
 	const char *type;
 	u64 time_ns;
-	struct mr_key key;
 	struct mr_stats stats;
 };
 
@@ -34,9 +32,9 @@ static const struct field fields[] = {
 	  .help = "process; a single call is a refusal or a registration" },
 	{ "time_ns", KIND_UINT, ROW(time_ns), .flags = FIELD_JSON_ONLY,
 	  .help = "when, on CLOCK_MONOTONIC" },
-	{ "ifindex", KIND_UINT, ROW(key.device_index), .flags = FIELD_JSON_ONLY,
+	{ "ifindex", KIND_UINT, ROW(stats.device.index), .flags = FIELD_JSON_ONLY,
 	  .help = "index of the device" },
-	{ "ifname", KIND_TEXT, ROW(stats.device_name), .before = "dev ",
+	{ "ifname", KIND_TEXT, ROW(stats.device.name), .before = "dev ",
 	  .help = "name of the device" },
 	{ "pid", KIND_UINT, ROW(stats.owner), .get = owner_get_pid, .help = "the process" },
 	{ "comm", KIND_OWNER, ROW(stats.owner), .get = owner_get_comm, .help = "its name" },
@@ -92,7 +90,7 @@ static int put_process(void *context, const void *key)
 {
 	struct trace *trace = context;
 	struct mr *mr = trace->state;
-	struct row row = { "process", clock_now(), *(const struct mr_key *)key };
+	struct row row = { "process", clock_now() };
 	const int err = probe_lookup(trace->probe, &processes, key, &row.stats) ?:
 				keep_news(&mr->reported, pack(key), &row.stats);
 

@@ -4,7 +4,7 @@
 #include "out/text.h"
 #include "rdma/trace/tracer.h"
 
-static const struct owner *member_owner(const struct field *field, const void *data)
+static const struct traced_owner *member_owner(const struct field *field, const void *data)
 {
 	return (const void *)((const char *)data + field->member.offset);
 }
@@ -17,10 +17,15 @@ bool owner_get_pid(const struct field *field, const void *data, struct value *va
 
 bool owner_get_comm(const struct field *field, const void *data, struct value *value)
 {
-	const struct owner *owner = member_owner(field, data);
+	const struct traced_owner *owner = member_owner(field, data);
 
 	*value = (struct value){ .text = owner->comm, .num = !owner->pid };
 	return owner->pid || *owner->comm;
+}
+
+bool number_get(const struct field *field, const void *data, struct value *value)
+{
+	return member_get(field, data, value) && value->num != NO_NUMBER;
 }
 
 static bool is_shown(const struct printer *printer, const struct record *record,

@@ -52,14 +52,9 @@ static bool get_peer(const struct field *field, const void *data, struct value *
 	return (event_in(data)->qp.mask & QP_PEER) && member_get(field, data, value);
 }
 
-static bool get_number(const struct field *field, const void *data, struct value *value)
-{
-	return member_get(field, data, value) && value->num != QP_NO_NUMBER;
-}
-
 static bool get_lqpn(const struct field *field, const void *data, struct value *value)
 {
-	return event_in(data)->message <= QP_EVENT_OF_QP && get_number(field, data, value);
+	return event_in(data)->message <= QP_EVENT_OF_QP && number_get(field, data, value);
 }
 
 static bool get_queue_number(const struct field *field, const void *data, struct value *value)
@@ -127,9 +122,9 @@ static const struct field fields[] = {
 	  .help = "modify, failure or async; at the end summary" },
 	{ "time_ns", KIND_UINT, ROW(event.time), .flags = FIELD_JSON_ONLY,
 	  .help = "when, on CLOCK_MONOTONIC" },
-	{ "ifindex", KIND_UINT, ROW(event.device_index), .flags = FIELD_JSON_ONLY,
+	{ "ifindex", KIND_UINT, ROW(event.device.index), .flags = FIELD_JSON_ONLY,
 	  .help = "index of the device" },
-	{ "ifname", KIND_TEXT, ROW(event.device_name), .before = "dev ",
+	{ "ifname", KIND_TEXT, ROW(event.device.name), .before = "dev ",
 	  .help = "name of the device" },
 	{ "port", KIND_UINT, ROW(event.port), .get = member_get_nonzero, .help = "its port" },
 	{ "lqpn", KIND_UINT, ROW(event.number), .get = get_lqpn, .help = "QP number" },
@@ -137,13 +132,13 @@ static const struct field fields[] = {
 	  .help = "the CQ that an event is about" },
 	{ "srqn", KIND_UINT, QP_EVENT_OF_SRQ, ROW(event.number), .get = get_queue_number,
 	  .help = "the SRQ that an event is about" },
-	{ "qp-type", KIND_ENUM, ROW(event.qp_type), .names = &qp_type_names, .get = get_number,
+	{ "qp-type", KIND_ENUM, ROW(event.qp_type), .names = &qp_type_names, .get = number_get,
 	  .help = "the QP's type" },
 	{ "pid", KIND_UINT, ROW(event.owner), .get = owner_get_pid, .help = "the owning process" },
 	{ "comm", KIND_OWNER, ROW(event.owner), .get = owner_get_comm,
 	  .help = "its name, or the module's" },
 	{ "event", KIND_TEXT, ROW(async_name), .help = "an asynchronous event" },
-	{ "old_state", KIND_ENUM, ROW(event.old_state), .names = &qp_state_names, .get = get_number,
+	{ "old_state", KIND_ENUM, ROW(event.old_state), .names = &qp_state_names, .get = number_get,
 	  .before = "from ", .help = "the last state that the trace has seen" },
 	{ "state", KIND_ENUM, QP_STATE, ATTRIBUTE(state), .names = &qp_state_names,
 	  .help = "the new state, or the one asked for in vain" },
@@ -190,18 +185,18 @@ static const char *slice_name(const struct row *row)
 static int draw(struct trace *trace, const struct row *row)
 {
 	const struct qp_event *event = &row->event;
-	const u32 lqpn = event->message <= QP_EVENT_OF_QP ? event->number : QP_NO_NUMBER;
+	const u32 lqpn = event->message <= QP_EVENT_OF_QP ? event->number : NO_NUMBER;
 	const struct record details = { &schema, row };
 	struct qp *qp = trace->state;
-	u32 *track = map_get_or_add(&qp->tracks, (u64)event->device_index << 32 | lqpn,
+	u32 *track = map_get_or_add(&qp->tracks, (u64)event->device.index << 32 | lqpn,
 				    sizeof(*track));
 
 	if (!track)
 		return -ENOMEM;
-	if (!*track && lqpn == QP_NO_NUMBER)
-		*track = perfetto_track(&trace->perfetto, "%s", event->device_name);
+	if (!*track && lqpn == NO_NUMBER)
+		*track = perfetto_track(&trace->perfetto, "%s", event->device.name);
 	else if (!*track)
-		*track = perfetto_track(&trace->perfetto, "%s lqpn %u", event->device_name, lqpn);
+		*track = perfetto_track(&trace->perfetto, "%s lqpn %u", event->device.name, lqpn);
 
 	if (row->async_name)
 		perfetto_instant(&trace->perfetto, *track, row->async_name, event->time, &details);

@@ -103,7 +103,7 @@ static bool put_path_trouble(struct writer *writer, const struct qp_event *event
 
 static void put_failure(struct writer *writer, const struct qp_event *event)
 {
-	const bool has_reached_core = event->number != QP_NO_NUMBER;
+	const bool has_reached_core = event->number != NO_NUMBER;
 
 	if (has_reached_core && (event->mask & QP_PATH) && put_path_trouble(writer, event))
 		return;

@@ -68,9 +68,11 @@ int plan_parse(struct cli *cli, const struct tracer *tracer, struct plan *plan);
 /* Print a record, and in text draw its histograms. */
 int trace_put(struct trace *trace, const struct schema *schema, const void *data);
 
-/* For fields whose MEMBER() is a struct owner. */
+/* For fields whose MEMBER() is a struct traced_owner. */
 field_getter owner_get_pid;  /* KIND_UINT; absent for the kernel */
 field_getter owner_get_comm; /* KIND_OWNER */
+/* For a MEMBER() that may be NO_NUMBER. */
+field_getter number_get;
 
 int trace_cq(struct cli *cli);
 int trace_cm(struct cli *cli);
