@@ -5,7 +5,6 @@
 
 #include <netinet/in.h>
 
-#include "base/map.h"
 #include "bpf/cm.h"
 #include "rdma/trace/tracer.h"
 

@@ -16,16 +16,10 @@
 #define MAX_SLOTS 16384
 #define SLOTS_PER_CQ 2
 
-struct track {
-	u32 number;
-	u64 busy_until_ns;
-};
-
 struct cq_trace {
 	struct cq_settings settings;
 	bool wants_changes, wants_kernel_cqs, times_handlers;
 	struct map reported; /* by key: the struct cq_stats of the last interval's end */
-	struct map tracks;   /* by key */
 	u64 silent_cqs;	     /* of processes */
 	struct traced_owner first_silent;
 };
@@ -117,39 +111,27 @@ static int retire(struct trace *trace, const struct cq_event *event)
 			      probe_update(trace->probe, &figures, &entry.slot, &zeros) ?:
 			      probe_update(trace->probe, &keys, &entry.slot, &(const u64){ 0 });
 	free(map_remove(&state->reported, entry.key));
-	free(map_remove(&state->tracks, entry.key));
 	return err;
-}
-
-static u32 add_track(struct perfetto *perfetto, const struct cq_identity *cq)
-{
-	if (!*cq->device.name)
-		return perfetto_track(perfetto, "failed allocations");
-	return perfetto_track(perfetto, "%s cqn %u %s", cq->device.name, cq->cqn, cq->owner.comm);
 }
 
 static int draw(struct trace *trace, const struct cq_event *event)
 {
-	struct cq_trace *state = trace->state;
-	struct track *track = map_get_or_add(&state->tracks, key_of(&event->identity),
-					     sizeof(*track));
 	const struct record details = { &cq_event_schema, event };
-	u64 start;
+	const struct cq_identity *cq = &event->identity;
+	const char *name = cq_event_name(event);
+	struct track *track;
 
+	if (event->type == CQ_EVENT_ALLOC_ERROR)
+		track = trace_track(trace, "failed allocations");
+	else
+		track = trace_track(trace, "%s cqn %u %s", cq->device.name, cq->cqn,
+				    cq->owner.comm);
 	if (!track)
 		return -ENOMEM;
-	if (!track->number)
-		track->number = add_track(&trace->perfetto, &event->identity);
-	if (!cq_event_is_measure(event)) {
-		perfetto_instant(&trace->perfetto, track->number, cq_event_name(event),
-				 event->time_ns, &details);
-		return 0;
-	}
-	/* An interrupt can come while handlers run, but slices must not overlap. */
-	start = max_u64(event->time_ns, track->busy_until_ns);
-	track->busy_until_ns = max_u64(start, event->time_ns + event->measure.duration_ns);
-	perfetto_slice(&trace->perfetto, track->number, cq_event_name(event), start,
-		       track->busy_until_ns - start, &details);
+	if (cq_event_is_measure(event))
+		track_slice(track, name, event->time_ns, event->measure.duration_ns, &details);
+	else
+		track_instant(track, name, event->time_ns, &details);
 	return 0;
 }
 
@@ -344,6 +326,5 @@ int trace_cq(struct cli *cli)
 	const int result = trace_run(cli, &tracer, &state);
 
 	map_clear(&state.reported, free);
-	map_clear(&state.tracks, free);
 	return result;
 }

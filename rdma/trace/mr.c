@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "base/map.h"
 #include "rdma/trace/mr.h"
 #include "record/histogram.h"
 #include "sys/capability.h"
@@ -15,7 +14,6 @@
 
 struct mr {
 	struct map reported; /* by key: the struct mr_stats at the end of the last interval */
-	struct map tracks;   /* by thread */
 	u64 swept_at;
 };
 
@@ -131,23 +129,6 @@ static int report(struct trace *trace)
 	return probe_for_each(trace->probe, &processes, put_process, trace);
 }
 
-static int on_event(struct trace *trace, const void *event)
-{
-	const struct mr_call *call = event;
-	struct mr *mr = trace->state;
-	u32 *track;
-
-	if (!trace->plan.perfetto)
-		return mr_put_call(trace, call, 0);
-	track = map_get_or_add(&mr->tracks, call->thread, sizeof(*track));
-	if (!track)
-		return -ENOMEM;
-	if (!*track)
-		*track = perfetto_track(&trace->perfetto, "%s thread %u", call->owner.comm,
-					call->thread);
-	return mr_put_call(trace, call, *track);
-}
-
 int trace_mr(struct cli *cli)
 {
 	const struct probe_option options[] = {
@@ -165,7 +146,7 @@ int trace_mr(struct cli *cli)
 		.options = options,
 		.schema = &schema,
 		.image = mr_bpf__elf_bytes,
-		.on_event = on_event,
+		.on_event = mr_put_call,
 		.tick = tick,
 		.report = report,
 	};
@@ -173,6 +154,5 @@ int trace_mr(struct cli *cli)
 	const int err = trace_run(cli, &tracer, &mr);
 
 	map_clear(&mr.reported, free);
-	map_clear(&mr.tracks, free);
 	return err;
 }

@@ -6,7 +6,7 @@
 #include "bpf/mr.h"
 #include "rdma/trace/tracer.h"
 
-/* Print a refusal, or with `events` any call, and draw it on @track. */
-int mr_put_call(struct trace *trace, const struct mr_call *call, u32 track);
+/* Print a refusal, or with `events` any struct mr_call, and draw it. */
+int mr_put_call(struct trace *trace, const void *event);
 
 #endif

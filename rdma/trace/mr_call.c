@@ -120,8 +120,21 @@ static void explain(struct row *row, struct writer *reason)
 	row->reason = writer_string(reason);
 }
 
-int mr_put_call(struct trace *trace, const struct mr_call *call, u32 track)
+static int draw(struct trace *trace, const struct row *row)
 {
+	const struct mr_call *call = &row->call;
+	struct track *track = trace_track(trace, "%s thread %u", call->owner.comm, call->thread);
+
+	if (!track)
+		return -ENOMEM;
+	track_slice(track, row->type, call->started_at, call->duration_ns,
+		    &(struct record){ &schema, row });
+	return 0;
+}
+
+int mr_put_call(struct trace *trace, const void *event)
+{
+	const struct mr_call *call = event;
 	struct writer reason = WRITER_TO_MEMORY;
 	struct row row = {
 		.type = call->error ? "refusal" : "registration",
@@ -136,8 +149,8 @@ int mr_put_call(struct trace *trace, const struct mr_call *call, u32 track)
 		explain(&row, &reason);
 	if (call->error || trace->plan.events)
 		err = trace_put(trace, &schema, &row);
-	perfetto_slice(&trace->perfetto, track, row.type, call->started_at, call->duration_ns,
-		       &(struct record){ &schema, &row });
+	if (!err && trace->plan.perfetto)
+		err = draw(trace, &row);
 	writer_free(&reason);
 	return err;
 }

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* rdma trace qp */
 #include <arpa/inet.h>
-#include <stdlib.h>
 
 #include "base/error.h"
-#include "base/map.h"
 #include "obj/object.h"
 #include "rdma/trace/qp.h"
 #include "rdma/trace/tracer.h"
@@ -18,7 +16,6 @@
 struct qp {
 	struct qp_settings settings;
 	struct qp_stats reported; /* by the end of the last interval */
-	struct map tracks;
 };
 
 struct row {
@@ -52,9 +49,14 @@ static bool get_peer(const struct field *field, const void *data, struct value *
 	return (event_in(data)->qp.mask & QP_PEER) && member_get(field, data, value);
 }
 
+static bool has_lqpn(const struct qp_event *event)
+{
+	return event->message <= QP_EVENT_OF_QP && event->number != NO_NUMBER;
+}
+
 static bool get_lqpn(const struct field *field, const void *data, struct value *value)
 {
-	return event_in(data)->message <= QP_EVENT_OF_QP && number_get(field, data, value);
+	return has_lqpn(event_in(data)) && member_get(field, data, value);
 }
 
 static bool get_queue_number(const struct field *field, const void *data, struct value *value)
@@ -185,24 +187,19 @@ static const char *slice_name(const struct row *row)
 static int draw(struct trace *trace, const struct row *row)
 {
 	const struct qp_event *event = &row->event;
-	const u32 lqpn = event->message <= QP_EVENT_OF_QP ? event->number : NO_NUMBER;
 	const struct record details = { &schema, row };
-	struct qp *qp = trace->state;
-	u32 *track = map_get_or_add(&qp->tracks, (u64)event->device.index << 32 | lqpn,
-				    sizeof(*track));
+	struct track *track;
 
+	if (has_lqpn(event))
+		track = trace_track(trace, "%s lqpn %u", event->device.name, event->number);
+	else
+		track = trace_track(trace, "%s", event->device.name);
 	if (!track)
 		return -ENOMEM;
-	if (!*track && lqpn == NO_NUMBER)
-		*track = perfetto_track(&trace->perfetto, "%s", event->device.name);
-	else if (!*track)
-		*track = perfetto_track(&trace->perfetto, "%s lqpn %u", event->device.name, lqpn);
-
 	if (row->async_name)
-		perfetto_instant(&trace->perfetto, *track, row->async_name, event->time, &details);
+		track_instant(track, row->async_name, event->time, &details);
 	else
-		perfetto_slice(&trace->perfetto, *track, slice_name(row), event->time,
-			       event->duration_ns, &details);
+		track_slice(track, slice_name(row), event->time, event->duration_ns, &details);
 	return 0;
 }
 
@@ -289,8 +286,6 @@ int trace_qp(struct cli *cli)
 		.on_event = on_event,
 		.report = report,
 	};
-	const int err = trace_run(cli, &tracer, &qp);
 
-	map_clear(&qp.tracks, free);
-	return err;
+	return trace_run(cli, &tracer, &qp);
 }

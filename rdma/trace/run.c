@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The life cycle that all tracers share. */
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -155,6 +156,7 @@ static int load_and_trace(struct trace *trace, struct watch *watch)
 		err = perfetto_open(&trace->perfetto, trace->plan.perfetto, trace->tracer->subject);
 	err = err ?: start(trace, watch) ?: follow(trace, watch) ?: finish(trace);
 	probe_close(trace->probe);
+	map_clear(&trace->tracks, free);
 	return perfetto_close(&trace->perfetto, err);
 }
 

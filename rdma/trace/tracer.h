@@ -7,6 +7,7 @@
 #define RDMA_TRACE_TRACER_H
 
 #include "base/clock.h"
+#include "base/map.h"
 #include "out/perfetto.h"
 #include "rdma/args.h"
 #include "sys/bpf.h"
@@ -31,6 +32,7 @@ struct trace {
 	struct probe *probe;
 	struct printer printer;
 	struct perfetto perfetto; /* ignores what it is given unless a file was asked for */
+	struct map tracks;	  /* for trace_track() */
 	u32 table_size;		  /* for maps that leave it open; prepare() sets it */
 	u64 started_ns;		  /* on clock_now() */
 	bool is_over;		  /* the gate has closed: this report is the last */
@@ -67,6 +69,14 @@ int trace_run(struct cli *cli, const struct tracer *tracer, void *state);
 int plan_parse(struct cli *cli, const struct tracer *tracer, struct plan *plan);
 /* Print a record, and in text draw its histograms. */
 int trace_put(struct trace *trace, const struct schema *schema, const void *data);
+
+/* The track of that name, valid until the next call; NULL after error_no_memory(). */
+__printf(2, 3) struct track *trace_track(struct trace *trace, const char *format, ...);
+/* Slices must not overlap, so this one starts no earlier than the last has ended. */
+void track_slice(struct track *track, const char *name, u64 start_ns, u64 duration_ns,
+		 const struct record *details);
+void track_instant(const struct track *track, const char *name, u64 time_ns,
+		   const struct record *details);
 
 /* For fields whose MEMBER() is a struct traced_owner. */
 field_getter owner_get_pid;  /* KIND_UINT; absent for the kernel */
