@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* rdma trace cq */
-#include <stdio.h>
+/* rdma trace cq: its words, its events, and the summaries of the CQs in the table. */
 #include <stdlib.h>
 
 #include "base/array.h"
 #include "base/error.h"
-#include "obj/resource.h"
 #include "rdma/trace/cq.h"
 #include "record/histogram.h"
 
@@ -15,24 +13,6 @@
 #define MIN_SLOTS 1024
 #define MAX_SLOTS 16384
 #define SLOTS_PER_CQ 2
-
-struct cq_trace {
-	struct cq_settings settings;
-	bool wants_changes, wants_kernel_cqs, times_handlers;
-	struct map reported; /* by key: the struct cq_stats of the last interval's end */
-	u64 silent_cqs;	     /* of processes */
-	struct traced_owner first_silent;
-};
-
-struct entry {
-	u64 key;
-	u32 slot;
-};
-
-struct entries {
-	struct entry *list;
-	size_t count;
-};
 
 static const struct probe_table keys = { "cq_keys", sizeof(u32), sizeof(u64) };
 static const struct probe_table figures = { "cq_figures", sizeof(u32), sizeof(struct cq_stats) };
@@ -73,7 +53,7 @@ static bool has_news(const struct cq_stats *stats)
 	       stats->reschedule_ns.max || stats->handler_ns.max;
 }
 
-static int put_summary(struct trace *trace, struct entry entry, u64 time_ns, bool is_freed)
+static int put_summary(struct trace *trace, struct cq_entry entry, u64 time_ns, bool is_freed)
 {
 	struct cq_trace *state = trace->state;
 	struct cq_summary summary = { .time_ns = VALUE_UNKNOWN, .is_freed = is_freed };
@@ -90,22 +70,16 @@ static int put_summary(struct trace *trace, struct entry entry, u64 time_ns, boo
 	return trace_put(trace, &cq_summary_schema, &summary);
 }
 
-static void count_silent(struct cq_trace *state, const struct traced_owner *owner)
-{
-	if (owner->pid && !state->silent_cqs++)
-		state->first_silent = *owner;
-}
-
 /* Its figures are final, and letting go of them keeps a long trace from growing. */
 static int retire(struct trace *trace, const struct cq_event *event)
 {
 	static const struct cq_stats zeros;
-	const struct entry entry = { key_of(&event->identity), event->free.slot };
+	const struct cq_entry entry = { key_of(&event->identity), event->free.slot };
 	struct cq_trace *state = trace->state;
 	int err = 0;
 
 	if (event->free.slot < 0)
-		count_silent(state, &event->identity.owner);
+		cq_count_silent(state, &event->identity.owner);
 	else
 		err = put_summary(trace, entry, event->time_ns, true)			?:
 			      probe_update(trace->probe, &figures, &entry.slot, &zeros) ?:
@@ -152,18 +126,13 @@ static int on_event(struct trace *trace, const void *data)
 	return err ?: event->type == CQ_EVENT_FREE ? retire(trace, event) : 0;
 }
 
-static int compare_entries(const void *a, const void *b)
-{
-	return compare_u64(((const struct entry *)a)->key, ((const struct entry *)b)->key);
-}
-
 /* The caller frees @entries->list, even after a failure. */
-static int read_entries(const struct trace *trace, struct entries *entries)
+static int read_entries(const struct trace *trace, struct cq_entries *entries)
 {
 	const struct cq_trace *state = trace->state;
 
 	for (u32 slot = 0; slot < state->settings.slots; slot++) {
-		struct entry *entry;
+		struct cq_entry *entry;
 		u64 key;
 		const int err = probe_lookup(trace->probe, &keys, &slot, &key);
 
@@ -174,87 +143,17 @@ static int read_entries(const struct trace *trace, struct entries *entries)
 		entry = array_add(entries->list, entries->count);
 		if (!entry)
 			return -ENOMEM;
-		*entry = (struct entry){ key, slot };
+		*entry = (struct cq_entry){ key, slot };
 	}
 	if (entries->count)
-		qsort(entries->list, entries->count, sizeof(*entries->list), compare_entries);
+		qsort(entries->list, entries->count, sizeof(*entries->list), cq_compare_entries);
 	return 0;
-}
-
-/* The CQs that netlink lists and the filters admit. */
-struct census {
-	struct sink sink;
-	struct trace *trace;
-	const struct entries *active; /* if given, the others are counted as silent */
-	u64 count;
-};
-
-static u64 number_in(const struct record *record, const char *name)
-{
-	struct value value;
-
-	return record_get(record, schema_find(record->schema, name), &value) ? value.num : 0;
-}
-
-static int count_cq(struct sink *sink, const struct record *record)
-{
-	struct census *census = container_of(sink, struct census, sink);
-	const struct entries *active = census->active;
-	struct cq_trace *state = census->trace->state;
-	const u64 cqn = number_in(record, "cqn"), pid = census->trace->plan.pid;
-	const struct entry entry = { cq_key(number_in(record, "ifindex"), cqn) };
-	struct traced_owner owner = { number_in(record, "tgid") };
-
-	if ((pid && pid != owner.pid) ||
-	    (state->settings.cqn != CQ_UNKNOWN && state->settings.cqn != cqn))
-		return 0;
-	census->count++;
-	if (!active || !owner.pid ||
-	    (active->count &&
-	     bsearch(&entry, active->list, active->count, sizeof(entry), compare_entries)))
-		return 0;
-	snprintf(owner.comm, sizeof(owner.comm), "%s",
-		 task_comm(&census->trace->cli->session.tasks, owner.pid) ?: "?");
-	count_silent(state, &owner);
-	return 0;
-}
-
-/* Devices may have gone, or lie in another namespace: what can be listed is enough. */
-static u64 take_census(struct trace *trace, const struct entries *active)
-{
-	struct census census = { .sink.put = count_cq, .trace = trace, .active = active };
-	const struct listing listing = {
-		.resource = &resource_cq,
-		.scope = trace->plan.scope,
-		.any_order = true,
-	};
-
-	resource_list(&trace->cli->session, &listing, &census.sink);
-	return census.count;
-}
-
-static void warn_of_silent_cqs(struct trace *trace, const struct entries *active)
-{
-	const struct cq_trace *state = trace->state;
-
-	if (!probe_is_attached(trace->probe, "user_interrupt"))
-		return;
-	/* Devices that have come since the start count too. */
-	if (!trace->plan.scope.device)
-		session_forget(&trace->cli->session);
-	take_census(trace, active);
-	if (state->silent_cqs)
-		warning("%llu user %s raised no completion event (%s%s, pid %u): "
-			"a CQ that is busy-polled never enters the kernel and cannot be seen",
-			state->silent_cqs, state->silent_cqs == 1 ? "CQ" : "CQs",
-			state->silent_cqs == 1 ? "" : "the first in ", state->first_silent.comm,
-			state->first_silent.pid);
 }
 
 static int report(struct trace *trace)
 {
 	const u64 now = clock_now();
-	struct entries entries = {};
+	struct cq_entries entries = {};
 	int err = read_entries(trace, &entries);
 
 	for (size_t i = 0; !err && i < entries.count; i++)
@@ -262,7 +161,7 @@ static int report(struct trace *trace)
 	if (!err && trace->is_over) {
 		err = writer_flush(trace->printer.writer);
 		if (!err)
-			warn_of_silent_cqs(trace, &entries);
+			cq_warn_of_silent(trace, &entries);
 	}
 	free(entries.list);
 	return err;
@@ -270,7 +169,7 @@ static int report(struct trace *trace)
 
 static int prepare(struct trace *trace)
 {
-	const u64 wanted = min_u64(SLOTS_PER_CQ * take_census(trace, NULL), MAX_SLOTS);
+	const u64 wanted = min_u64(SLOTS_PER_CQ * cq_count_listed(trace), MAX_SLOTS);
 	struct cq_trace *state = trace->state;
 
 	state->settings.slots = MIN_SLOTS;

@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The CQs that netlink lists: how many to make room for, and which the trace never saw. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "obj/resource.h"
+#include "rdma/trace/cq.h"
+
+struct census {
+	struct sink sink;
+	struct trace *trace;
+	const struct cq_entries *active; /* if given, the others are counted as silent */
+	u64 count;
+};
+
+void cq_count_silent(struct cq_trace *state, const struct traced_owner *owner)
+{
+	if (owner->pid && !state->silent_cqs++)
+		state->first_silent = *owner;
+}
+
+static u64 number_in(const struct record *record, const char *name)
+{
+	struct value value;
+
+	return record_get(record, schema_find(record->schema, name), &value) ? value.num : 0;
+}
+
+static bool is_among(const struct cq_entries *entries, u64 key)
+{
+	const struct cq_entry wanted = { key };
+
+	return entries->count &&
+	       bsearch(&wanted, entries->list, entries->count, sizeof(wanted), cq_compare_entries);
+}
+
+static int count_cq(struct sink *sink, const struct record *record)
+{
+	struct census *census = container_of(sink, struct census, sink);
+	struct cq_trace *state = census->trace->state;
+	const u64 cqn = number_in(record, "cqn"), pid = census->trace->plan.pid;
+	struct traced_owner owner = { number_in(record, "tgid") };
+
+	if ((pid && pid != owner.pid) ||
+	    (state->settings.cqn != CQ_UNKNOWN && state->settings.cqn != cqn))
+		return 0;
+	census->count++;
+	if (!census->active || !owner.pid ||
+	    is_among(census->active, cq_key(number_in(record, "ifindex"), cqn)))
+		return 0;
+	snprintf(owner.comm, sizeof(owner.comm), "%s",
+		 task_comm(&census->trace->cli->session.tasks, owner.pid) ?: "?");
+	cq_count_silent(state, &owner);
+	return 0;
+}
+
+/* Devices may have gone, or lie in another namespace: what can be listed is enough. */
+static u64 take_census(struct trace *trace, const struct cq_entries *active)
+{
+	struct census census = { .sink.put = count_cq, .trace = trace, .active = active };
+	struct session *session = &trace->cli->session;
+	const struct listing listing = {
+		.resource = &resource_cq,
+		.scope = trace->plan.scope,
+		.any_order = true,
+	};
+
+	resource_list(session, &listing, &census.sink);
+	/* By the next census their ids may have passed to others. */
+	tasks_clear(&session->tasks);
+	return census.count;
+}
+
+u64 cq_count_listed(struct trace *trace)
+{
+	return take_census(trace, NULL);
+}
+
+void cq_warn_of_silent(struct trace *trace, const struct cq_entries *active)
+{
+	const struct cq_trace *state = trace->state;
+
+	if (!probe_is_attached(trace->probe, "user_interrupt"))
+		return;
+	/* Devices that have come since the start count too. */
+	if (!trace->plan.scope.device)
+		session_forget(&trace->cli->session);
+	take_census(trace, active);
+	if (state->silent_cqs)
+		warning("%llu user %s raised no completion event (%s%s, pid %u): "
+			"a CQ that is busy-polled never enters the kernel and cannot be seen",
+			state->silent_cqs, state->silent_cqs == 1 ? "CQ" : "CQs",
+			state->silent_cqs == 1 ? "" : "the first in ", state->first_silent.comm,
+			state->first_silent.pid);
+}
