@@ -26,6 +26,13 @@ struct {
 	__type(value, struct channel_entry);
 } cq_channels SEC(".maps");
 
+/* By key: frees that found no room in the ring. Unheard of, they would keep their slots. */
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__type(key, __u64);
+	__type(value, struct cq_event);
+} cq_late_frees SEC(".maps");
+
 /*
  * 0 if the CQ is not wanted. Linux 6.12 searches all its types several times to
  * verify one load of a pointer from a tracepoint's argument, so each program has
@@ -54,6 +61,17 @@ static __noinline void identify(struct cq_identity *identity, const struct ib_cq
 	identity->vector = identity->owner.pid ? CQ_UNKNOWN : cq->comp_vector;
 }
 
+/* Once a jiffy, so that a busy CQ pays next to nothing for it. */
+static __always_inline void follow_rename(struct cq_stats *stats, const struct ib_cq *cq)
+{
+	const __u64 now = bpf_jiffies64();
+
+	if (stats->named_at == now)
+		return;
+	stats->named_at = now;
+	device_read(&stats->identity.device, BPF_CORE_READ(cq, device));
+}
+
 static __always_inline struct cq_stats *stats_find(__u64 key)
 {
 	return key ? stats_at(slot_find(key)) : NULL;
@@ -63,6 +81,8 @@ static __always_inline struct cq_stats *stats_find_or_add(__u64 key, const struc
 {
 	struct cq_stats *stats = stats_find(key);
 
+	if (stats)
+		follow_rename(stats, cq);
 	if (stats || !key)
 		return stats;
 	stats = stats_at(slot_claim(key));
@@ -115,13 +135,13 @@ static __always_inline void measure(struct cq_stats *stats, enum cq_event_type t
 		send_measure(stats, type, start, duration_ns);
 }
 
-static __always_inline void send_change(struct cq_event *event, const struct ib_cq *cq)
+static __always_inline bool send_change(struct cq_event *event, const struct ib_cq *cq)
 {
 	event->cpu = bpf_get_smp_processor_id();
 	event->time_ns = bpf_ktime_get_ns();
 	if (cq)
 		identify(&event->identity, cq);
-	event_send(event, sizeof(*event));
+	return event_send(event, sizeof(*event));
 }
 
 static __always_inline void send_free(__u64 key, const struct ib_cq *cq)
@@ -129,7 +149,8 @@ static __always_inline void send_free(__u64 key, const struct ib_cq *cq)
 	struct cq_event event = { .type = CQ_EVENT_FREE };
 
 	event.free.slot = slot_search(key, key);
-	send_change(&event, cq);
+	if (!send_change(&event, cq) && event.free.slot >= 0)
+		bpf_map_update_elem(&cq_late_frees, &key, &event, BPF_ANY);
 }
 
 SEC("tp_btf/cq_schedule")

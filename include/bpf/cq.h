@@ -36,7 +36,8 @@ struct cq_identity {
 struct cq_stats {
 	/* When each measure that is under way began, or 0. */
 	__u64 interrupted_at, rescheduled_at, polled_at;
-	__u64 polled; /* the size of the batch that is being handled */
+	__u64 polled;	/* the size of the batch that is being handled */
+	__u64 named_at; /* the jiffy in which the device's name was last read */
 
 	__u64 wakeups, reschedules, completions;
 	__u64 batches[CQ_MAX_BATCH]; /* by size, from 1 */

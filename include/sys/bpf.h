@@ -60,7 +60,7 @@ int probe_losses(const struct probe *probe, struct losses *losses, u64 *skipped)
 struct probe_table {
 	const char *name;
 	size_t key_size, value_size;
-	int (*compare_keys)(const void *a, const void *b);
+	int (*compare_keys)(const void *a, const void *b); /* NULL if any order will do */
 };
 
 int probe_lookup(const struct probe *probe, const struct probe_table *table, const void *key,

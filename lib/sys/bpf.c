@@ -64,15 +64,15 @@ static int set_constant(struct probe *probe, const char *section, const void *da
 static int open_object(struct probe *probe)
 {
 	const struct probe_config *config = &probe->config;
-	struct bpf_map *map;
 
 	*first_warning = '\0';
 	libbpf_set_print(keep_first_warning);
 	probe->object = bpf_object__open_mem(config->image, config->image_size, NULL);
 	if (!probe->object)
 		return libbpf_failed("open");
-	bpf_object__for_each_map(map, probe->object) if (!bpf_map__max_entries(map))
-		bpf_map__set_max_entries(map, config->table_size);
+	for (struct bpf_map *map = NULL; (map = bpf_object__next_map(probe->object, map));)
+		if (!bpf_map__max_entries(map))
+			bpf_map__set_max_entries(map, config->table_size);
 	if (config->ring_bytes)
 		bpf_map__set_max_entries(find_map(probe, "events"), config->ring_bytes);
 	return set_constant(probe, FILTER_SECTION, &config->filter, sizeof(config->filter)) ?:
@@ -85,6 +85,7 @@ static struct bpf_program *find_program(const struct probe *probe, const char *n
 	return bpf_object__find_program_by_name(probe->object, name);
 }
 
+/* libbpf's flag for attaching stays off until attach_option() has attached the program. */
 static void set_option(struct probe *probe, const struct probe_option *option, bool is_on)
 {
 	for (const char *const *name = option->programs; *name; name++) {
@@ -221,6 +222,8 @@ int probe_open(struct probe **opened, const struct probe_config *config)
 		probe_close(probe);
 	else
 		*opened = probe;
+	/* A warning that did no harm must not pass for the cause of a later failure. */
+	*first_warning = '\0';
 	return err;
 }
 
@@ -324,6 +327,13 @@ static int read_keys(const struct bpf_map *map, size_t key_size, char **keys, si
 	return errno == ENOENT ? 0 : libbpf_failed("query");
 }
 
+static int compare_keys(const void *a, const void *b, void *context)
+{
+	const struct probe_table *table = context;
+
+	return table->compare_keys ? table->compare_keys(a, b) : memcmp(a, b, table->key_size);
+}
+
 int probe_for_each(const struct probe *probe, const struct probe_table *table,
 		   probe_entry_fn *visit, void *context)
 {
@@ -332,7 +342,7 @@ int probe_for_each(const struct probe *probe, const struct probe_table *table,
 	int err = read_keys(find_map(probe, table->name), table->key_size, &keys, &count);
 
 	if (!err)
-		qsort(keys, count, table->key_size, table->compare_keys);
+		qsort_r(keys, count, table->key_size, compare_keys, (void *)table);
 	for (size_t i = 0; !err && i < count; i++) {
 		const char *key = keys + i * table->key_size;
 

@@ -28,13 +28,7 @@ static int compare_keys(const void *left, const void *right)
 	return compare_u64(a->started_at, b->started_at) ?: compare_u64(a->id, b->id);
 }
 
-static int compare_ids(const void *left, const void *right)
-{
-	return compare_u64(*(const u64 *)left, *(const u64 *)right);
-}
-
-static const struct probe_table attempts = { "attempts", sizeof(u64), sizeof(struct cm_attempt),
-					     compare_ids };
+static const struct probe_table attempts = { "attempts", sizeof(u64), sizeof(struct cm_attempt) };
 static const struct probe_table waiting = { "waiting", sizeof(struct cm_key), 1, compare_keys };
 
 static int put_attempt(struct trace *trace, const struct cm_attempt *attempt)

@@ -16,6 +16,8 @@
 
 static const struct probe_table keys = { "cq_keys", sizeof(u32), sizeof(u64) };
 static const struct probe_table figures = { "cq_figures", sizeof(u32), sizeof(struct cq_stats) };
+static const struct probe_table late_frees = { "cq_late_frees", sizeof(u64),
+					       sizeof(struct cq_event) };
 
 static u64 key_of(const struct cq_identity *identity)
 {
@@ -88,6 +90,20 @@ static int retire(struct trace *trace, const struct cq_event *event)
 	return err;
 }
 
+static int retire_late(void *context, const void *key)
+{
+	struct trace *trace = context;
+	struct cq_event event;
+	const int err = probe_lookup(trace->probe, &late_frees, key, &event);
+
+	return err ?: probe_delete(trace->probe, &late_frees, key) ?: retire(trace, &event);
+}
+
+static int tick(struct trace *trace)
+{
+	return probe_for_each(trace->probe, &late_frees, retire_late, trace);
+}
+
 static int draw(struct trace *trace, const struct cq_event *event)
 {
 	const struct record details = { &cq_event_schema, event };
@@ -154,7 +170,7 @@ static int report(struct trace *trace)
 {
 	const u64 now = clock_now();
 	struct cq_entries entries = {};
-	int err = read_entries(trace, &entries);
+	int err = tick(trace) ?: read_entries(trace, &entries);
 
 	for (size_t i = 0; !err && i < entries.count; i++)
 		err = put_summary(trace, entries.list[i], now, false);
@@ -220,6 +236,7 @@ int trace_cq(struct cli *cli)
 		.on_event = on_event,
 		.prepare = prepare,
 		.start = start,
+		.tick = tick,
 		.report = report,
 	};
 	const int result = trace_run(cli, &tracer, &state);

@@ -72,13 +72,15 @@ has_no_programs() {
 		'warning: not traced: the CQs of processes, because ib_uverbs is not loaded'
 }
 
-@test "trace: events that find no room are counted exactly" {
-	local script="kill -STOP \$PPID; nvme_read $ADDRESS 500; kill -CONT \$PPID" out=$BATS_TEST_TMPDIR/out
+@test "trace: events that find no room are counted exactly, and a CQ whose free is among them is let go" {
+	local out=$BATS_TEST_TMPDIR/out frees=2
 
-	rdma -o trace cq slower 0 -- bash -c "$script" >"$out" 2>"$out.err"
+	rdma -o trace cq slower 0 -- bash -c "kill -STOP \$PPID; nvme_read $ADDRESS 500
+		slow_reader sim0 1 0 >/dev/null; kill -CONT \$PPID" >"$out" 2>"$out.err"
 	[[ $(<"$out.err") =~ ([0-9]+)\ events\ lost:\ the\ output\ did\ not\ keep\ up ]]
 	assert_equal "$((BASH_REMATCH[1] + $(grep -c ' took ' "$out")))" \
-		"$(($(grep -oP ': count \K[0-9]+' "$out" | paste -sd+)))"
+		"$(($(grep -oP ': count \K[0-9]+' "$out" | paste -sd+) + frees))"
+	assert_regex "$(grep slow_reader "$out")" '^dev sim0 .* wakeups 1 .*freed '
 }
 
 @test "trace: stops after the duration, and ends a command that outlasts it" {

@@ -169,11 +169,12 @@ ftrace_totals() {
 }
 
 # Last, because it takes a device away.
-@test "trace cq: allocations and frees are events, and a freed CQ is reported once, under its device's name" {
+@test "trace cq: allocations and frees are events, and a freed CQ is reported once, under its device's latest name" {
 	trace events slower 4000000000 -- bash -ec "nvme_read $RXE 20; nvme_read $SIM 20
+		$IPROUTE2 dev set sim0 name sim1; nvme_read $SIM 1
 		$IPROUTE2 link delete rxe0; $IPROUTE2 link add rxe1 type rxe netdev d0"
 	check '($summaries | want((map([.ifname, .freed]) | unique - [["rxe1", null]]) ==
-				[["rxe0", true], ["sim0", null]] and any(.freed and .completions >= 20) and
+				[["rxe0", true], ["sim1", null]] and any(.freed and .completions >= 20) and
 				(group_by([.ifname, .cqn]) | all(length == 1)); "summaries")),
 		($summaries[] | select(.freed) | want(events_of("free") | length == 1; "free")),
 		($events | map(select(.event == "alloc")) | want(length > 0 and
