@@ -38,14 +38,32 @@ static int collect_objects(struct scrape *scrape, const struct device *device,
 				&reader.sink);
 }
 
+/* Whatever the failure was, ask the kernel whether it still has the device. */
+static bool is_removed(const struct device *device)
+{
+	return device_explain(device, -EINVAL) == -ENODEV;
+}
+
 static void run_collector(struct scrape *scrape, const char *name, collector_fn *collect,
 			  const struct device *device, const struct label *labels)
 {
 	const int err = collect(scrape, device, labels);
 
+	if (err && is_removed(device))
+		return;
 	if (err)
 		warning("cannot read the %s of %s: %s", name, device->name, strerror(-err));
 	exposition_add(&scrape->metrics, &success, LABEL(labels, "collector", name), !err);
+}
+
+/* A name can pass to a newer device while they are listed, and no series may come twice. */
+static bool has_lost_its_name(const struct session *session, const struct device *device)
+{
+	for (const struct device *newer = device + 1;
+	     newer < session->devices + session->device_count; newer++)
+		if (!strcmp(newer->name, device->name))
+			return true;
+	return false;
 }
 
 static int add_device(struct session *session, const struct device *device, void *context)
@@ -53,6 +71,9 @@ static int add_device(struct session *session, const struct device *device, void
 	const struct label *labels = LABEL(NULL, "device", device->name);
 	struct scrape *scrape = context;
 
+	if (has_lost_its_name(session, device))
+		return 0;
+	scrape->device_count++;
 	exposition_add(&scrape->metrics, &info,
 		       LABEL(labels, "firmware_version", device_firmware(device)), 1);
 	if (scrape->with_node_exporter)
@@ -66,11 +87,12 @@ static int add_device(struct session *session, const struct device *device, void
 
 int scrape_run(struct scrape *scrape, struct writer *out)
 {
-	const int err = for_each_device(scrape->session, &(const struct scope){}, add_device,
-					scrape);
+	int err;
 
+	scrape->device_count = 0;
+	err = for_each_device(scrape->session, &(const struct scope){}, add_device, scrape);
 	if (!err)
-		exposition_add(&scrape->metrics, &devices, NULL, scrape->session->device_count);
+		exposition_add(&scrape->metrics, &devices, NULL, scrape->device_count);
 	/* The next scrape inherits nothing: no device, no process, no half-read reply. */
 	session_close(scrape->session);
 	return exposition_finish(&scrape->metrics, out) ?: err;

@@ -10,7 +10,10 @@ struct scrape {
 	struct session *session;
 	u64 cgroup_limit; /* on each device; 0 for no series by cgroup */
 	bool with_node_exporter;
+
+	/* Of the scrape under way */
 	struct exposition metrics;
+	size_t device_count;
 };
 
 /* Fails only if the devices cannot be listed, or for want of memory. */

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-only
+# shellcheck disable=SC2154 # bats sets stderr
 #
 # rdma export: its text, its file, its server on loopback, and contrib/.
 
@@ -90,8 +91,18 @@ is_closed() {
 	assert_line --regexp '^rdma_cgroup_registered_bytes.device="c0",cgroup="/.*"} 10$'
 	prints "$(lines 'rdma_collector_success{device="'{'a0",collector="ports','b0",collector="'{objects,cgroups}}'"} 0')" \
 		grep '^rdma_collector.* 0$' <<<"$output"
-	# shellcheck disable=SC2154 # bats sets it
 	[[ $stderr == *'warning: cannot read the objects of b0: Input/output error'* ]]
+}
+
+@test "a device that goes during a scrape is no failure, and one that takes its name gives no series twice" {
+	scene 'device a0 1' "$UP" 'object pd 1 module=nvme' 'vanish 1' 'device b0 1 fw=old' "$UP" \
+		'device b0 1 fw=new' "$UP" 'object pd 1 module=nvme'
+	run -0 --separate-stderr rdma export cgroups
+	assert_equal "$stderr" ''
+	refute_line --regexp '^rdma_collector_success.* 0$|^rdma_cgroup.*"a0"|"old"'
+	assert_line 'rdma_cgroup_objects{device="b0",cgroup="[kernel]",kind="pd"} 1'
+	assert_line 'rdma_devices 2'
+	prints '' uniq -d < <(grep -v '^#' <<<"$output" | sed 's/} .*//' | sort)
 }
 
 @test "a textfile is replaced whole, or not at all" {
