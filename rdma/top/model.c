@@ -147,16 +147,14 @@ static int sample_qps(struct model *model, u32 pid)
 
 int model_sample_owners(struct model *model, enum subject owners, u32 pid)
 {
+	session_forget(model->session);
 	return sample_usage(model, owners) ?: sample_qps(model, pid);
 }
 
 int model_sample(struct model *model, enum subject owners, u32 pid)
 {
-	int err;
-
 	session_forget(model->session);
-	err = tolerate(session_load_devices(model->session));
-	return err ?: sample_ports(model) ?: model_sample_owners(model, owners, pid);
+	return sample_ports(model) ?: sample_usage(model, owners) ?: sample_qps(model, pid);
 }
 
 void model_free(struct model *model)

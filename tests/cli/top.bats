@@ -22,6 +22,13 @@ start_process() {
 	until [[ $(<"/proc/$!/comm") == "$1" ]]; do sleep 0.01; done
 }
 
+# $! is called bash until a line comes through the file "gate", and then gamma.
+start_renaming_process() {
+	mkfifo gate
+	bash -c 'read -r _ <gate; printf gamma >/proc/$$/comm; read -r _ <gate' 3>&- &
+	processes+=($!)
+}
+
 setup() {
 	unset NO_COLOR
 	cd "$BATS_TEST_TMPDIR" || return
@@ -108,6 +115,17 @@ top_pid() {
 	shows Cgroups
 	press q
 	shows 'status 0'
+}
+
+@test "a view that a key opens has the names of now, not of the last sample" {
+	start_renaming_process
+	scene 'device a0 1' "$ACTIVE" "object qp 1 pid=$!"
+	term_start 80 24 'rdma top interval 600'
+	shows "$! +bash"
+	echo >gate
+	until [[ $(<"/proc/$!/comm") == gamma ]]; do sleep 0.01; done
+	press Enter
+	shows "QPs of $! gamma: 1"
 }
 
 @test "it follows the terminal's size, however small" {
