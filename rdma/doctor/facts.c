@@ -11,9 +11,10 @@
 static int take_sample(struct session *session, const struct scope *scope, struct facts *facts)
 {
 	const struct usage_query query = { BY_PROCESS, *scope, facts->pid };
+	struct usage_report *sample = &facts->samples[facts->sample_count++];
 
 	tasks_clear(&session->tasks);
-	return usage_collect(session, &query, &facts->samples[facts->sample_count++]);
+	return unless_removed(scope, usage_collect(session, &query, sample));
 }
 
 static bool suspects_leak(const struct facts *facts)
@@ -97,10 +98,10 @@ static int gather_limits(struct session *session, struct facts *facts)
 
 int facts_gather(struct session *session, const struct scope *scope, struct facts *facts)
 {
-	int err = take_samples(session, scope, facts) ?:
-							facts_gather_devices(session, scope, facts);
+	int err = take_samples(session, scope, facts);
 
 	facts->sees_all_processes = in_host_pid_namespace() && has_host_capability(CAP_SYS_PTRACE);
+	err = err ?: facts_gather_devices(session, scope, facts);
 	return err ?: facts_gather_ports(session, scope, facts) ?: gather_limits(session, facts);
 }
 

@@ -3,6 +3,8 @@
 #ifndef RDMA_DOCTOR_FACTS_H
 #define RDMA_DOCTOR_FACTS_H
 
+#include <errno.h>
+
 #include "obj/device.h"
 #include "obj/gid.h"
 #include "obj/usage.h"
@@ -77,11 +79,18 @@ void facts_free(struct facts *facts);
 int facts_gather_devices(struct session *session, const struct scope *scope, struct facts *facts);
 int facts_gather_ports(struct session *session, const struct scope *scope, struct facts *facts);
 
+/* A device that goes leaves the others to be checked, unless it is the one asked about. */
+static inline int unless_removed(const struct scope *scope, int err)
+{
+	return err == -ENODEV && !scope->device ? 0 : err;
+}
+
 static inline const struct usage_report *last_sample(const struct facts *facts)
 {
 	return &facts->samples[facts->sample_count - 1];
 }
 
+/* facts_leaks.c */
 /* The row of process @pid, or NULL. */
 const struct usage *sample_find(const struct usage_report *sample, u64 pid);
 /* Do the samples so far look as if @row, from the last one, were leaking? */

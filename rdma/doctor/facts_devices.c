@@ -48,6 +48,7 @@ static int add_device(struct session *session, const struct device *device, void
 	struct facts *all = context;
 	struct device_facts *facts = array_add(all->devices, all->device_count);
 	struct stat node;
+	int err;
 
 	if (!facts)
 		return -ENOMEM;
@@ -58,7 +59,13 @@ static int add_device(struct session *session, const struct device *device, void
 				 node.st_rdev == facts->node.number;
 	if (facts->node_is_present)
 		verbs_device_limits(device->name, &facts->limits);
-	return count_objects(session, device, &facts->used);
+	/* Last, so that what is missing because the device has just gone becomes no finding. */
+	err = device_explain(device, count_objects(session, device, &facts->used));
+	if (err == -ENODEV) {
+		warning("%s was removed during the check", device->name);
+		all->device_count--;
+	}
+	return err;
 }
 
 /* The kernel makes a node for every device, whichever namespace it is in. */
@@ -81,7 +88,7 @@ int facts_gather_devices(struct session *session, const struct scope *scope, str
 	facts->visible_devices = session->device_count;
 	facts->hidden_devices = facts->netns_is_shared ? 0 : count_hidden(session);
 	facts->has_cm_node = stat_node(session, "rdma_cm", &node);
-	return err ?: for_each_device(session, scope, add_device, facts);
+	return err ?: unless_removed(scope, for_each_device(session, scope, add_device, facts));
 }
 
 static struct port_facts *find_port(const struct facts *facts, const struct device *device,
@@ -145,7 +152,7 @@ static int gather_gids(struct session *session, const struct scope *scope, struc
 {
 	const struct gids *tables = &facts->gid_tables;
 
-	facts->has_gids = !gids_read(session, scope, &facts->gid_tables);
+	facts->has_gids = !unless_removed(scope, gids_read(session, scope, &facts->gid_tables));
 	if (!facts->has_gids)
 		warning("GIDs are not checked (%s)", error_message());
 	for (size_t i = 0; i < tables->count; i++) {
@@ -172,7 +179,6 @@ int facts_gather_ports(struct session *session, const struct scope *scope, struc
 		for (size_t j = 0; j < ports->count && !err; j++)
 			if (ports->list[j].device_index == facts->devices[i].device->index)
 				err = add_port(session, facts, &facts->devices[i], &ports->list[j]);
-	return err						  ?:
-		       resource_list(session, &qps, &reader.sink) ?:
-		       gather_gids(session, scope, facts);
+	err = err ?: unless_removed(scope, resource_list(session, &qps, &reader.sink));
+	return err ?: gather_gids(session, scope, facts);
 }
