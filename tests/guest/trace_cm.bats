@@ -55,6 +55,10 @@ teardown_file() {
 	clear_scene
 }
 
+teardown() {
+	stop_background
+}
+
 # holds FILTER: true of the attempts outside the storm, in which on(ROLE; PORT) picks
 # those of the programs on that port. Each has what its program printed as .seen.
 holds() {
@@ -125,19 +129,22 @@ holds() {
 	END
 }
 
-@test "trace cm: filters, events, text and the timeline" {
-	local timeline=$BATS_TEST_TMPDIR/timeline
+@test "trace cm: filters, events, intervals, text and the timeline" {
+	local timeline=$BATS_TEST_TMPDIR/timeline out=$BATS_TEST_TMPDIR/out
 
-	run -0 rdma trace cm port 7002 addr $SIM.1 failed events perfetto "$timeline" -- bash -ec "{
+	rdma trace cm port 7002 addr $SIM.1 failed events interval 0.2 perfetto "$timeline" -- bash -ec "{
 		cm_peer connect $RXE.1 7002 1 60000
 		cm_peer connect $SIM.1 7003 1 60000
 		cm_peer datagram $SIM.1 7002 1 60000
+		await grep -q '^attempts 1 rejected' $out
 		cm_peer accept $SIM.1 7002 1 0 cm_peer connect $SIM.1 7002 1 60000
 		$IPROUTE2 link add sim1 type sim netdev d0
 		$IPROUTE2 link delete sim1
-	} >/dev/null"
+	} >/dev/null" >"$out" 2>&1
+	run cat "$out"
 	assert_line --regexp "^dev sim0 .*comm cm_peer role active .*dst-addr $SIM.1:7002 .*outcome rejected .*nobody listens"
 	assert_line --regexp '^attempts 1 rejected 1 lost 0'
+	assert_equal "$(grep -cE '^(attempts .*rejected|phase total )' "$out")" 2
 	assert_line --regexp "^    count 1 peer $SIM.1 outcome rejected reason nobody listens"
 	refute_output --regexp "rxe0|:7003|outcome established"
 	assert_equal "$(sed -n 's/.* event \([^ ]*\).*/\1/p' <<<"$output" | LC_ALL=C sort -u | xargs)" \
@@ -152,10 +159,12 @@ holds() {
 }
 
 # The ids stay until the program ends, and are more than the table and the ring can hold.
-@test "trace cm: attempts that find no room are counted exactly" {
+@test "trace cm: attempts that find no room are counted exactly, and those of other processes are not" {
 	cd "$BATS_TEST_TMPDIR"
-	rdma -j trace cm -- sh -c 'kill -STOP $PPID; cm_peer connect 203.0.113.1 7007 16500 0; kill -CONT $PPID' \
-		>records 2>warnings
+	mkfifo gate
+	background /dev/null sh -c 'read -r _ <gate; exec cm_peer connect 203.0.113.1 7007 16500 0'
+	rdma -j trace cm pid $! -- sh -c "cm_peer connect 203.0.113.1 7007 1 0; kill -STOP \$PPID
+		echo >gate; tail -s 0.1 --pid $! -f /dev/null; kill -CONT \$PPID" >records 2>warnings
 	tail -n 1 records | jq -e --argjson records "$(grep -c '"type":"attempt"' records)" \
 		'.attempts == $records and .attempts + .lost == 16500 and .lost > 116'
 	assert_regex "$(<warnings)" '116 events lost: too many objects.*lost: the output did not keep up'

@@ -23,6 +23,10 @@ teardown_file() {
 	clear_scene
 }
 
+teardown() {
+	stop_background
+}
+
 # record TRACER SCRIPT
 record() {
 	cd "$BATS_TEST_TMPDIR" || return
@@ -82,11 +86,23 @@ holds() {
 		last.failures == (only("failure") | length)'
 }
 
-@test "trace qp and mr: filters, text and timelines" {
+@test "trace qp and mr: filters, intervals, text and timelines" {
 	cd "$BATS_TEST_TMPDIR"
-	run -0 --separate-stderr rdma trace qp dev rxe0 failed perfetto qp.json -- \
-		rdma trace mr dev rxe0 events perfetto mr.json -- \
-		bash -ec 'for dev in rxe0 sim0; do verbs_faults $dev paths; done >/dev/null'
+	mkfifo gate
+	background /dev/null sh -c 'read -r _ <gate; exec verbs_faults rxe0 paths'
+	export -f await
+	# A port's events pass any pid, so only dev keeps those of sim0 out.
+	rdma trace qp dev rxe0 pid $! failed interval 0.2 perfetto qp.json -- \
+		rdma trace mr dev rxe0 events interval 0.2 perfetto mr.json -- bash -ec "{
+			echo >gate; tail -s 0.1 --pid $! -f /dev/null
+			await grep -q ^summary out; await grep -q ' registrations ' out
+			verbs_faults rxe0 paths; verbs_faults sim0 paths
+			ip link set d1 down; ip link set d1 up
+		} >/dev/null" >out
+	assert_equal "$(grep ^failure out | grep -oP ' pid \K[0-9]+' | sort -u)" $!
+	assert_equal "$(($(grep -oP '^summary .* failures \K[0-9]+' out | paste -sd+)))" "$(grep -c ^failure out)"
+	assert_equal "$(($(grep -oP ' registrations \K[0-9]+' out | paste -sd+)))" "$(grep -c ^registration out)"
+	run cat out
 	assert_line --regexp '^failure dev rxe0 .* comm verbs_faults from INIT state RTR sgid_index 7 .* is empty'
 	assert_line --regexp '^registration dev rxe0 .* operation reg_mr size 1.0MiB took '
 	assert_line --regexp '^ +1.0MiB - +2.0MiB +1 \|#{40}$'
