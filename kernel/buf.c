@@ -24,9 +24,11 @@ static const struct ib_sge *seek(struct cursor *cursor)
 	for (; cursor->index < buf->num_sge; cursor->index++) {
 		const struct ib_sge *sge = &buf->sge[cursor->index];
 
-		if (cursor->offset < sge->length)
-			return cursor->hold.key || sim_key_get(buf, sge, &cursor->hold) ? sge :
-											  NULL;
+		if (cursor->offset < sge->length) {
+			bool held = cursor->hold.key || sim_key_get(buf, sge, &cursor->hold);
+
+			return held ? sge : NULL;
+		}
 		cursor->offset -= sge->length;
 		sim_key_put(&cursor->hold);
 	}
@@ -67,42 +69,43 @@ static bool is_revoked(const struct cursor *cursor)
 	return cursor->hold.mr && READ_ONCE(cursor->hold.mr->revoked);
 }
 
-static enum sim_fault copy_mapped(const struct cursor *to, const struct cursor *from, size_t length)
+static enum sim_copy_fault copy_mapped(const struct cursor *to, const struct cursor *from,
+				       size_t length)
 {
-	enum sim_fault fault = SIM_FAULT_NONE;
+	enum sim_copy_fault fault = SIM_COPY_OK;
 
 	rcu_read_lock();
 	if (is_revoked(from))
-		fault = SIM_FAULT_SOURCE;
+		fault = SIM_COPY_BAD_SOURCE;
 	else if (is_revoked(to))
-		fault = SIM_FAULT_DEST;
+		fault = SIM_COPY_BAD_DEST;
 	else
 		memcpy(to->span.addr, from->span.addr, length);
 	rcu_read_unlock();
 	return fault;
 }
 
-static enum sim_fault copy_spans(struct cursor *to, struct cursor *from, size_t length)
+static enum sim_copy_fault copy_spans(struct cursor *to, struct cursor *from, size_t length)
 {
 	size_t since_resched = 0;
 
 	while (length) {
 		size_t readable, writable, step;
-		enum sim_fault fault;
+		enum sim_copy_fault fault;
 
 		readable = map(from);
 		if (!readable)
-			return SIM_FAULT_SOURCE;
+			return SIM_COPY_BAD_SOURCE;
 		writable = map(to);
 		if (!writable) {
 			unmap(from, 0);
-			return SIM_FAULT_DEST;
+			return SIM_COPY_BAD_DEST;
 		}
 		step = min3(readable, writable, length);
 		fault = copy_mapped(to, from, step);
 		unmap(to, step);
 		unmap(from, step);
-		if (fault != SIM_FAULT_NONE)
+		if (fault != SIM_COPY_OK)
 			return fault;
 
 		length -= step;
@@ -112,16 +115,16 @@ static enum sim_fault copy_spans(struct cursor *to, struct cursor *from, size_t 
 			cond_resched();
 		}
 	}
-	return SIM_FAULT_NONE;
+	return SIM_COPY_OK;
 }
 
 /* Copies the first @length bytes of @source to @offset in @dest. */
-enum sim_fault sim_buf_copy(const struct sim_buf *dest, u32 offset, const struct sim_buf *source,
-			    u32 length)
+enum sim_copy_fault sim_buf_copy(const struct sim_buf *dest, u32 offset,
+				 const struct sim_buf *source, u32 length)
 {
 	struct cursor to = { .buf = dest, .write = true, .offset = offset };
 	struct cursor from = { .buf = source };
-	enum sim_fault fault = copy_spans(&to, &from, length);
+	enum sim_copy_fault fault = copy_spans(&to, &from, length);
 
 	sim_key_put(&to.hold);
 	sim_key_put(&from.hold);
@@ -153,11 +156,22 @@ bool sim_buf_allowed(const struct sim_buf *buf)
 	return true;
 }
 
-/*
- * Adds @operand to the buffer's first word or, given @swap, compares and swaps.
- * Without @old, it stores @operand.
- */
-static bool update_word(const struct sim_buf *buf, u64 operand, const u64 *swap, u64 *old)
+/* Returns the word's old value. A store has none to give. */
+static u64 apply(atomic64_t *word, const struct sim_atomic *atomic)
+{
+	switch (atomic->action) {
+	case SIM_FETCH_ADD:
+		return atomic64_fetch_add(atomic->operand, word);
+	case SIM_COMPARE_SWAP:
+		return atomic64_cmpxchg(word, atomic->operand, atomic->swap);
+	default:
+		atomic64_set_release(word, atomic->operand);
+		return 0;
+	}
+}
+
+/* Works on the buffer's first word, which must be aligned and in one piece. */
+bool sim_buf_atomic(const struct sim_buf *buf, struct sim_atomic *atomic)
 {
 	struct cursor cursor = { .buf = buf, .write = true };
 	size_t length = map(&cursor);
@@ -166,29 +180,11 @@ static bool update_word(const struct sim_buf *buf, u64 operand, const u64 *swap,
 
 	rcu_read_lock();
 	usable &= !is_revoked(&cursor);
-	if (usable && !old)
-		atomic64_set_release(word, operand);
-	else if (usable)
-		*old = swap ? atomic64_cmpxchg(word, operand, *swap) :
-			      atomic64_fetch_add(operand, word);
+	if (usable)
+		atomic->old = apply(word, atomic);
 	rcu_read_unlock();
 	if (length)
 		unmap(&cursor, usable ? sizeof(*word) : 0);
 	sim_key_put(&cursor.hold);
 	return usable;
-}
-
-bool sim_buf_store(const struct sim_buf *buf, u64 value)
-{
-	return update_word(buf, value, NULL, NULL);
-}
-
-bool sim_buf_fetch_add(const struct sim_buf *buf, u64 add, u64 *old)
-{
-	return update_word(buf, add, NULL, old);
-}
-
-bool sim_buf_compare_swap(const struct sim_buf *buf, u64 compare, u64 swap, u64 *old)
-{
-	return update_word(buf, compare, &swap, old);
 }

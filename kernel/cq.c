@@ -2,7 +2,6 @@
 /* Completion queues. A process's ring holds struct ib_uverbs_wc, the kernel's struct ib_wc. */
 #include "compat.h"
 #include "cq.h"
-#include "inspect.h"
 #include "ring.h"
 #include "sim.h"
 

@@ -50,15 +50,13 @@ static int fail_qp(void *ibdev, u64 qpn)
 	if (!qp)
 		return -ENOENT;
 
-	mutex_lock(&qp->req.lock);
-	mutex_lock(&qp->resp.lock);
+	sim_qp_lock_halves(qp);
 	was_sound = sim_qp_state(qp) != IB_QPS_ERR;
 	sim_qp_blame(qp, RDMA_SIM_ERR_INJECTED, IB_WC_SUCCESS);
 	sim_qp_fail(qp, IB_QPS_ERR);
 	if (was_sound)
 		sim_qp_event(qp, IB_EVENT_QP_FATAL);
-	mutex_unlock(&qp->resp.lock);
-	mutex_unlock(&qp->req.lock);
+	sim_qp_unlock_halves(qp);
 	sim_qp_put(qp);
 	return 0;
 }

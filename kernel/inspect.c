@@ -7,8 +7,9 @@
 #include <net/netlink.h>
 
 #include "compat.h"
-#include "inspect.h"
+#include "cq.h"
 #include "qp.h"
+#include "srq.h"
 
 static const char *const cause_names[] = {
 	[RDMA_SIM_ERR_NONE] = "none",	      [RDMA_SIM_ERR_MODIFY] = "modify",
@@ -83,8 +84,7 @@ static void snapshot_attributes(const struct sim_qp *qp, struct rdma_sim_raw_qp 
 
 static void snapshot_qp(struct sim_qp *qp, struct rdma_sim_raw_qp *raw)
 {
-	mutex_lock(&qp->req.lock);
-	mutex_lock(&qp->resp.lock);
+	sim_qp_lock_halves(qp);
 	snapshot_attributes(qp, raw);
 
 	spin_lock(&qp->lock);
@@ -95,8 +95,7 @@ static void snapshot_qp(struct sim_qp *qp, struct rdma_sim_raw_qp *raw)
 		raw->err_status = qp->err_status;
 	}
 	spin_unlock(&qp->lock);
-	mutex_unlock(&qp->resp.lock);
-	mutex_unlock(&qp->req.lock);
+	sim_qp_unlock_halves(qp);
 }
 
 /* These return true if the message is full. */

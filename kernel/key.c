@@ -98,7 +98,7 @@ int sim_key_close(struct sim_key *key)
 	xa_unlock(keys);
 	if (busy)
 		return -EBUSY;
-	wait_var_event(&key->entry, !atomic_read_acquire(&key->entry.users));
+	sim_entry_wait(&key->entry);
 	return 0;
 }
 
@@ -128,9 +128,9 @@ bool sim_key_get(const struct sim_buf *buf, const struct ib_sge *range, struct s
 	allowed = key && sim_key_allows(key, &wanted) && serves(key, buf);
 	if (allowed) {
 		*hold = (struct sim_hold){ key, key->mr, range->addr + key->shift };
-		atomic_inc(&key->entry.users);
+		sim_entry_get(&key->entry);
 		if (is_window(key))
-			atomic_inc(&key->mr->key.entry.users);
+			sim_entry_get(&key->mr->key.entry);
 	}
 	xa_unlock(keys);
 	return allowed;
@@ -175,8 +175,8 @@ static struct sim_entry *find_draining(struct xarray *keys, u32 value)
 
 	xa_lock(keys);
 	entry = xa_load(keys, value >> SIM_KEY_TAG_BITS);
-	if (entry && (container_of(entry, struct sim_key, entry)->valid ||
-		      !atomic_read_acquire(&entry->users)))
+	if (entry &&
+	    (container_of(entry, struct sim_key, entry)->valid || sim_entry_is_idle(entry)))
 		entry = NULL;
 	xa_unlock(keys);
 	return entry;

@@ -59,7 +59,7 @@ struct sim_qp *sim_mcast_get_next(const union ib_gid *group, struct sim_qp *prev
 	member = to_member(rb_find_first(&key, &members, compare_later));
 	if (member) {
 		qp = member->key.qp;
-		atomic_inc(&qp->entry.users);
+		sim_entry_get(&qp->entry);
 	}
 	mutex_unlock(&members_lock);
 	return qp;

@@ -3,6 +3,7 @@
 #ifndef RDMA_SIM_MEM_H
 #define RDMA_SIM_MEM_H
 
+#include "opcode.h"
 #include "rdma_sim_abi.h"
 #include "sim.h"
 
@@ -104,10 +105,17 @@ struct sim_buf {
 	u64 length;
 };
 
-enum sim_fault {
-	SIM_FAULT_NONE,
-	SIM_FAULT_SOURCE,
-	SIM_FAULT_DEST,
+struct sim_atomic {
+	enum sim_action action;
+	u64 operand; /* to add, to compare with or to store */
+	u64 swap;
+	u64 old; /* the result */
+};
+
+enum sim_copy_fault {
+	SIM_COPY_OK,
+	SIM_COPY_BAD_SOURCE,
+	SIM_COPY_BAD_DEST,
 };
 
 static inline struct sim_mr *to_sim_mr(struct ib_mr *ibmr)
@@ -145,11 +153,9 @@ const char *sim_peer_name(const struct sim_mr *mr);
 struct sim_buf sim_buf_of_keys(const struct ib_pd *pd, const struct ib_sge *sge, u32 num_sge,
 			       u32 access);
 bool sim_buf_allowed(const struct sim_buf *buf);
-enum sim_fault sim_buf_copy(const struct sim_buf *dest, u32 offset, const struct sim_buf *source,
-			    u32 length);
-bool sim_buf_store(const struct sim_buf *buf, u64 value);
-bool sim_buf_fetch_add(const struct sim_buf *buf, u64 add, u64 *old);
-bool sim_buf_compare_swap(const struct sim_buf *buf, u64 compare, u64 swap, u64 *old);
+enum sim_copy_fault sim_buf_copy(const struct sim_buf *dest, u32 offset,
+				 const struct sim_buf *source, u32 length);
+bool sim_buf_atomic(const struct sim_buf *buf, struct sim_atomic *atomic);
 
 static inline struct sim_buf sim_buf_of_data(void *data, u32 length)
 {

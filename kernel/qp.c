@@ -236,11 +236,9 @@ static int sim_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 
 	/* With no peer inside it and in RESET, nothing starts the timer or the work again. */
 	sim_table_remove(&to_sim_device(ibqp->device)->qps, &qp->entry);
-	mutex_lock(&qp->req.lock);
-	mutex_lock(&qp->resp.lock);
+	sim_qp_lock_halves(qp);
 	sim_qp_reset(qp);
-	mutex_unlock(&qp->resp.lock);
-	mutex_unlock(&qp->req.lock);
+	sim_qp_unlock_halves(qp);
 	cancel_work_sync(&qp->work);
 
 	destroy_queues(qp);

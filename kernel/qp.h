@@ -94,6 +94,18 @@ static inline bool sim_qp_is_draining(const struct sim_qp *qp)
 	return sim_qp_state(qp) == IB_QPS_SQD && qp->req.retry_at;
 }
 
+static inline void sim_qp_lock_halves(struct sim_qp *qp)
+{
+	mutex_lock(&qp->req.lock);
+	mutex_lock(&qp->resp.lock);
+}
+
+static inline void sim_qp_unlock_halves(struct sim_qp *qp)
+{
+	mutex_unlock(&qp->resp.lock);
+	mutex_unlock(&qp->req.lock);
+}
+
 /* Has sim_qp_run() called from a worker. Any context. */
 static inline void sim_qp_schedule(struct sim_qp *qp)
 {

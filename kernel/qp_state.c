@@ -178,11 +178,9 @@ static int sim_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	if (mask & (~IB_QP_ATTR_STANDARD_BITS | UNSUPPORTED_ATTRS))
 		return -EOPNOTSUPP;
 
-	mutex_lock(&qp->req.lock);
-	mutex_lock(&qp->resp.lock);
+	sim_qp_lock_halves(qp);
 	err = modify_locked(qp, attr, mask);
-	mutex_unlock(&qp->resp.lock);
-	mutex_unlock(&qp->req.lock);
+	sim_qp_unlock_halves(qp);
 	if (err)
 		return err;
 
@@ -199,16 +197,14 @@ static int sim_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 {
 	struct sim_qp *qp = to_sim_qp(ibqp);
 
-	mutex_lock(&qp->req.lock);
-	mutex_lock(&qp->resp.lock);
+	sim_qp_lock_halves(qp);
 	*attr = qp->attr;
 	attr->qp_state = sim_qp_state(qp);
 	attr->cur_qp_state = attr->qp_state;
 	attr->sq_draining = sim_qp_is_draining(qp);
 	attr->sq_psn = qp->req.psn;
 	attr->rq_psn = qp->resp.psn;
-	mutex_unlock(&qp->resp.lock);
-	mutex_unlock(&qp->req.lock);
+	sim_qp_unlock_halves(qp);
 
 	*init = (struct ib_qp_init_attr){
 		.qp_context = ibqp->qp_context,

@@ -179,7 +179,7 @@ static void accept(struct sim_qp *qp, const struct sim_message *msg)
 	sim_count_traffic(qp, sim_message_inbound(msg), sim_message_outbound(msg));
 }
 
-static enum sim_fault copy_datagram(const struct sim_buf *dest, const struct sim_message *msg)
+static enum sim_copy_fault copy_datagram(const struct sim_buf *dest, const struct sim_message *msg)
 {
 	union rdma_network_hdr hdr;
 	struct sim_buf grh = sim_buf_of_data(&hdr, GRH_BYTES);
@@ -192,7 +192,7 @@ static enum sim_fault copy_datagram(const struct sim_buf *dest, const struct sim
 static enum ib_wc_status respond_to_send(struct sim_qp *qp, struct sim_message *msg)
 {
 	bool datagram = sim_qp_is_datagram(qp);
-	enum sim_fault fault;
+	enum sim_copy_fault fault;
 	struct sim_recv recv;
 	struct sim_buf dest;
 
@@ -207,9 +207,9 @@ static enum ib_wc_status respond_to_send(struct sim_qp *qp, struct sim_message *
 
 	fault = datagram ? copy_datagram(&dest, msg) :
 			   sim_buf_copy(&dest, 0, &msg->local, msg->length);
-	if (fault == SIM_FAULT_SOURCE)
+	if (fault == SIM_COPY_BAD_SOURCE)
 		return abort_recv(qp, &recv);
-	if (fault == SIM_FAULT_DEST)
+	if (fault == SIM_COPY_BAD_DEST)
 		return fail_recv(qp, &recv, IB_WC_LOC_PROT_ERR);
 	if (msg->send->op->invalidates &&
 	    !sim_key_invalidate(qp->ibqp.pd, msg->send->invalidate_rkey))
@@ -222,13 +222,13 @@ static enum ib_wc_status respond_to_send(struct sim_qp *qp, struct sim_message *
 
 /* Turns the outcome of a one-sided access into the answer. */
 static enum ib_wc_status finish_access(struct sim_qp *qp, const struct sim_message *msg,
-				       enum sim_fault fault, enum sim_stat stat)
+				       enum sim_copy_fault fault, enum sim_stat stat)
 {
-	enum sim_fault ours = msg->send->op->fetches ? SIM_FAULT_SOURCE : SIM_FAULT_DEST;
+	enum sim_copy_fault ours = msg->send->op->fetches ? SIM_COPY_BAD_SOURCE : SIM_COPY_BAD_DEST;
 
 	if (fault == ours)
 		return refuse(qp, IB_WC_REM_ACCESS_ERR);
-	if (fault != SIM_FAULT_NONE)
+	if (fault != SIM_COPY_OK)
 		return IB_WC_LOC_PROT_ERR;
 	sim_count(qp, stat);
 	accept(qp, msg);
@@ -267,34 +267,33 @@ static enum ib_wc_status respond_to_atomic(struct sim_qp *qp, const struct sim_m
 					   const struct sim_buf *target)
 {
 	const struct sim_send *send = msg->send;
-	u64 old = 0;
-	struct sim_buf result = sim_buf_of_data(&old, sizeof(old));
-	enum sim_fault fault;
-	bool done;
+	struct sim_atomic atomic = {
+		.action = send->op->action,
+		.operand = send->remote.compare_add,
+		.swap = send->remote.swap,
+	};
+	struct sim_buf result = sim_buf_of_data(&atomic.old, sizeof(atomic.old));
+	enum sim_copy_fault fault = SIM_COPY_BAD_SOURCE;
 
-	if (!IS_ALIGNED(send->remote.addr, sizeof(old)))
+	if (!IS_ALIGNED(send->remote.addr, sizeof(u64)))
 		return refuse(qp, IB_WC_REM_INV_REQ_ERR);
-	if (send->op->action == SIM_FETCH_ADD)
-		done = sim_buf_fetch_add(target, send->remote.compare_add, &old);
-	else
-		done = sim_buf_compare_swap(target, send->remote.compare_add, send->remote.swap,
-					    &old);
-	fault = done ? sim_buf_copy(&msg->local, 0, &result, sizeof(old)) : SIM_FAULT_SOURCE;
+	if (sim_buf_atomic(target, &atomic))
+		fault = sim_buf_copy(&msg->local, 0, &result, sizeof(u64));
 	return finish_access(qp, msg, fault, SIM_RX_ATOMIC_REQUESTS);
 }
 
 static enum ib_wc_status respond_to_atomic_write(struct sim_qp *qp, const struct sim_message *msg,
 						 const struct sim_buf *target)
 {
-	u64 value = 0;
-	struct sim_buf word = sim_buf_of_data(&value, sizeof(value));
-	enum sim_fault fault;
+	struct sim_atomic store = { .action = SIM_ATOMIC_WRITE };
+	struct sim_buf word = sim_buf_of_data(&store.operand, sizeof(store.operand));
+	enum sim_copy_fault fault;
 
-	if (msg->length != sizeof(value) || !IS_ALIGNED(msg->send->remote.addr, sizeof(value)))
+	if (msg->length != sizeof(u64) || !IS_ALIGNED(msg->send->remote.addr, sizeof(u64)))
 		return refuse(qp, IB_WC_REM_INV_REQ_ERR);
-	fault = sim_buf_copy(&word, 0, &msg->local, sizeof(value));
-	if (fault == SIM_FAULT_NONE && !sim_buf_store(target, value))
-		fault = SIM_FAULT_DEST;
+	fault = sim_buf_copy(&word, 0, &msg->local, sizeof(u64));
+	if (fault == SIM_COPY_OK && !sim_buf_atomic(target, &store))
+		fault = SIM_COPY_BAD_DEST;
 	return finish_access(qp, msg, fault, SIM_RX_WRITE_REQUESTS);
 }
 

@@ -89,6 +89,16 @@ struct mminfo sim_ring_mminfo(const struct sim_ring *ring)
 	};
 }
 
+struct rdma_sim_raw_ring sim_ring_snapshot(const struct sim_ring *ring)
+{
+	return (struct rdma_sim_raw_ring){
+		.capacity = sim_ring_capacity(ring),
+		.slot_bytes = 1U << ring->slot_shift,
+		.producer = sim_ring_producer(ring),
+		.consumer = sim_ring_consumer(ring),
+	};
+}
+
 /* The mapping takes its own page references, so it can outlive ring, device and module. */
 static int map_ring(const struct sim_ring *ring, struct vm_area_struct *vma)
 {

@@ -6,6 +6,8 @@
 #include <rdma/ib_verbs.h>
 #include <rdma/rdma_user_rxe.h>
 
+#include "rdma_sim_abi.h"
+
 /*
  * A process can rewrite all of @shared at any moment. So the geometry and the
  * indices that the driver moves are kept here, and its index is masked on every
@@ -26,6 +28,7 @@ struct sim_ring *sim_ring_create(u32 entries, size_t entry_size, struct ib_udata
 void sim_ring_destroy(struct sim_ring *ring);
 int sim_ring_replace(struct sim_ring **ring, struct sim_ring **spare, u32 from, u32 to);
 struct mminfo sim_ring_mminfo(const struct sim_ring *ring);
+struct rdma_sim_raw_ring sim_ring_snapshot(const struct sim_ring *ring);
 
 static inline int sim_respond_to_user(struct ib_udata *udata, void *resp, size_t size)
 {

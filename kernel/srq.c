@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Shared receive queues: a receive queue that can be resized and warns when it runs low. */
-#include "inspect.h"
 #include "srq.h"
 
 struct sim_srq {

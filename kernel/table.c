@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Objects that the data path finds by number. */
-#include <linux/sched.h>
-
 #include "table.h"
 
 void sim_table_init(struct sim_table *table, u32 first, u32 last)
@@ -36,7 +34,7 @@ int sim_table_add_at(struct sim_table *table, struct sim_entry *entry, u32 index
 void sim_table_remove(struct sim_table *table, struct sim_entry *entry)
 {
 	xa_erase(&table->xa, entry->index);
-	wait_var_event(entry, !atomic_read_acquire(&entry->users));
+	sim_entry_wait(entry);
 }
 
 /* Takes the lock because RCU would cost every destroy verb a grace period. */
@@ -47,7 +45,7 @@ struct sim_entry *sim_table_get(struct sim_table *table, u32 index)
 	xa_lock(&table->xa);
 	entry = xa_load(&table->xa, index);
 	if (entry)
-		atomic_inc(&entry->users);
+		sim_entry_get(entry);
 	xa_unlock(&table->xa);
 	return entry;
 }

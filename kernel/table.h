@@ -4,6 +4,7 @@
 #define RDMA_SIM_TABLE_H
 
 #include <linux/atomic.h>
+#include <linux/sched.h>
 #include <linux/wait_bit.h>
 #include <linux/xarray.h>
 
@@ -34,11 +35,28 @@ static inline u32 sim_table_capacity(const struct sim_table *table)
 	return table->limit.max - table->limit.min + 1;
 }
 
+/* The caller holds whatever keeps the entry from being removed. */
+static inline void sim_entry_get(struct sim_entry *entry)
+{
+	atomic_inc(&entry->users);
+}
+
 static inline void sim_entry_put(struct sim_entry *entry)
 {
 	/* The wake-up uses only the address, so the entry may be gone by then. */
 	if (atomic_dec_and_test(&entry->users))
 		wake_up_var(entry);
+}
+
+static inline bool sim_entry_is_idle(const struct sim_entry *entry)
+{
+	/* Pairs with the last user's decrement: what it did to the object is done. */
+	return !atomic_read_acquire(&entry->users);
+}
+
+static inline void sim_entry_wait(struct sim_entry *entry)
+{
+	wait_var_event(entry, sim_entry_is_idle(entry));
 }
 
 #endif
