@@ -52,8 +52,7 @@ static int fail_qp(void *ibdev, u64 qpn)
 
 	sim_qp_lock_halves(qp);
 	was_sound = sim_qp_state(qp) != IB_QPS_ERR;
-	sim_qp_blame(qp, RDMA_SIM_ERR_INJECTED, IB_WC_SUCCESS);
-	sim_qp_fail(qp, IB_QPS_ERR);
+	sim_qp_fail(qp, RDMA_SIM_ERR_INJECTED, IB_WC_SUCCESS);
 	if (was_sound)
 		sim_qp_event(qp, IB_EVENT_QP_FATAL);
 	sim_qp_unlock_halves(qp);

@@ -140,8 +140,7 @@ struct sim_qp *sim_qp_get(const struct sim_port *port, u32 qpn);
 void sim_qp_run(struct sim_qp *qp);
 
 void sim_qp_event(struct sim_qp *qp, enum ib_event_type type);
-void sim_qp_blame(struct sim_qp *qp, enum rdma_sim_err_cause cause, enum ib_wc_status status);
-void sim_qp_fail(struct sim_qp *qp, enum ib_qp_state state);
+void sim_qp_fail(struct sim_qp *qp, enum rdma_sim_err_cause cause, enum ib_wc_status status);
 void sim_qp_complete(struct sim_qp *qp, struct ib_cq *cq, const struct ib_wc *wc, bool solicited);
 void sim_qp_reset(struct sim_qp *qp);
 

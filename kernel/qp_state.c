@@ -19,11 +19,13 @@ void sim_qp_event(struct sim_qp *qp, enum ib_event_type type)
 		qp->ibqp.event_handler(&event, qp->ibqp.qp_context);
 }
 
-/* Comes before a move to SQE or ERR. What first brought the QP to ERR is kept. */
-void sim_qp_blame(struct sim_qp *qp, enum rdma_sim_err_cause cause, enum ib_wc_status status)
+/* What first brought the QP to ERR is kept. */
+static void enter_error(struct sim_qp *qp, enum ib_qp_state state, enum rdma_sim_err_cause cause,
+			enum ib_wc_status status)
 {
 	spin_lock(&qp->lock);
 	if (qp->state != IB_QPS_ERR) {
+		WRITE_ONCE(qp->state, state);
 		qp->err_cause = cause;
 		qp->err_status = status;
 	}
@@ -31,15 +33,15 @@ void sim_qp_blame(struct sim_qp *qp, enum rdma_sim_err_cause cause, enum ib_wc_s
 }
 
 /*
- * Moves to SQE or ERR on behalf of the half whose lock the caller holds. That
- * lock keeps the flush behind the caller's own completion.
+ * Moves to ERR on behalf of the half whose lock the caller holds. That lock keeps
+ * the flush behind the caller's own completion. A failed send on an unreliable QP
+ * leads only to SQE, where it still receives.
  */
-void sim_qp_fail(struct sim_qp *qp, enum ib_qp_state state)
+void sim_qp_fail(struct sim_qp *qp, enum rdma_sim_err_cause cause, enum ib_wc_status status)
 {
-	spin_lock(&qp->lock);
-	if (qp->state != IB_QPS_ERR)
-		WRITE_ONCE(qp->state, state);
-	spin_unlock(&qp->lock);
+	bool sends_only = cause == RDMA_SIM_ERR_SEND && !sim_qp_is_reliable(qp);
+
+	enter_error(qp, sends_only ? IB_QPS_SQE : IB_QPS_ERR, cause, status);
 	sim_qp_schedule(qp);
 }
 
@@ -48,8 +50,7 @@ void sim_qp_complete(struct sim_qp *qp, struct ib_cq *cq, const struct ib_wc *wc
 {
 	if (sim_cq_push(cq, wc, solicited) || sim_qp_state(qp) == IB_QPS_ERR)
 		return;
-	sim_qp_blame(qp, RDMA_SIM_ERR_CQ, IB_WC_SUCCESS);
-	sim_qp_fail(qp, IB_QPS_ERR);
+	sim_qp_fail(qp, RDMA_SIM_ERR_CQ, IB_WC_SUCCESS);
 	sim_qp_event(qp, IB_EVENT_QP_FATAL);
 }
 
@@ -157,13 +158,13 @@ static int modify_locked(struct sim_qp *qp, const struct ib_qp_attr *attr, int m
 
 	store_addressing(qp, attr, mask);
 	store_transport(qp, attr, mask);
-	if (to == IB_QPS_ERR)
-		sim_qp_blame(qp, RDMA_SIM_ERR_MODIFY, IB_WC_SUCCESS);
 	if (from == IB_QPS_RTS && to == IB_QPS_SQD)
 		qp->req.announce_drained = mask & IB_QP_EN_SQD_ASYNC_NOTIFY &&
 					   attr->en_sqd_async_notify;
 	if (to == IB_QPS_RESET)
 		sim_qp_reset(qp);
+	else if (to == IB_QPS_ERR)
+		enter_error(qp, to, RDMA_SIM_ERR_MODIFY, IB_WC_SUCCESS);
 	else
 		set_state(qp, to);
 	return 0;

@@ -201,10 +201,8 @@ static void complete_send(struct sim_qp *qp, const struct sim_send *send, u32 le
 	sim_requester_forget_retries(&qp->req);
 	if (failed) {
 		count_error(qp, send->status);
-		if (send->status != IB_WC_WR_FLUSH_ERR) {
-			sim_qp_blame(qp, RDMA_SIM_ERR_SEND, send->status);
-			sim_qp_fail(qp, sim_qp_is_reliable(qp) ? IB_QPS_ERR : IB_QPS_SQE);
-		}
+		if (send->status != IB_WC_WR_FLUSH_ERR)
+			sim_qp_fail(qp, RDMA_SIM_ERR_SEND, send->status);
 	}
 	if (failed || qp->signal_all || send->flags & IB_SEND_SIGNALED)
 		sim_qp_complete(qp, qp->ibqp.send_cq, &wc, false);

@@ -135,8 +135,7 @@ static enum ib_wc_status refuse(struct sim_qp *qp, enum ib_wc_status answer)
 	if (access)
 		sim_count(qp, SIM_RESP_REMOTE_ACCESS_ERRORS);
 	if (sim_qp_is_reliable(qp)) {
-		sim_qp_blame(qp, RDMA_SIM_ERR_REFUSED, answer);
-		sim_qp_fail(qp, IB_QPS_ERR);
+		sim_qp_fail(qp, RDMA_SIM_ERR_REFUSED, answer);
 		sim_qp_event(qp, access ? IB_EVENT_QP_ACCESS_ERR : IB_EVENT_QP_REQ_ERR);
 	}
 	return answer;
@@ -148,10 +147,8 @@ static enum ib_wc_status fail_recv(struct sim_qp *qp, const struct sim_recv *rec
 	bool too_long = status == IB_WC_LOC_LEN_ERR;
 
 	/* Anyone can send a datagram, so its length must not break the QP. */
-	if (!too_long || !sim_qp_is_datagram(qp)) {
-		sim_qp_blame(qp, RDMA_SIM_ERR_RECV, status);
-		sim_qp_fail(qp, IB_QPS_ERR);
-	}
+	if (!too_long || !sim_qp_is_datagram(qp))
+		sim_qp_fail(qp, RDMA_SIM_ERR_RECV, status);
 	complete_with_error(qp, recv->wr_id, status);
 	return too_long ? IB_WC_REM_INV_REQ_ERR : IB_WC_REM_OP_ERR;
 }
