@@ -70,7 +70,7 @@ static int force_port(struct ib_device *ibdev, u64 num, bool down)
 	if (!rtnl_trylock())
 		return restart_syscall();
 	WRITE_ONCE(sim_port(ibdev, num)->forced_down, down);
-	sim_port_announce(sim_port(ibdev, num));
+	sim_ports_announce(ibdev);
 	rtnl_unlock();
 	return 0;
 }

@@ -106,8 +106,6 @@ static struct rdma_link_ops link_ops = {
 
 static void follow_netdev(struct sim_device *dev, struct net_device *netdev, unsigned long event)
 {
-	u32 num;
-
 	switch (event) {
 	case NETDEV_UNREGISTER:
 		/* A netdev that only changes namespace stays registered. */
@@ -117,15 +115,14 @@ static void follow_netdev(struct sim_device *dev, struct net_device *netdev, uns
 	case NETDEV_UP:
 	case NETDEV_DOWN:
 	case NETDEV_CHANGE:
-		rdma_for_each_port(&dev->ibdev, num)
-			sim_port_announce(sim_port(&dev->ibdev, num));
+		sim_ports_announce(&dev->ibdev);
 		break;
 	}
 }
 
 /*
- * A device that is not registered just now misses the event. NETDEV_UNREGISTER
- * is repeated for as long as we hold the netdev, so that one is never lost.
+ * A device that is not registered just now misses the event. Its ports catch up
+ * when it is enabled, and NETDEV_UNREGISTER is repeated while we hold the netdev.
  */
 static int sim_netdev_event(struct notifier_block *block, unsigned long event, void *info)
 {

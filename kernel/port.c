@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A RoCE v2 port, whose state and MTU are those of its netdev. */
+#include <linux/rtnetlink.h>
 #include <rdma/ib_addr.h>
 #include <rdma/ib_mad.h>
 
@@ -27,7 +28,7 @@ enum ib_mtu sim_port_mtu(const struct sim_port *port)
 }
 
 /* Tells the consumers if the state is not the one that they last heard of. */
-void sim_port_announce(struct sim_port *port)
+static void announce(struct sim_port *port)
 {
 	bool active = sim_port_active(port);
 	struct ib_event event = {
@@ -43,6 +44,23 @@ void sim_port_announce(struct sim_port *port)
 	if (!active)
 		atomic_inc(&port->counters.link_downed);
 	ib_dispatch_event(&event);
+}
+
+void sim_ports_announce(struct ib_device *ibdev)
+{
+	u32 num;
+
+	rdma_for_each_port(ibdev, num)
+		announce(sim_port(ibdev, num));
+}
+
+/* Catches up with the netdev, whose events are missed while the device registers or moves. */
+static int sim_enable_driver(struct ib_device *ibdev)
+{
+	rtnl_lock();
+	sim_ports_announce(ibdev);
+	rtnl_unlock();
+	return 0;
 }
 
 static enum ib_port_phys_state phys_state(const struct sim_port *port)
@@ -115,6 +133,7 @@ static struct net_device *sim_get_netdev(struct ib_device *ibdev, u32 num)
 }
 
 const struct ib_device_ops sim_port_ops = {
+	.enable_driver = sim_enable_driver,
 	.get_link_layer = sim_get_link_layer,
 	.get_netdev = sim_get_netdev,
 	.get_port_immutable = sim_get_port_immutable,

@@ -90,6 +90,6 @@ struct sim_device *sim_device_alloc(struct net_device *netdev, u32 num_ports, u3
 void sim_device_cleanup(struct sim_device *dev);
 
 enum ib_mtu sim_port_mtu(const struct sim_port *port);
-void sim_port_announce(struct sim_port *port);
+void sim_ports_announce(struct ib_device *ibdev);
 
 #endif
