@@ -147,7 +147,7 @@ static struct sim_table *table_of(const struct rdma_counter *counter)
 	return &to_sim_device(counter->device)->counter_sets;
 }
 
-/* A set lives as long as ib_core's counter, so it needs no reference. */
+/* For a caller that has a reference to @counter, which keeps its set. */
 static struct sim_counter_set *set_of(const struct rdma_counter *counter)
 {
 	struct sim_entry *entry = xa_load(&table_of(counter)->xa, counter->id);
@@ -197,9 +197,15 @@ static struct rdma_hw_stats *sim_counter_alloc_stats(struct rdma_counter *counte
 	return sim_alloc_hw_port_stats(counter->device, counter->port);
 }
 
+/* Older kernels can still ask after sim_counter_dealloc(). The last reading then stands. */
 static int sim_counter_update_stats(struct rdma_counter *counter)
 {
-	read_set(set_of(counter), counter->stats);
+	struct sim_entry *entry = sim_table_get(table_of(counter), counter->id);
+
+	if (entry) {
+		read_set(container_of(entry, struct sim_counter_set, entry), counter->stats);
+		sim_entry_put(entry);
+	}
 	return 0;
 }
 

@@ -163,21 +163,30 @@ static int sim_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags request
 	return (request & IB_CQ_REPORT_MISSED_EVENTS) && pending;
 }
 
-void sim_cq_snapshot(struct ib_cq *ibcq, struct rdma_sim_raw_cq *raw)
+static enum rdma_sim_cq_armed armed_for(const struct sim_cq *cq)
+{
+	if (cq->armed & IB_CQ_NEXT_COMP)
+		return RDMA_SIM_CQ_ARMED_NEXT;
+	return cq->armed ? RDMA_SIM_CQ_ARMED_SOLICITED : RDMA_SIM_CQ_UNARMED;
+}
+
+/* Returns false if the CQ has been destroyed. */
+bool sim_cq_snapshot(struct ib_cq *ibcq, struct rdma_sim_raw_cq *raw)
 {
 	struct sim_cq *cq = to_sim_cq(ibcq);
+	bool alive;
 
 	spin_lock_irq(&cq->lock);
-	*raw = (struct rdma_sim_raw_cq){
-		.cqn = ibcq->res.id,
-		.overrun = cq->overrun,
-		.ring = sim_ring_snapshot(cq->ring),
-	};
-	if (cq->armed & IB_CQ_NEXT_COMP)
-		raw->armed = RDMA_SIM_CQ_ARMED_NEXT;
-	else if (cq->armed)
-		raw->armed = RDMA_SIM_CQ_ARMED_SOLICITED;
+	alive = cq->ring;
+	if (alive)
+		*raw = (struct rdma_sim_raw_cq){
+			.cqn = ibcq->res.id,
+			.armed = armed_for(cq),
+			.overrun = cq->overrun,
+			.ring = sim_ring_snapshot(cq->ring),
+		};
 	spin_unlock_irq(&cq->lock);
+	return alive;
 }
 
 static struct sim_ring *create_ring(u32 entries, struct ib_udata *udata)
@@ -254,7 +263,9 @@ static int sim_resize_cq(struct ib_cq *ibcq, int entries, struct ib_udata *udata
 /* Only QPs push, and ib_core has seen to it that they are gone. */
 static int sim_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 {
-	sim_ring_destroy(to_sim_cq(ibcq)->ring);
+	struct sim_cq *cq = to_sim_cq(ibcq);
+
+	sim_ring_retire(&cq->ring, &cq->lock);
 	return 0;
 }
 

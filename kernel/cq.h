@@ -9,6 +9,6 @@
 
 bool sim_cq_push(struct ib_cq *ibcq, const struct ib_wc *wc, bool solicited);
 void sim_cq_forget_qp(struct ib_cq *ibcq, const struct ib_qp *qp);
-void sim_cq_snapshot(struct ib_cq *ibcq, struct rdma_sim_raw_cq *raw);
+bool sim_cq_snapshot(struct ib_cq *ibcq, struct rdma_sim_raw_cq *raw);
 
 #endif

@@ -2,6 +2,9 @@
 /*
  * The driver fields and raw dumps of QPs, CQs and SRQs. Anyone may read the
  * fields, so a Q_Key is only in the dump, which needs CAP_NET_ADMIN.
+ *
+ * Unless it has rdma_restrack_begin_del(), ib_core goes on listing an object until
+ * after its destroy verb. Such an object gets no fields and no dump.
  */
 #include <linux/inet.h>
 #include <net/netlink.h>
@@ -135,7 +138,7 @@ static bool put_error(struct sk_buff *msg, const struct rdma_sim_raw_qp *raw)
 	       (raw->err_status && rdma_nl_put_driver_string(msg, "err_status", status));
 }
 
-static int sim_fill_qp(struct sk_buff *msg, struct ib_qp *ibqp)
+static int put_qp(struct sk_buff *msg, struct ib_qp *ibqp)
 {
 	struct nlattr *nest = nla_nest_start_noflag(msg, RDMA_NLDEV_ATTR_DRIVER);
 	struct rdma_sim_raw_qp raw;
@@ -148,7 +151,7 @@ static int sim_fill_qp(struct sk_buff *msg, struct ib_qp *ibqp)
 	return end_fields(msg, nest, full);
 }
 
-static int sim_fill_qp_raw(struct sk_buff *msg, struct ib_qp *ibqp)
+static int put_qp_raw(struct sk_buff *msg, struct ib_qp *ibqp)
 {
 	struct rdma_sim_raw_qp raw;
 
@@ -156,13 +159,39 @@ static int sim_fill_qp_raw(struct sk_buff *msg, struct ib_qp *ibqp)
 	return nla_put(msg, RDMA_NLDEV_ATTR_RES_RAW, sizeof(raw), &raw);
 }
 
+/* Holding the QP keeps its rings, and the PD, CQs and SRQ that it names. */
+static int put_if_alive(struct sk_buff *msg, struct ib_qp *ibqp,
+			int (*put)(struct sk_buff *, struct ib_qp *))
+{
+	struct sim_qp *qp = to_sim_qp(ibqp);
+	int err;
+
+	if (!sim_table_hold(&to_sim_device(ibqp->device)->qps, &qp->entry))
+		return 0;
+	err = put(msg, ibqp);
+	sim_qp_put(qp);
+	return err;
+}
+
+static int sim_fill_qp(struct sk_buff *msg, struct ib_qp *ibqp)
+{
+	return put_if_alive(msg, ibqp, put_qp);
+}
+
+static int sim_fill_qp_raw(struct sk_buff *msg, struct ib_qp *ibqp)
+{
+	return put_if_alive(msg, ibqp, put_qp_raw);
+}
+
 static int sim_fill_cq(struct sk_buff *msg, struct ib_cq *ibcq)
 {
-	struct nlattr *nest = nla_nest_start_noflag(msg, RDMA_NLDEV_ATTR_DRIVER);
 	struct rdma_sim_raw_cq raw;
+	struct nlattr *nest;
 	bool full;
 
-	sim_cq_snapshot(ibcq, &raw);
+	if (!sim_cq_snapshot(ibcq, &raw))
+		return 0;
+	nest = nla_nest_start_noflag(msg, RDMA_NLDEV_ATTR_DRIVER);
 	full = !nest || rdma_nl_put_driver_u32(msg, "used", ring_used(&raw.ring)) ||
 	       rdma_nl_put_driver_string(msg, "armed", armed_names[raw.armed]) ||
 	       rdma_nl_put_driver_u32(msg, "overrun", raw.overrun);
@@ -173,17 +202,20 @@ static int sim_fill_cq_raw(struct sk_buff *msg, struct ib_cq *ibcq)
 {
 	struct rdma_sim_raw_cq raw;
 
-	sim_cq_snapshot(ibcq, &raw);
+	if (!sim_cq_snapshot(ibcq, &raw))
+		return 0;
 	return nla_put(msg, RDMA_NLDEV_ATTR_RES_RAW, sizeof(raw), &raw);
 }
 
 static int __maybe_unused sim_fill_srq(struct sk_buff *msg, struct ib_srq *ibsrq)
 {
-	struct nlattr *nest = nla_nest_start_noflag(msg, RDMA_NLDEV_ATTR_DRIVER);
 	struct rdma_sim_raw_srq raw;
+	struct nlattr *nest;
 	bool full;
 
-	sim_srq_snapshot(ibsrq, &raw);
+	if (!sim_srq_snapshot(ibsrq, &raw))
+		return 0;
+	nest = nla_nest_start_noflag(msg, RDMA_NLDEV_ATTR_DRIVER);
 	full = !nest || rdma_nl_put_driver_u32(msg, "max_wr", raw.ring.capacity) ||
 	       rdma_nl_put_driver_u32(msg, "used", ring_used(&raw.ring)) ||
 	       rdma_nl_put_driver_u32(msg, "limit", raw.limit);
@@ -194,7 +226,8 @@ static int __maybe_unused sim_fill_srq_raw(struct sk_buff *msg, struct ib_srq *i
 {
 	struct rdma_sim_raw_srq raw;
 
-	sim_srq_snapshot(ibsrq, &raw);
+	if (!sim_srq_snapshot(ibsrq, &raw))
+		return 0;
 	return nla_put(msg, RDMA_NLDEV_ATTR_RES_RAW, sizeof(raw), &raw);
 }
 

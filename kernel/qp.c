@@ -241,9 +241,8 @@ static int sim_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	sim_qp_unlock_halves(qp);
 	cancel_work_sync(&qp->work);
 
+	/* The mutexes stay usable, because netlink may still query the QP. */
 	destroy_queues(qp);
-	mutex_destroy(&qp->req.lock);
-	mutex_destroy(&qp->resp.lock);
 	return 0;
 }
 

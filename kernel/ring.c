@@ -65,6 +65,18 @@ void sim_ring_destroy(struct sim_ring *ring)
 		free_ring(ring);
 }
 
+/* Destroys a ring that others may still look for under @lock. They find NULL. */
+void sim_ring_retire(struct sim_ring **ring, spinlock_t *lock)
+{
+	struct sim_ring *old;
+
+	spin_lock_irq(lock);
+	old = *ring;
+	*ring = NULL;
+	spin_unlock_irq(lock);
+	sim_ring_destroy(old);
+}
+
 /* Copies the entries between two indices into the unused @spare, and exchanges the two rings. */
 int sim_ring_replace(struct sim_ring **ring, struct sim_ring **spare, u32 from, u32 to)
 {

@@ -146,25 +146,32 @@ static int sim_query_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr)
 	return 0;
 }
 
-void sim_srq_snapshot(struct ib_srq *ibsrq, struct rdma_sim_raw_srq *raw)
+/* Returns false if the SRQ has been destroyed. */
+bool sim_srq_snapshot(struct ib_srq *ibsrq, struct rdma_sim_raw_srq *raw)
 {
 	struct sim_srq *srq = to_sim_srq(ibsrq);
+	bool alive;
 
 	spin_lock_irq(&srq->rq.lock);
-	*raw = (struct rdma_sim_raw_srq){
-		.srqn = ibsrq->res.id,
-		.pdn = ibsrq->pd->res.id,
-		.max_sge = srq->rq.max_sge,
-		.limit = srq->limit,
-		.ring = sim_ring_snapshot(srq->rq.ring),
-	};
+	alive = srq->rq.ring;
+	if (alive)
+		*raw = (struct rdma_sim_raw_srq){
+			.srqn = ibsrq->res.id,
+			.pdn = ibsrq->pd->res.id,
+			.max_sge = srq->rq.max_sge,
+			.limit = srq->limit,
+			.ring = sim_ring_snapshot(srq->rq.ring),
+		};
 	spin_unlock_irq(&srq->rq.lock);
+	return alive;
 }
 
 /* Only QPs take requests, and ib_core has seen to it that they are gone. */
 static int sim_destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
 {
-	sim_ring_destroy(to_sim_srq(ibsrq)->rq.ring);
+	struct sim_rq *rq = &to_sim_srq(ibsrq)->rq;
+
+	sim_ring_retire(&rq->ring, &rq->lock);
 	return 0;
 }
 

@@ -6,6 +6,6 @@
 #include "queue.h"
 
 bool sim_srq_take(struct ib_srq *ibsrq, struct sim_recv *recv);
-void sim_srq_snapshot(struct ib_srq *ibsrq, struct rdma_sim_raw_srq *raw);
+bool sim_srq_snapshot(struct ib_srq *ibsrq, struct rdma_sim_raw_srq *raw);
 
 #endif

@@ -49,3 +49,13 @@ struct sim_entry *sim_table_get(struct sim_table *table, u32 index)
 	xa_unlock(&table->xa);
 	return entry;
 }
+
+/* For a caller that has the entry already. Returns false if it has been removed. */
+bool sim_table_hold(struct sim_table *table, struct sim_entry *entry)
+{
+	struct sim_entry *found = sim_table_get(table, entry->index);
+
+	if (found && found != entry)
+		sim_entry_put(found);
+	return found == entry;
+}

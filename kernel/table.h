@@ -29,6 +29,7 @@ int sim_table_add(struct sim_table *table, struct sim_entry *entry);
 int sim_table_add_at(struct sim_table *table, struct sim_entry *entry, u32 index);
 void sim_table_remove(struct sim_table *table, struct sim_entry *entry);
 struct sim_entry *sim_table_get(struct sim_table *table, u32 index);
+bool sim_table_hold(struct sim_table *table, struct sim_entry *entry);
 
 static inline u32 sim_table_capacity(const struct sim_table *table)
 {
