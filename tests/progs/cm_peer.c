@@ -18,10 +18,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
-#include "common/verbs_endpoint.h"
+#include "common/support.h"
 
 #define TOS 104
 #define RESOLVE_MS 1500
@@ -34,14 +33,6 @@
 static struct rdma_event_channel *channel;
 static struct sockaddr *address;
 static const char *port;
-
-static long long now_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000000000LL + now.tv_nsec;
-}
 
 static int number(const char *text)
 {

@@ -91,8 +91,7 @@ static pid_t start(const char *device, struct side *own, const struct side *peer
 	meet(own, peer, OPEN);
 	endpoint_connect(&end, &peer->end);
 	meet(own, peer, CONNECTED);
-	/* A slot is free before its completion is polled, so the queues alone could overrun the CQ.
-	 */
+	/* A slot is free before its completion is polled, so full queues could overrun the CQ. */
 	for (unsigned int turn = 0, posted = 0; is_alive(&end, own); turn++)
 		if (posted - own->completions + 2 <= (unsigned int)end.cq->cqe)
 			posted += post_more(&end, &peer->end, turn);

@@ -111,13 +111,8 @@ static void check_type_2(void)
 
 static void replace_owners_qp(void)
 {
-	struct ibv_qp_init_attr init;
-	struct ibv_qp_attr attr;
-
-	EXPECT(!ibv_query_qp(owner.qp, &attr, IBV_QP_CAP, &init));
 	EXPECT(!ibv_destroy_qp(owner.qp));
-	owner.qp = ibv_create_qp(owner.pd, &init);
-	EXPECT(owner.qp);
+	endpoint_create_qp(&owner, IBV_QPT_RC, NULL);
 	reconnect();
 }
 

@@ -12,18 +12,11 @@
 
 #include "common/verbs_checks.h"
 
-#define GRH_BYTES 40
 #define MESSAGE_BYTES 8
 #define MULTICAST_QPN 0xffffff
 #define PATIENCE_MS 30000
 
 static struct endpoint a, b;
-
-static void connect_both(void)
-{
-	endpoint_connect(&a, &b);
-	endpoint_connect(&b, &a);
-}
 
 static bool is_readable(int fd, int timeout_ms)
 {
@@ -98,7 +91,7 @@ static struct ibv_srq *share_receives(struct ibv_mr *mr)
 	EXPECT(srq);
 	post_shared(srq, mr, 1, 3);
 	endpoint_create_qp(&b, IBV_QPT_RC, srq);
-	connect_both();
+	endpoint_connect_both(&a, &b);
 	return srq;
 }
 
@@ -162,7 +155,7 @@ static void check_srq_last_wqe(void)
 
 	endpoint_create_qp(&a, IBV_QPT_RC, NULL);
 	endpoint_create_qp(&b, IBV_QPT_RC, srq);
-	connect_both();
+	endpoint_connect_both(&a, &b);
 	send_consumes(2);
 }
 
@@ -171,7 +164,7 @@ static void use_cq(int entries, int vector)
 	a.cq = ibv_create_cq(a.context, entries, NULL, a.channel, vector);
 	EXPECT(a.cq);
 	endpoint_create_qp(&a, IBV_QPT_RC, NULL);
-	connect_both();
+	endpoint_connect_both(&a, &b);
 }
 
 static void write_range(uint64_t first, uint64_t last)
@@ -226,7 +219,7 @@ static void check_cq_vectors(void)
 
 static void check_sqd(void)
 {
-	connect_both();
+	endpoint_connect_both(&a, &b);
 	EXPECT(!move(&a, IBV_QPS_SQD, IBV_QP_EN_SQD_ASYNC_NOTIFY));
 	take_event(&a, IBV_EVENT_SQ_DRAINED);
 	write_range(1, 2);
@@ -241,7 +234,7 @@ static void check_sqd_draining(void)
 	struct ibv_qp_init_attr init;
 	struct ibv_qp_attr attr;
 
-	connect_both();
+	endpoint_connect_both(&a, &b);
 	post(IBV_WR_SEND, 1);
 	write_range(2, 2);
 	EXPECT(!move(&a, IBV_QPS_SQD, IBV_QP_EN_SQD_ASYNC_NOTIFY));
@@ -273,7 +266,7 @@ static void check_sqe(void)
 {
 	struct ibv_ah_attr there = endpoint_route(&a, &b), back = endpoint_route(&b, &a);
 
-	connect_both();
+	endpoint_connect_both(&a, &b);
 	post_recv(&a);
 	post_recv(&b);
 	send_datagram(&a, there, b.qp->qp_num, 4097, IBV_WC_LOC_LEN_ERR);
@@ -289,7 +282,7 @@ static void check_sqe(void)
 
 static void check_flush(void)
 {
-	connect_both();
+	endpoint_connect_both(&a, &b);
 	post_recv(&a);
 	post(IBV_WR_SEND, 1);
 	write_range(2, 2);
@@ -307,7 +300,7 @@ static void check_not_enabled(void)
 {
 	struct ibv_qp_attr attr = { .qp_access_flags = IBV_ACCESS_REMOTE_READ };
 
-	connect_both();
+	endpoint_connect_both(&a, &b);
 	EXPECT(!ibv_modify_qp(b.qp, &attr, IBV_QP_ACCESS_FLAGS));
 	write_range(1, 1);
 	endpoint_complete(&a, IBV_WC_REM_INV_REQ_ERR);
@@ -337,7 +330,7 @@ static void check_multicast(void)
 	struct endpoint c;
 
 	endpoint_open(&c, ibv_get_device_name(a.context->device), IBV_QPT_UD);
-	connect_both();
+	endpoint_connect_both(&a, &b);
 	endpoint_connect(&c, &a);
 	for (int i = 0; i < 3; i++) {
 		post_recv(&b);

@@ -18,7 +18,6 @@
 
 #include "common/verbs_endpoint.h"
 
-#define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
 #define PICK(array) ((array)[below(ARRAY_SIZE(array))])
 
 /* Regions begin and end inside pages, so the bytes next to them are pinned too. */
@@ -163,8 +162,7 @@ static void ring_doorbell(void)
 
 static void reconnect(void)
 {
-	endpoint_move(&end, &end, IBV_QPS_RESET);
-	endpoint_move(&end, &end, IBV_QPS_INIT);
+	endpoint_restart(&end);
 	endpoint_connect(&end, &end);
 	cq.shared->consumer_index = cq.shared->producer_index;
 }
@@ -257,13 +255,12 @@ static void post_request(enum flaw flaw)
 		IBV_WR_SEND,	  IBV_WR_SEND_WITH_IMM,	     IBV_WR_RDMA_WRITE,
 		IBV_WR_RDMA_READ, IBV_WR_ATOMIC_CMP_AND_SWP, IBV_WR_ATOMIC_FETCH_AND_ADD,
 	};
+	static const uint32_t usable[] = { [IBV_QPT_RC] = 6, [IBV_QPT_UC] = 3, [IBV_QPT_UD] = 2 };
 	enum ibv_qp_type type = end.qp->qp_type;
-	enum ibv_wr_opcode opcode = opcodes[below(type == IBV_QPT_RC ? 6 :
-						  type == IBV_QPT_UC ? 3 :
-								       2)];
+	enum ibv_wr_opcode opcode = opcodes[below(usable[type])];
 	bool atomic = opcode >= IBV_WR_ATOMIC_CMP_AND_SWP, read = opcode == IBV_WR_RDMA_READ;
 	uint32_t length = atomic ? sizeof(uint64_t) : 1 + below(MAX_LENGTH);
-	uint32_t room = length + (type == IBV_QPT_UD ? sizeof(struct ibv_grh) : 0);
+	uint32_t room = length + (type == IBV_QPT_UD ? GRH_BYTES : 0);
 	struct rxe_sge remote = flaw == BAD_REMOTE ? bad_range(room, !read) :
 						     range_in(USABLE, room);
 	struct rxe_send_wqe *wqe = next_slot(&sq);

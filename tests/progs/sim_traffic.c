@@ -21,7 +21,6 @@
 
 #include "common/verbs_endpoint.h"
 
-#define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
 #define RNR_RETRIES 3
 
 static const char *const states[] = {
@@ -76,8 +75,7 @@ static void post_writes(const struct endpoint *from, const struct endpoint *to, 
 static void act(struct endpoint *end, const struct endpoint *peer, const char *verb)
 {
 	if (!strcmp(verb, "connect")) {
-		endpoint_connect(&first, &second);
-		endpoint_connect(&second, &first);
+		endpoint_connect_both(&first, &second);
 	} else if (!strcmp(verb, "receive")) {
 		endpoint_post_recv(end, NULL, 0);
 	} else if (!strcmp(verb, "flush")) {

@@ -11,8 +11,6 @@
 
 #include "common/verbs_checks.h"
 
-#define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
-#define GRH_BYTES 40
 #define IMMEDIATE 0x01020304
 
 /* Around the sizes of a packet and of a page, and over many pages. */
@@ -20,12 +18,6 @@ static const uint32_t lengths[] = { 0, 1, 1023, 1025, 4096, 4097, 300001 };
 
 static struct endpoint a, b;
 static uint8_t expected[ENDPOINT_BYTES];
-
-static void connect_both(void)
-{
-	endpoint_connect(&a, &b);
-	endpoint_connect(&b, &a);
-}
 
 /* Cuts @length bytes into unaligned pieces with gaps between them. */
 static void scatter(struct ibv_sge *sge, int count, const struct endpoint *end, uint32_t length)
@@ -81,7 +73,7 @@ static void run(struct ibv_send_wr *wr, enum ibv_wc_opcode opcode)
 
 static void check_send(void)
 {
-	connect_both();
+	endpoint_connect_both(&a, &b);
 	for (size_t i = 0; i < ARRAY_SIZE(lengths); i++) {
 		struct ibv_sge source[3], dest[ENDPOINT_SGES];
 		struct ibv_send_wr wr = endpoint_request(IBV_WR_SEND, source, &b);
@@ -103,7 +95,7 @@ static void check_one_sided(enum ibv_wr_opcode opcode)
 {
 	bool read = opcode == IBV_WR_RDMA_READ;
 
-	connect_both();
+	endpoint_connect_both(&a, &b);
 	for (size_t i = 0; i < ARRAY_SIZE(lengths); i++) {
 		/* Ends with the region's last byte. */
 		struct ibv_sge remote = endpoint_sge(&b, ENDPOINT_BYTES - lengths[i], lengths[i]);
@@ -139,7 +131,7 @@ static void check_inline_immediate(void)
 	struct ibv_send_wr wr = endpoint_request(IBV_WR_RDMA_WRITE_WITH_IMM, &source, &b);
 	struct ibv_wc wc;
 
-	connect_both();
+	endpoint_connect_both(&a, &b);
 	source.lkey = 0; /* inline data needs none */
 	wr.send_flags |= IBV_SEND_INLINE;
 	wr.imm_data = IMMEDIATE;
@@ -158,7 +150,7 @@ static void check_atomics(void)
 	struct ibv_sge sge = endpoint_sge(&a, 0, sizeof(*result));
 	struct ibv_send_wr wr = endpoint_request(IBV_WR_ATOMIC_FETCH_AND_ADD, &sge, &b);
 
-	connect_both();
+	endpoint_connect_both(&a, &b);
 	*word = 40;
 	wr.wr.atomic.compare_add = 2;
 	run(&wr, IBV_WC_FETCH_ADD);
@@ -180,7 +172,7 @@ static void check_datagram(void)
 	struct ibv_ah_attr route = endpoint_route(&a, &b), back;
 	struct ibv_wc wc;
 
-	connect_both();
+	endpoint_connect_both(&a, &b);
 	wr.wr.ud.ah = ibv_create_ah(a.pd, &route);
 	EXPECT(wr.wr.ud.ah);
 	wr.wr.ud.remote_qpn = b.qp->qp_num;
@@ -221,7 +213,7 @@ static bool send_wakes_receiver(unsigned int flags)
 
 static void check_events(void)
 {
-	connect_both();
+	endpoint_connect_both(&a, &b);
 	EXPECT(!send_wakes_receiver(0));
 	EXPECT(!ibv_req_notify_cq(b.cq, 0));
 	EXPECT(send_wakes_receiver(0));
@@ -247,7 +239,7 @@ static void write_fails(uint64_t addr, uint32_t rkey)
 	struct ibv_send_wr wr = endpoint_request(IBV_WR_RDMA_WRITE, &sge, &b);
 	struct ibv_async_event event;
 
-	connect_both();
+	endpoint_connect_both(&a, &b);
 	wr.wr.rdma.remote_addr = addr;
 	wr.wr.rdma.rkey = rkey;
 	endpoint_post_recv(&b, NULL, 0);
@@ -296,7 +288,7 @@ static void check_wrong_lkey(void)
 {
 	struct ibv_sge sge = endpoint_sge(&a, 0, 8);
 
-	connect_both();
+	endpoint_connect_both(&a, &b);
 	sge.lkey ^= 1;
 	send_fails(sge, IBV_WC_LOC_PROT_ERR);
 	EXPECT(endpoint_state(&b) == IBV_QPS_RTS);
@@ -306,7 +298,7 @@ static void check_too_long(void)
 {
 	struct ibv_sge dest = endpoint_sge(&b, 0, 7);
 
-	connect_both();
+	endpoint_connect_both(&a, &b);
 	endpoint_post_recv(&b, &dest, 1);
 	send_fails(endpoint_sge(&a, 0, 8), IBV_WC_REM_INV_REQ_ERR);
 	endpoint_complete(&b, IBV_WC_LOC_LEN_ERR);
@@ -321,7 +313,7 @@ static void check_no_peer(void)
 static void check_no_buffer(void)
 {
 	a.rnr_retry = 2;
-	connect_both();
+	endpoint_connect_both(&a, &b);
 	send_fails(endpoint_sge(&a, 0, 8), IBV_WC_RNR_RETRY_EXC_ERR);
 }
 
@@ -330,7 +322,7 @@ static void check_late_buffer(void)
 	struct ibv_sge source = endpoint_sge(&a, 0, 8), dest = endpoint_sge(&b, 0, 8);
 	struct ibv_send_wr wr = endpoint_request(IBV_WR_SEND, &source, &b);
 
-	connect_both();
+	endpoint_connect_both(&a, &b);
 	predict(&b, &dest, &a, &source, 8);
 	endpoint_post(&a, &wr);
 	endpoint_post_recv(&b, &dest, 1);

@@ -10,18 +10,9 @@
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "common/verbs_endpoint.h"
-
-static long long now_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000000000LL + now.tv_nsec;
-}
 
 static void one_round(const struct endpoint *sender, const struct endpoint *reader, int delay_ms)
 {
@@ -56,8 +47,7 @@ int main(int argc, char **argv)
 		errx(2, "usage: slow_reader DEVICE ROUNDS MILLISECONDS");
 	endpoint_open(&sender, argv[1], IBV_QPT_RC);
 	endpoint_open(&reader, argv[1], IBV_QPT_RC);
-	endpoint_connect(&sender, &reader);
-	endpoint_connect(&reader, &sender);
+	endpoint_connect_both(&sender, &reader);
 	for (int rounds = atoi(argv[2]); rounds > 0; rounds--)
 		one_round(&sender, &reader, atoi(argv[3]));
 	return 0;

@@ -7,9 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "common/verbs_endpoint.h"
@@ -24,14 +22,6 @@
 static struct endpoint a, b;
 static const char *device, *argument;
 
-static void *memory(size_t bytes)
-{
-	void *start = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-	EXPECT(start != MAP_FAILED);
-	return start;
-}
-
 static struct ibv_mr *reg(void *start, size_t bytes)
 {
 	return ibv_reg_mr(a.pd, start, bytes, IBV_ACCESS_LOCAL_WRITE);
@@ -40,23 +30,21 @@ static struct ibv_mr *reg(void *start, size_t bytes)
 /* Beside the endpoint's MiB: nine small regions, a large one that is timed, and a hole. */
 static void sizes(void)
 {
-	void *start = memory(32 * MIB);
-	struct timespec before, after;
+	void *start = map_anonymous(32 * MIB);
+	long long before;
 
 	for (int i = 0; i < 9; i++)
 		EXPECT(reg(start, 4096));
-	clock_gettime(CLOCK_MONOTONIC, &before);
+	before = now_ns();
 	EXPECT(reg(start, 32 * MIB));
-	clock_gettime(CLOCK_MONOTONIC, &after);
-	printf(",\"large_ns\":%ld",
-	       (after.tv_sec - before.tv_sec) * 1000000000 + after.tv_nsec - before.tv_nsec);
+	printf(",\"large_ns\":%lld", now_ns() - before);
 	EXPECT(!reg((void *)4096, 4096) && errno == EFAULT);
 }
 
 static void memlock(void)
 {
 	EXPECT(!setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ 2 * MIB, 2 * MIB }) && !setuid(NOBODY));
-	EXPECT(!reg(memory(3 * MIB / 2), 3 * MIB / 2) && errno == ENOMEM);
+	EXPECT(!reg(map_anonymous(3 * MIB / 2), 3 * MIB / 2) && errno == ENOMEM);
 }
 
 /* Within the cgroup whose cgroup.procs is the argument. */
@@ -104,8 +92,7 @@ static void paths(void)
 static void connect_pair(void)
 {
 	endpoint_open(&b, device, IBV_QPT_RC);
-	endpoint_connect(&a, &b);
-	endpoint_connect(&b, &a);
+	endpoint_connect_both(&a, &b);
 	printf(",\"rqpn\":%u,\"sgid_index\":%u", b.qp->qp_num, a.gid.gid_index);
 }
 
@@ -163,7 +150,7 @@ int main(int argc, char **argv)
 		{ "rkey", wrong_rkey },
 	};
 
-	for (size_t i = 0; argc > 2 && i < sizeof(scenes) / sizeof(*scenes); i++) {
+	for (size_t i = 0; argc > 2 && i < ARRAY_SIZE(scenes); i++) {
 		if (strcmp(argv[2], scenes[i].name) != 0)
 			continue;
 		device = argv[1];

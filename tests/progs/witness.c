@@ -47,7 +47,7 @@ static void report(const struct endpoint *a, const struct endpoint *b)
 	       pd->handle, b->context->cmd_fd, b->pd->handle);
 	on_heap = malloc(100);
 	add_mr(pd, on_heap, 100, "heap");
-	add_mr(pd, (char *)map(8192, MAP_PRIVATE | MAP_ANONYMOUS, -1) + 7, 5000, "anonymous");
+	add_mr(pd, (char *)map_anonymous(8192) + 7, 5000, "anonymous");
 	add_mr(pd, map(8192, MAP_SHARED, file), 8192, "file");
 	add_mr(pd, map(HUGE_PAGE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_HUGETLB, -1), HUGE_PAGE,
 	       "hugepages");
@@ -66,8 +66,7 @@ int main(int argc, char **argv)
 		errx(2, "usage: witness DEV");
 	endpoint_open(&a, argv[1], IBV_QPT_RC);
 	endpoint_open(&b, argv[1], IBV_QPT_RC);
-	endpoint_connect(&a, &b);
-	endpoint_connect(&b, &a);
+	endpoint_connect_both(&a, &b);
 	report(&a, &b);
 	counter_at = ftell(stdout);
 

@@ -1,27 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
-#include <rdma/ib_user_ioctl_cmds.h>
-#include <rdma/rdma_user_ioctl_cmds.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/ioctl.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "memory_check.h"
-
-#define MAX_ATTRS 5
+#include "uverbs_call.h"
 
 struct endpoint visitor, owner;
 static char **command;
-
-static void connect_both(void)
-{
-	endpoint_connect(&visitor, &owner);
-	endpoint_connect(&owner, &visitor);
-}
 
 int run_memory_checks(int argc, char **argv, const struct memory_check *checks)
 {
@@ -42,7 +31,7 @@ int run_memory_checks(int argc, char **argv, const struct memory_check *checks)
 			errx(2, "no check is called %s", argv[i]);
 		endpoint_open(&visitor, argv[1], IBV_QPT_RC);
 		endpoint_open(&owner, argv[1], IBV_QPT_RC);
-		connect_both();
+		endpoint_connect_both(&visitor, &owner);
 		check->run();
 	}
 	return 0;
@@ -62,11 +51,7 @@ void observe(void)
 
 uint8_t *map_pages(size_t count)
 {
-	uint8_t *pages = mmap(NULL, count * PAGE, PROT_READ | PROT_WRITE,
-			      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-	EXPECT(pages != MAP_FAILED);
-	return pages;
+	return map_anonymous(count * PAGE);
 }
 
 struct ibv_mr *must_register(void *addr, size_t length, unsigned int access)
@@ -78,22 +63,11 @@ struct ibv_mr *must_register(void *addr, size_t length, unsigned int access)
 	return mr;
 }
 
-static void restart(const struct endpoint *end)
-{
-	struct ibv_qp_attr attr = { .port_num = 1, .qp_access_flags = ENDPOINT_ACCESS };
-
-	EXPECT(!ibv_modify_qp(end->qp, &attr, IBV_QP_STATE));
-	attr.qp_state = IBV_QPS_INIT;
-	EXPECT(!ibv_modify_qp(end->qp, &attr,
-			      IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT |
-				      IBV_QP_ACCESS_FLAGS));
-}
-
 void reconnect(void)
 {
-	restart(&visitor);
-	restart(&owner);
-	connect_both();
+	endpoint_restart(&visitor);
+	endpoint_restart(&owner);
+	endpoint_connect_both(&visitor, &owner);
 }
 
 void request(const struct endpoint *end, struct ibv_send_wr *wr, enum ibv_wc_status status)
@@ -166,22 +140,6 @@ int reregister(struct ibv_mr *mr, int flags, struct ibv_pd *pd, void *addr, size
 	return 0;
 }
 
-static int call_mr_method(uint16_t method, const struct ib_uverbs_attr *attrs, uint16_t count)
-{
-	struct ib_uverbs_ioctl_hdr header = {
-		.length = sizeof(header) + count * sizeof(*attrs),
-		.object_id = UVERBS_OBJECT_MR,
-		.method_id = method,
-		.num_attrs = count,
-		.driver_id = RDMA_DRIVER_RXE,
-	};
-	uint8_t message[sizeof(header) + MAX_ATTRS * sizeof(*attrs)];
-
-	memcpy(message, &header, sizeof(header));
-	memcpy(message + sizeof(header), attrs, count * sizeof(*attrs));
-	return ioctl(owner.context->cmd_fd, RDMA_VERBS_IOCTL, message) ? errno : 0;
-}
-
 int advise(enum ibv_advise_mr_advice advice, const void *addr, uint32_t length, uint32_t lkey)
 {
 	struct ibv_sge sge = { (uintptr_t)addr, length, lkey };
@@ -192,7 +150,8 @@ int advise(enum ibv_advise_mr_advice advice, const void *addr, uint32_t length, 
 		{ UVERBS_ATTR_ADVISE_MR_SGE_LIST, sizeof(sge), .data = (uintptr_t)&sge },
 	};
 
-	return call_mr_method(UVERBS_METHOD_ADVISE_MR, attrs, sizeof(attrs) / sizeof(*attrs));
+	return uverbs_call(owner.context->cmd_fd, UVERBS_OBJECT_MR, UVERBS_METHOD_ADVISE_MR, attrs,
+			   ARRAY_SIZE(attrs));
 }
 
 uint64_t query_iova(const struct ibv_mr *mr)
@@ -201,13 +160,14 @@ uint64_t query_iova(const struct ibv_mr *mr)
 	uint32_t lkey = 0, rkey = 0;
 	struct ib_uverbs_attr attrs[] = {
 		{ UVERBS_ATTR_QUERY_MR_HANDLE, .data = mr->handle },
-		{ UVERBS_ATTR_QUERY_MR_RESP_LKEY, sizeof(lkey), .data = (uintptr_t)&lkey },
-		{ UVERBS_ATTR_QUERY_MR_RESP_RKEY, sizeof(rkey), .data = (uintptr_t)&rkey },
-		{ UVERBS_ATTR_QUERY_MR_RESP_LENGTH, sizeof(length), .data = (uintptr_t)&length },
-		{ UVERBS_ATTR_QUERY_MR_RESP_IOVA, sizeof(iova), .data = (uintptr_t)&iova },
+		OUTPUT_ATTR(UVERBS_ATTR_QUERY_MR_RESP_LKEY, lkey),
+		OUTPUT_ATTR(UVERBS_ATTR_QUERY_MR_RESP_RKEY, rkey),
+		OUTPUT_ATTR(UVERBS_ATTR_QUERY_MR_RESP_LENGTH, length),
+		OUTPUT_ATTR(UVERBS_ATTR_QUERY_MR_RESP_IOVA, iova),
 	};
 
-	EXPECT(!call_mr_method(UVERBS_METHOD_QUERY_MR, attrs, sizeof(attrs) / sizeof(*attrs)));
+	EXPECT(!uverbs_call(owner.context->cmd_fd, UVERBS_OBJECT_MR, UVERBS_METHOD_QUERY_MR, attrs,
+			    ARRAY_SIZE(attrs)));
 	EXPECT(lkey == mr->lkey && rkey == mr->rkey);
 	return iova;
 }

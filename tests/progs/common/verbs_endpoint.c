@@ -2,7 +2,6 @@
 #include <netinet/in.h>
 #include <stdbool.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <time.h>
 
 #include "verbs_endpoint.h"
@@ -59,9 +58,8 @@ void endpoint_open(struct endpoint *end, const char *device, enum ibv_qp_type ty
 	end->pd = ibv_alloc_pd(end->context);
 	end->channel = ibv_create_comp_channel(end->context);
 	end->cq = ibv_create_cq(end->context, 2 * ENDPOINT_DEPTH, NULL, end->channel, 0);
-	end->memory = mmap(NULL, ENDPOINT_BYTES, PROT_READ | PROT_WRITE,
-			   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	EXPECT(end->pd && end->channel && end->cq && end->memory != MAP_FAILED);
+	end->memory = map_anonymous(ENDPOINT_BYTES);
+	EXPECT(end->pd && end->channel && end->cq);
 	end->mr = ibv_reg_mr(end->pd, end->memory, ENDPOINT_BYTES, ENDPOINT_ACCESS);
 	EXPECT(end->mr);
 	endpoint_create_qp(end, type, NULL);
@@ -116,6 +114,18 @@ void endpoint_connect(struct endpoint *end, const struct endpoint *peer)
 {
 	endpoint_move(end, peer, IBV_QPS_RTR);
 	endpoint_move(end, peer, IBV_QPS_RTS);
+}
+
+void endpoint_connect_both(struct endpoint *a, struct endpoint *b)
+{
+	endpoint_connect(a, b);
+	endpoint_connect(b, a);
+}
+
+void endpoint_restart(struct endpoint *end)
+{
+	endpoint_move(end, end, IBV_QPS_RESET);
+	endpoint_move(end, end, IBV_QPS_INIT);
 }
 
 enum ibv_qp_state endpoint_state(const struct endpoint *end)

@@ -3,10 +3,12 @@
 #ifndef TESTS_VERBS_ENDPOINT_H
 #define TESTS_VERBS_ENDPOINT_H
 
-#include <err.h>
 #include <infiniband/verbs.h>
 #include <stdint.h>
 
+#include "support.h"
+
+#define GRH_BYTES sizeof(struct ibv_grh)
 #define ENDPOINT_BYTES (1U << 20)
 #define ENDPOINT_SGES 4
 #define ENDPOINT_INLINE 64
@@ -15,9 +17,6 @@
 #define ENDPOINT_ACCESS                                                              \
 	(IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ | \
 	 IBV_ACCESS_REMOTE_ATOMIC)
-
-#define EXPECT(condition) \
-	((condition) ? (void)0 : errx(1, "%s:%d: expected %s", __FILE__, __LINE__, #condition))
 
 struct endpoint {
 	struct ibv_context *context;
@@ -38,6 +37,9 @@ struct ibv_ah_attr endpoint_route(const struct endpoint *from, const struct endp
 /* One transition, with the attributes that it requires. */
 void endpoint_move(struct endpoint *end, const struct endpoint *peer, enum ibv_qp_state state);
 void endpoint_connect(struct endpoint *end, const struct endpoint *peer);
+void endpoint_connect_both(struct endpoint *a, struct endpoint *b);
+/* Back to INIT, from any state. */
+void endpoint_restart(struct endpoint *end);
 enum ibv_qp_state endpoint_state(const struct endpoint *end);
 
 struct ibv_sge endpoint_sge(const struct endpoint *end, size_t offset, uint32_t length);
