@@ -68,7 +68,7 @@ qp_states() {
 @test "the Nth creation of a kind fails, once" {
 	add_device sim sim0 d0 192.0.2.1/24
 	# hold makes one PD and one CQ of its own.
-	for kind in pd cq qp mr srq; do
+	for kind in pd cq qp mr srq mw ah; do
 		put 3 $FAULTS/sim0/fail_nth_$kind
 		run -1 timeout 60 hold sim0 $kind=3
 		assert_output --regexp "cannot make an? ${kind^^}: Cannot allocate memory"

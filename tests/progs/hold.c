@@ -3,6 +3,7 @@
  * hold DEV STEP...: make RDMA objects, print "ready", and keep them until killed.
  *
  *   pd=N  cq=N  srq=N       N more of these; one PD and one CQ come first anyway
+ *   mw=N  ah=N              N memory windows, or address handles
  *   mr=N[,EVERY]            N MRs, with only one id in EVERY left in use
  *   qp=N[,TYPE[,STATE]]     rc, uc or ud; reset, init (default), rts or err
  *   srq-qp=N[,EVERY]        QPs on the last SRQ, with only one number in EVERY
@@ -66,6 +67,16 @@ static struct ibv_qp *make_qp(enum ibv_qp_type type, struct ibv_srq *shared)
 	return made(ibv_create_qp(pd, &attr), "a QP");
 }
 
+static struct ibv_ah_attr route_to_self(void)
+{
+	struct ibv_ah_attr route = { .is_global = 1, .port_num = 1 };
+
+	route.grh.sgid_index = IPV4_GID_INDEX;
+	if (ibv_query_gid(context, 1, IPV4_GID_INDEX, &route.grh.dgid))
+		err(1, "cannot read a GID");
+	return route;
+}
+
 static void move_qp(struct ibv_qp *qp, enum ibv_qp_state state, int mask)
 {
 	struct ibv_qp_attr attr = {
@@ -77,11 +88,10 @@ static void move_qp(struct ibv_qp *qp, enum ibv_qp_state state, int mask)
 		.sq_psn = 200,
 		.rnr_retry = RNR_RETRY_FOREVER,
 		.min_rnr_timer = RNR_TIMER_10_MS,
-		.ah_attr = { .is_global = 1, .port_num = 1, .grh.sgid_index = IPV4_GID_INDEX },
 	};
 
-	if (mask & IBV_QP_AV && ibv_query_gid(context, 1, IPV4_GID_INDEX, &attr.ah_attr.grh.dgid))
-		err(1, "cannot read a GID");
+	if (mask & IBV_QP_AV)
+		attr.ah_attr = route_to_self();
 	if (ibv_modify_qp(qp, &attr, IBV_QP_STATE | mask))
 		err(1, "cannot move a QP to state %d", state);
 }
@@ -99,17 +109,25 @@ static void bring_qp(struct ibv_qp *qp, const char *state)
 		return;
 	move_qp(qp, IBV_QPS_INIT,
 		IBV_QP_PKEY_INDEX | IBV_QP_PORT | (ud ? IBV_QP_QKEY : IBV_QP_ACCESS_FLAGS));
-	if (!strcmp(state, "err"))
+	if (!strcmp(state, "err")) {
 		move_qp(qp, IBV_QPS_ERR, 0);
-	if (!strcmp(state, "rts")) {
+	} else if (!strcmp(state, "rts")) {
 		move_qp(qp, IBV_QPS_RTR, (ud ? 0 : path) | (rc ? responder : 0));
 		move_qp(qp, IBV_QPS_RTS, IBV_QP_SQ_PSN | (rc ? requester : 0));
+	} else if (strcmp(state, "init") != 0) {
+		errx(2, "unknown QP state %s", state);
 	}
 }
 
 static enum ibv_qp_type qp_type(const char *name)
 {
-	return !strcmp(name, "ud") ? IBV_QPT_UD : !strcmp(name, "uc") ? IBV_QPT_UC : IBV_QPT_RC;
+	if (!strcmp(name, "rc"))
+		return IBV_QPT_RC;
+	if (!strcmp(name, "uc"))
+		return IBV_QPT_UC;
+	if (!strcmp(name, "ud"))
+		return IBV_QPT_UD;
+	errx(2, "unknown QP type %s", name);
 }
 
 static void listen_on(const char *address, const char *port)
@@ -137,6 +155,12 @@ static void make_one(const char *kind, const char *second, const char *third)
 		cq = made(ibv_create_cq(context, 1, NULL, NULL, 0), "a CQ");
 	} else if (!strcmp(kind, "srq")) {
 		srq = made(ibv_create_srq(pd, &srq_attr), "an SRQ");
+	} else if (!strcmp(kind, "mw")) {
+		made(ibv_alloc_mw(pd, IBV_MW_TYPE_1), "an MW");
+	} else if (!strcmp(kind, "ah")) {
+		struct ibv_ah_attr route = route_to_self();
+
+		made(ibv_create_ah(pd, &route), "an AH");
 	} else if (!strcmp(kind, "mr")) {
 		for (make_mr(); wasted > 0; wasted--)
 			ibv_dereg_mr(make_mr());
@@ -191,10 +215,15 @@ static void leak(void)
 
 static void leave_to_heirs(long count)
 {
-	for (; count > 0; count--)
-		if (!fork())
+	for (; count > 0; count--) {
+		pid_t heir = fork();
+
+		if (heir < 0)
+			err(1, "cannot fork");
+		if (!heir)
 			for (;;)
 				pause();
+	}
 	announce();
 	_exit(0);
 }
@@ -229,12 +258,17 @@ static void *take_steps_and_end(void *steps)
 	return NULL;
 }
 
+static bool starts_thread(const char *step)
+{
+	return !strcmp(step, "thread") || !strcmp(step, "brief-thread");
+}
+
 static void *take_steps(void *steps)
 {
 	pthread_t thread;
 	char **step;
 
-	for (step = steps; *step && !strstr(*step, "thread"); step++)
+	for (step = steps; *step && !starts_thread(*step); step++)
 		take_step(*step);
 	if (!*step) {
 		announce();
