@@ -5,6 +5,7 @@
  */
 #include <linux/if_vlan.h>
 #include <linux/ip.h>
+#include <linux/sched/signal.h>
 #include <net/ip.h>
 #include <net/ipv6.h>
 #include <rdma/ib_mad.h>
@@ -160,6 +161,15 @@ static enum ib_wc_status abort_recv(struct sim_qp *qp, const struct sim_recv *re
 	return IB_WC_LOC_PROT_ERR;
 }
 
+/* The copy runs in the sender's task. Once that is killed, it can fault in no page on any side. */
+static bool is_senders_fault(const struct sim_message *msg, enum sim_copy_fault fault)
+{
+	enum sim_copy_fault its_side = msg->send->op->fetches ? SIM_COPY_BAD_DEST :
+								SIM_COPY_BAD_SOURCE;
+
+	return fault != SIM_COPY_OK && (fault == its_side || fatal_signal_pending(current));
+}
+
 static bool take_recv(struct sim_qp *qp, struct sim_message *msg, struct sim_recv *recv)
 {
 	if (qp->ibqp.srq ? sim_srq_take(qp->ibqp.srq, recv) : sim_rq_take(&qp->rq, recv))
@@ -204,9 +214,9 @@ static enum ib_wc_status respond_to_send(struct sim_qp *qp, struct sim_message *
 
 	fault = datagram ? copy_datagram(&dest, msg) :
 			   sim_buf_copy(&dest, 0, &msg->local, msg->length);
-	if (fault == SIM_COPY_BAD_SOURCE)
+	if (is_senders_fault(msg, fault))
 		return abort_recv(qp, &recv);
-	if (fault == SIM_COPY_BAD_DEST)
+	if (fault != SIM_COPY_OK)
 		return fail_recv(qp, &recv, IB_WC_LOC_PROT_ERR);
 	if (msg->send->op->invalidates &&
 	    !sim_key_invalidate(qp->ibqp.pd, msg->send->invalidate_rkey))
@@ -221,12 +231,10 @@ static enum ib_wc_status respond_to_send(struct sim_qp *qp, struct sim_message *
 static enum ib_wc_status finish_access(struct sim_qp *qp, const struct sim_message *msg,
 				       enum sim_copy_fault fault, enum sim_stat stat)
 {
-	enum sim_copy_fault ours = msg->send->op->fetches ? SIM_COPY_BAD_SOURCE : SIM_COPY_BAD_DEST;
-
-	if (fault == ours)
-		return refuse(qp, IB_WC_REM_ACCESS_ERR);
-	if (fault != SIM_COPY_OK)
+	if (is_senders_fault(msg, fault))
 		return IB_WC_LOC_PROT_ERR;
+	if (fault != SIM_COPY_OK)
+		return refuse(qp, IB_WC_REM_ACCESS_ERR);
 	sim_count(qp, stat);
 	accept(qp, msg);
 	return IB_WC_SUCCESS;
@@ -325,12 +333,28 @@ static enum ib_wc_status respond_to_access(struct sim_qp *qp, struct sim_message
 	}
 }
 
-static bool admits_datagram(const struct sim_qp *qp, const struct sim_message *msg)
+/*
+ * The MAD layer never replaces a buffer that completes in error, so none is taken
+ * until the whole message is in hand.
+ */
+static enum ib_wc_status respond_to_mad(struct sim_qp *qp, const struct sim_message *msg)
 {
-	/* The MAD layer never replaces a buffer that completes in error. */
-	if (qp->ibqp.qp_type == IB_QPT_GSI && msg->length != IB_MGMT_MAD_SIZE)
-		return false;
-	return sim_qp_is_datagram(msg->from) && msg->qkey == qp->attr.qkey;
+	struct sim_message fetched = *msg;
+	u8 mad[IB_MGMT_MAD_SIZE];
+
+	if (msg->length != sizeof(mad))
+		return NO_ANSWER;
+	fetched.local = sim_buf_of_data(mad, sizeof(mad));
+	if (sim_buf_copy(&fetched.local, 0, &msg->local, sizeof(mad)) != SIM_COPY_OK)
+		return IB_WC_LOC_PROT_ERR;
+	return respond_to_send(qp, &fetched);
+}
+
+static enum ib_wc_status respond_to_datagram(struct sim_qp *qp, struct sim_message *msg)
+{
+	if (!sim_qp_is_datagram(msg->from) || msg->qkey != qp->attr.qkey)
+		return NO_ANSWER;
+	return qp->ibqp.qp_type == IB_QPT_GSI ? respond_to_mad(qp, msg) : respond_to_send(qp, msg);
 }
 
 static bool is_connected_to(const struct sim_qp *qp, const struct sim_message *msg)
@@ -347,7 +371,7 @@ static enum ib_wc_status respond_locked(struct sim_qp *qp, struct sim_message *m
 	if (state < IB_QPS_RTR || state == IB_QPS_ERR)
 		return NO_ANSWER;
 	if (sim_qp_is_datagram(qp))
-		return admits_datagram(qp, msg) ? respond_to_send(qp, msg) : NO_ANSWER;
+		return respond_to_datagram(qp, msg);
 
 	if (!is_connected_to(qp, msg))
 		return NO_ANSWER;

@@ -92,6 +92,18 @@ peer_calls() {
 	nobody sim_paging sim0 unlocked
 }
 
+@test "a process killed while it fills an on-demand region leaves the owner's QP sound" {
+	sim_paging sim0 killed-writer killed-sender
+}
+
+@test "a management datagram from unmapped memory costs QP 1 no buffer" {
+	local before
+
+	before=$(json '-dd resource show qp lqpn 1' -e '.[0].drv_rq_used')
+	sim_paging sim0 unmapped-mad
+	assert_equal "$(json '-dd resource show qp lqpn 1' '.[0].drv_rq_used')" "$before"
+}
+
 @test "a peer's range goes through its client, and any other is pinned" {
 	load_peer
 	run -0 sim_peer sim0 traffic -- rdma -j -dd resource show mr dev sim0

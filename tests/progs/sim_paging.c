@@ -6,15 +6,21 @@
  * COMMAND, which is to show the counters.
  */
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "common/memory_check.h"
 
 #define ON_DEMAND (ENDPOINT_ACCESS | IBV_ACCESS_ON_DEMAND)
 #define PAGES 16
+#define GSI_QPN 1
+#define GSI_QKEY 0x80010000
+#define MAD_BYTES 256
 
 static void step(const char *name)
 {
@@ -139,12 +145,80 @@ static void check_unlocked(void)
 	EXPECT(write_lands(pages, PAGES * PAGE, mr->rkey, pages));
 }
 
+/* For a child, which spends nearly all of its time in the driver's copy. */
+static void fill_without_end(const struct ibv_mr *mr, enum ibv_wr_opcode opcode)
+{
+	struct ibv_sge all = { (uintptr_t)mr->addr, ENDPOINT_BYTES, mr->lkey };
+
+	/* Only its opener may ring a context's doorbell. */
+	endpoint_open(&visitor, ibv_get_device_name(owner.context->device), IBV_QPT_RC);
+	reconnect();
+	memset(visitor.memory, 1, ENDPOINT_BYTES);
+	for (;;) {
+		if (opcode == IBV_WR_SEND)
+			endpoint_post_recv(&owner, &all, 1);
+		visit(opcode, mr->addr, ENDPOINT_BYTES, mr->rkey, IBV_WC_SUCCESS);
+		if (opcode == IBV_WR_SEND)
+			endpoint_complete(&owner, IBV_WC_SUCCESS);
+	}
+}
+
+static void kill_in_mid_copy(enum ibv_wr_opcode opcode)
+{
+	struct ibv_mr *mr = must_register(map_anonymous(ENDPOINT_BYTES), ENDPOINT_BYTES, ON_DEMAND);
+	const volatile uint8_t *first_byte = mr->addr;
+	pid_t child = fork();
+
+	EXPECT(child >= 0);
+	if (!child)
+		fill_without_end(mr, opcode);
+	for (; !*first_byte; usleep(1000))
+		EXPECT(!waitpid(child, NULL, WNOHANG));
+	EXPECT(!kill(child, SIGKILL) && waitpid(child, NULL, 0) == child);
+	EXPECT(endpoint_state(&owner) == IBV_QPS_RTS);
+}
+
+static void check_killed_writer(void)
+{
+	kill_in_mid_copy(IBV_WR_RDMA_WRITE);
+}
+
+static void check_killed_sender(void)
+{
+	kill_in_mid_copy(IBV_WR_SEND);
+}
+
+/* Sends the port's QP 1 a datagram whose key is good and whose memory is gone. */
+static void check_unmapped_mad(void)
+{
+	struct ibv_mr *mr = must_register(map_pages(1), PAGE, IBV_ACCESS_ON_DEMAND);
+	struct ibv_ah_attr route = endpoint_route(&owner, &owner);
+	struct ibv_sge source = { (uintptr_t)mr->addr, MAD_BYTES, mr->lkey };
+	struct ibv_send_wr wr = endpoint_request(IBV_WR_SEND, &source, &owner);
+
+	endpoint_create_qp(&owner, IBV_QPT_UD, NULL);
+	endpoint_connect(&owner, &owner);
+	EXPECT(!ibv_modify_qp(owner.qp, &(struct ibv_qp_attr){ .qkey = GSI_QKEY }, IBV_QP_QKEY));
+	wr.wr.ud.ah = ibv_create_ah(owner.pd, &route);
+	wr.wr.ud.remote_qpn = GSI_QPN;
+	wr.wr.ud.remote_qkey = GSI_QKEY;
+	EXPECT(wr.wr.ud.ah && !munmap(mr->addr, PAGE));
+	endpoint_post(&owner, &wr);
+	endpoint_complete(&owner, IBV_WC_LOC_PROT_ERR);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct memory_check checks[] = {
-		{ "faults", check_faults },	    { "prefetch", check_prefetch },
-		{ "bad-advice", check_bad_advice }, { "implicit", check_implicit },
-		{ "unlocked", check_unlocked },	    {},
+		{ "faults", check_faults },
+		{ "prefetch", check_prefetch },
+		{ "bad-advice", check_bad_advice },
+		{ "implicit", check_implicit },
+		{ "unlocked", check_unlocked },
+		{ "killed-writer", check_killed_writer },
+		{ "killed-sender", check_killed_sender },
+		{ "unmapped-mad", check_unmapped_mad },
+		{},
 	};
 
 	return run_memory_checks(argc, argv, checks);
