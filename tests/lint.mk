@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
 LINT := $(BUILD)/lint
-LINT_STEPS := format spdx layers warnings tidy sparse shell man
+LINT_STEPS := format spdx layers warnings unused tidy sparse shell man
 
 C_FILES = $(filter %.c %.h,$(FILES))
 SHELL_FILES = $(filter %.bats %.bash,$(FILES)) $(shell grep -lE '^$(HASH)!/bin/(ba|busybox )?sh' $(FILES))
@@ -30,11 +30,15 @@ lint-warnings:
 	$(call say,LINT,"$(CC) -Werror")
 	$(MAKE) BUILD=$(LINT) WERROR=1 say= all test-programs
 
+lint-unused: lint-warnings
+	$(call say,LINT,"unused symbols")
+	tests/unused $(patsubst %.c,$(LINT)/obj/%.o,$(LIB_SOURCES) $(CMD_SOURCES) $(UNIT_SOURCES))
+
 # A file is checked again when its object, which tracks the headers, has changed.
 lint-tidy: lint-warnings
 	$(call say,LINT,clang-tidy)
 	$(MAKE) BUILD=$(LINT) WERROR=1 say= \
-		$(patsubst %.c,$(LINT)/tidy/%,$(LIB_SOURCES) $(CMD_SOURCES) $(TEST_SOURCES) $(BPF_SOURCES))
+		$(patsubst %.c,$(LINT)/tidy/%,$(LIB_SOURCES) $(CMD_SOURCES) $(TEST_SOURCES) $(FUZZ_SOURCES) $(BPF_SOURCES))
 
 tidy = clang-tidy --quiet $(1) -- $(2) >$@.log 2>&1 || { cat $@.log; false; }
 
