@@ -20,10 +20,6 @@ teardown_file() {
 	clear_scene
 }
 
-is_listening() {
-	[[ -n $(ss -Hltn 'sport = 18515') ]]
-}
-
 # start_perftest DEV MESSAGES_PER_SECOND OPTION...: $CLIENT writes to $SERVER, and reports in $REPORT.
 start_perftest() {
 	set -- ib_write_bw -d "$1" -x "$(gid_index "$1")" -F -Q 1 "${@:3}" \
@@ -31,7 +27,7 @@ start_perftest() {
 	REPORT=$BATS_TEST_TMPDIR/report
 	background /dev/null "$@"
 	SERVER=$!
-	await is_listening
+	await listens 18515
 	background "$REPORT" "$@" 127.0.0.1
 	CLIENT=$!
 }
