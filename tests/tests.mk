@@ -26,9 +26,11 @@ $(BUILD)/tests/bin/%: $(call objects,tests/progs/%.c $(PROG_SUPPORT))
 	mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ -lrdmacm -libverbs -pthread
 
-.PHONY: test-programs guest-files test test-kasan bench demo shell
-test-programs: $(UNIT_SOURCES:%.c=$(BUILD)/%) $(PROG_SOURCES:tests/progs/%.c=$(BUILD)/tests/bin/%)
-test-programs: $(BUILD)/tests/cli/rdma
+.PHONY: host-programs test-programs guest-files check test test-sanitize test-kasan test-packages
+.PHONY: soak bench demo shell
+host-programs: $(UNIT_SOURCES:%.c=$(BUILD)/%) $(BUILD)/tests/cli/rdma
+test-programs: host-programs $(PROG_SOURCES:tests/progs/%.c=$(BUILD)/tests/bin/%)
+NEWEST_KERNEL = $(lastword $(KERNELS))
 
 setup-%:
 	tests/setup $*
@@ -37,16 +39,40 @@ setup-%:
 guest-files: setup-guest
 	$(MAKE) $(JOBS) all test-programs modules
 
+# For a package's build, which may install nothing and boot nothing.
+check: host-programs
+	BUILD=$(BUILD) tests/run unit cli
+
 # TESTS picks among "unit", "cli" and files of tests/guest; KERNELS among the kernels.
 test: setup-test
 	$(MAKE) guest-files
 	BUILD=$(BUILD) KERNELS='$(KERNELS)' tests/run $(TESTS)
 
+# With clang, because gcc's UBSan ignores log_path beside ASan. The programs that
+# make traffic stay plain: they lock, unmap and scribble on memory on purpose.
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+SANITIZED := $(BUILD)/sanitize
+test-sanitize: setup-test setup-sanitize
+	$(MAKE) guest-files KERNELS=$(NEWEST_KERNEL)
+	$(MAKE) $(JOBS) BUILD=$(SANITIZED) CC=$(CLANG) CFLAGS='-O1 -g $(SANITIZERS)' WERROR=1 all host-programs
+	ln -sfn ../kernel $(SANITIZED)/kernel
+	ln -sfn ../../tests/bin $(SANITIZED)/tests/bin
+	BUILD=$(SANITIZED) KERNELS=$(NEWEST_KERNEL) GUESTS=$(or $(GUESTS),2) WRAPPER=tests/sanitized tests/run $(TESTS)
+
 # The first run builds a kernel, which is too slow for CI.
 test-kasan: setup-kasan
 	$(MAKE) test KERNELS=kasan TESTS='$(or $(TESTS),$(wildcard tests/guest/sim*.bats))'
 
-NEWEST_KERNEL = $(lastword $(KERNELS))
+test-packages: setup-packages
+	$(MAKE) guest-files deb
+	BUILD=$(BUILD) KERNELS='$(KERNELS)' tests/run packages
+
+SOAK_SECONDS ?= 600
+soak: setup-test
+	$(MAKE) guest-files KERNELS=$(NEWEST_KERNEL)
+	tests/guest/run -k $(NEWEST_KERNEL) -t $$(($(SOAK_SECONDS) * 2 + 300)) \
+		BUILD=$(BUILD) tests/soak/soak $(SOAK_SECONDS)
+
 BENCHES ?= $(filter-out %.bash %.bt,$(notdir $(wildcard tests/bench/*)))
 
 # A benchmark counts instructions on one CPU, unless it has a "# runner: OPTIONS" line.

@@ -1,10 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 #
-#   make fuzz        each of FUZZERS for FUZZ_SECONDS; -j2 runs two at once
-#   make fuzz-short  the same few thousand inputs every time, for CI
-#
-# In $(BUILD)/fuzz, corpus/ grows from run to run, and findings/ gets the inputs
-# that fail. `$(BUILD)/fuzz/NAME_fuzzer FILE` runs one again.
+# The corpus of `make fuzz` grows from run to run; that of fuzz-short starts anew.
 
 FUZZERS ?= netlink words files
 FUZZ_SECONDS ?= 600

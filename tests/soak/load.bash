@@ -1,0 +1,110 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+#
+# The load of the soak: each step_* function is repeated by a worker of its own.
+# sim0 and rxe0 stay throughout; the other devices come and go.
+
+# pick WORD...: one of them, in $picked. A subshell would not move RANDOM on.
+pick() {
+	shift $((RANDOM % $#))
+	picked=$1
+}
+
+# expect STATUSES COMMAND...: any other status is a crash, a hang (124) or a wrong refusal.
+expect() {
+	local status=0 errors
+
+	errors=$(timeout -k 10 120 "${@:2}" 2>&1 >/dev/null) || status=$?
+	[[ " $1 " == *" $status "* ]] || fault "${*:2}: status $status: $errors"
+}
+
+# A process with objects of every kind, which lives until step_kill picks it.
+start_victim() {
+	pick churn=qp churn=mr heirs=1 leak unheard
+	hold "$1" qp=$((1 + RANDOM % 40)),rc,rts qp=2,ud,err mr=$((1 + RANDOM % 200)) srq=1 name=victim \
+		"$picked" &>/dev/null &
+	disown
+}
+
+any_victim() {
+	local victims
+
+	mapfile -t victims < <(pgrep -x victim)
+	((${#victims[@]})) && pick "${victims[@]}"
+}
+
+step_kill() {
+	pick sim0 rxe0
+	start_victim "$picked"
+	sleep 0.$((RANDOM % 10))
+	while (($(pgrep -cx victim) > 4)) && any_victim; do
+		kill -KILL "$picked" 2>/dev/null || true
+	done
+}
+
+# sim takes a device from its users; rxe waits for them, so they are killed meanwhile.
+step_devices() {
+	local type user
+
+	pick sim rxe
+	type=$picked
+	add_netdev brief 203.0.113.1/24
+	expect 0 rdma link add brief0 type "$type" netdev brief
+	[[ $type == rxe ]] || expect 0 rdma statistic qp set link brief0/1 auto type,pid on
+	hold brief0 qp=10 mr=50 &>/dev/null &
+	user=$!
+	sleep 0.$((RANDOM % 10))
+	expect 0 rdma dev set brief0 name "renamed$BASHPID.$SECONDS.$RANDOM"
+	sleep 0.$((RANDOM % 10))
+	[[ $type == sim ]] || kill -KILL $user
+	((RANDOM % 2)) || expect 0 rdma link delete "$(basename /sys/class/infiniband/renamed*)"
+	expect 0 ip link delete brief
+	kill -KILL $user 2>/dev/null || true
+	wait $user 2>/dev/null || true
+	await only_lasting_devices
+}
+
+only_lasting_devices() {
+	local devices=(/sys/class/infiniband/*)
+
+	((${#devices[@]} == 2))
+}
+
+step_traffic() {
+	expect 0 dd if="$DISK" of=/dev/null bs=4k count=200 iflag=direct
+	expect 0 cm_peer accept 192.0.2.1 7000 5 0 cm_peer connect 192.0.2.1 7000 5 60000
+	expect 0 cm_peer connect 192.0.2.1 7001 2 60000
+}
+
+LISTINGS=(dev link 'resource show' 'resource show '{qp,cq,mr,pd,ctx,srq,cm_id} 'resource show qp count by comm,state'
+	'resource show mr sort mrlen desc limit 5' 'statistic show' 'statistic qp show' 'statistic mr'
+	usage 'usage by cgroup' 'gid show')
+
+# Even under churn a listing succeeds, and JSON is whole.
+step_listing() {
+	local words output
+
+	pick "${LISTINGS[@]}"
+	read -ra words <<<"$picked"
+	if ((RANDOM % 4)); then
+		expect 0 rdma -dd "${words[@]}"
+	elif ! output=$(timeout -k 10 120 rdma -j "${words[@]}" 2>/dev/null) || ! jq -e arrays <<<"$output" >/dev/null; then
+		fault "rdma -j $picked: ${output:0:200}"
+	fi
+}
+
+# The process may be gone by now, and the doctor may find fault with it.
+step_query() {
+	local pid
+
+	any_victim || return 0
+	pid=$picked
+	pick ctx pd mr
+	expect '0 1' rdma query "$picked" pid "$pid"
+	((RANDOM % 10)) || expect '0 2' rdma doctor
+}
+
+step_scrape() {
+	expect 0 curl -sSf "http://$EXPORTER/metrics"
+	sleep 0.2
+}
