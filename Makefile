@@ -1,17 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0-only
 #
 #   make            the command, build/rdma
-#   make install    it and its manuals, under DESTDIR and PREFIX; also uninstall
+#   make install    it and its manuals, under DESTDIR and PREFIX
 #   make deb        its package and rdma_sim's, build/deb/
 #   make modules    rdma_sim for the test kernels, build/kernel/RELEASE/
 #   make demo       show the main commands in a guest
 #   make shell      a prompt in that guest
-#   make test       all tests, on the host and on both kernels
-#   make test-kasan the driver's tests on a kernel with KASAN and lockdep
-#   make bench      speed and memory beside other tools
+#   make test       the tests, on the host and on both kernels
 #   make lint       format check and static analysis
 #
-# All but plain `make` install the Debian packages that they lack.
+# All but the first two install the Debian packages that they lack.
+# docs/install.md and docs/testing.md have the other targets and the variables.
 
 VERSION := 0.1.0
 BUILD ?= build
