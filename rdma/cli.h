@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The state of a running command, and how commands read their words. */
+/* The state of a running command, how it is chosen, and how it prints. */
 #ifndef RDMA_CLI_H
 #define RDMA_CLI_H
 
@@ -49,6 +49,7 @@ int batch_run(struct cli *cli, const char *path);
 /* Print the error, if @result is one. Returns the exit status. */
 int cli_report(int result);
 
+/* cli_output.c */
 /* Print in @format, or under -j in the JSON that goes with it. */
 void cli_printer(struct cli *cli, struct printer *printer, enum format format);
 /* The same for a command that prints as things happen: JSON Lines. */

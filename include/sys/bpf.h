@@ -9,11 +9,11 @@
 #include "base/types.h"
 #include "bpf/tracer.h"
 
+struct bpf_map;
 struct probe;
 
 /* A negative result stops the caller, which returns it. */
 typedef int probe_event_fn(void *context, void *event, size_t size);
-typedef int probe_entry_fn(void *context, const void *key);
 
 /* Can we trace @module at all? If not, the message says what to do. */
 int probe_check(const char *module);
@@ -56,20 +56,9 @@ int probe_read_events(struct probe *probe);
 /* What the programs had to drop, and how often the kernel skipped one that was already running. */
 int probe_losses(const struct probe *probe, struct losses *losses, u64 *skipped);
 
-/* A map of the program's, and the sizes that the caller takes its entries to have. */
-struct probe_table {
-	const char *name;
-	size_t key_size, value_size;
-	int (*compare_keys)(const void *a, const void *b); /* NULL if any order will do */
-};
-
-int probe_lookup(const struct probe *probe, const struct probe_table *table, const void *key,
-		 void *value);
-int probe_update(struct probe *probe, const struct probe_table *table, const void *key,
-		 const void *value);
-int probe_delete(struct probe *probe, const struct probe_table *table, const void *key);
-/* Visit the keys in order. */
-int probe_for_each(const struct probe *probe, const struct probe_table *table,
-		   probe_entry_fn *visit, void *context);
+/* For bpf_table.c */
+struct bpf_map *probe_map(const struct probe *probe, const char *name);
+/* Sets the message "cannot @action the BPF program", with libbpf's reason. */
+int libbpf_failed(const char *action);
 
 #endif

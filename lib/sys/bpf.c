@@ -40,21 +40,21 @@ __printf(2, 0) static int keep_first_warning(enum libbpf_print_level level, cons
 	return 0;
 }
 
-static int libbpf_failed(const char *action)
+int libbpf_failed(const char *action)
 {
 	if (*first_warning)
 		return error_set(EIO, "cannot %s the BPF program: %s", action, first_warning);
 	return error_errno(errno, "cannot %s the BPF program", action);
 }
 
-static struct bpf_map *find_map(const struct probe *probe, const char *name)
+struct bpf_map *probe_map(const struct probe *probe, const char *name)
 {
 	return bpf_object__find_map_by_name(probe->object, name);
 }
 
 static int set_constant(struct probe *probe, const char *section, const void *data, size_t size)
 {
-	struct bpf_map *map = find_map(probe, section);
+	struct bpf_map *map = probe_map(probe, section);
 
 	if (data && (!map || bpf_map__set_initial_value(map, data, size)))
 		return error_set(EINVAL, "the BPF program has no %s of %zu bytes", section, size);
@@ -74,7 +74,7 @@ static int open_object(struct probe *probe)
 		if (!bpf_map__max_entries(map))
 			bpf_map__set_max_entries(map, config->table_size);
 	if (config->ring_bytes)
-		bpf_map__set_max_entries(find_map(probe, "events"), config->ring_bytes);
+		bpf_map__set_max_entries(probe_map(probe, "events"), config->ring_bytes);
 	return set_constant(probe, FILTER_SECTION, &config->filter, sizeof(config->filter)) ?:
 		       set_constant(probe, SETTINGS_SECTION, config->settings,
 				    config->settings_size);
@@ -148,7 +148,7 @@ static int take_event(void *context, void *event, size_t size)
 
 static int open_events(struct probe *probe)
 {
-	const int ring = bpf_map__fd(find_map(probe, "events"));
+	const int ring = bpf_map__fd(probe_map(probe, "events"));
 
 	probe->events = ring_buffer__new(ring, take_event, probe, NULL);
 	return probe->events ? 0 : libbpf_failed("listen to");
@@ -246,7 +246,7 @@ int probe_set_gate(struct probe *probe, bool is_open)
 {
 	const u32 gate = is_open;
 
-	if (bpf_map__update_elem(find_map(probe, GATE_SECTION), &only_entry, sizeof(only_entry),
+	if (bpf_map__update_elem(probe_map(probe, GATE_SECTION), &only_entry, sizeof(only_entry),
 				 &gate, sizeof(gate), BPF_ANY))
 		return libbpf_failed(is_open ? "start" : "stop");
 	return 0;
@@ -261,7 +261,7 @@ int probe_read_events(struct probe *probe)
 {
 	int count;
 
-	probe->budget = bpf_map__max_entries(find_map(probe, "events"));
+	probe->budget = bpf_map__max_entries(probe_map(probe, "events"));
 	count = ring_buffer__consume(probe->events);
 	return count < 0 && count != BUDGET_SPENT ? count : 0;
 }
@@ -270,7 +270,7 @@ int probe_losses(const struct probe *probe, struct losses *losses, u64 *skipped)
 {
 	struct bpf_program *program;
 
-	if (bpf_map__lookup_elem(find_map(probe, LOSSES_SECTION), &only_entry, sizeof(only_entry),
+	if (bpf_map__lookup_elem(probe_map(probe, LOSSES_SECTION), &only_entry, sizeof(only_entry),
 				 losses, sizeof(*losses), 0))
 		return libbpf_failed("query");
 	*skipped = 0;
@@ -285,71 +285,4 @@ int probe_losses(const struct probe *probe, struct losses *losses, u64 *skipped)
 		*skipped += info.recursion_misses;
 	}
 	return 0;
-}
-
-int probe_lookup(const struct probe *probe, const struct probe_table *table, const void *key,
-		 void *value)
-{
-	if (bpf_map__lookup_elem(find_map(probe, table->name), key, table->key_size, value,
-				 table->value_size, 0))
-		return libbpf_failed("query");
-	return 0;
-}
-
-int probe_update(struct probe *probe, const struct probe_table *table, const void *key,
-		 const void *value)
-{
-	if (bpf_map__update_elem(find_map(probe, table->name), key, table->key_size, value,
-				 table->value_size, BPF_ANY))
-		return libbpf_failed("update");
-	return 0;
-}
-
-int probe_delete(struct probe *probe, const struct probe_table *table, const void *key)
-{
-	if (bpf_map__delete_elem(find_map(probe, table->name), key, table->key_size, 0))
-		return libbpf_failed("update");
-	return 0;
-}
-
-/* The caller frees *@keys, even after a failure. */
-static int read_keys(const struct bpf_map *map, size_t key_size, char **keys, size_t *count)
-{
-	for (;;) {
-		char *key = array_append(keys, count, key_size);
-
-		if (!key)
-			return -ENOMEM;
-		if (bpf_map__get_next_key(map, key == *keys ? NULL : key - key_size, key, key_size))
-			break;
-	}
-	--*count;
-	return errno == ENOENT ? 0 : libbpf_failed("query");
-}
-
-static int compare_keys(const void *a, const void *b, void *context)
-{
-	const struct probe_table *table = context;
-
-	return table->compare_keys ? table->compare_keys(a, b) : memcmp(a, b, table->key_size);
-}
-
-int probe_for_each(const struct probe *probe, const struct probe_table *table,
-		   probe_entry_fn *visit, void *context)
-{
-	char *keys = NULL;
-	size_t count = 0;
-	int err = read_keys(find_map(probe, table->name), table->key_size, &keys, &count);
-
-	if (!err)
-		qsort_r(keys, count, table->key_size, compare_keys, (void *)table);
-	for (size_t i = 0; !err && i < count; i++) {
-		const char *key = keys + i * table->key_size;
-
-		/* The kernel starts again from the first key if the last one read has gone. */
-		if (!i || memcmp(key, key - table->key_size, table->key_size) != 0)
-			err = visit(context, key);
-	}
-	free(keys);
-	return err;
 }

@@ -10,7 +10,7 @@
 #include "base/map.h"
 #include "out/perfetto.h"
 #include "rdma/args.h"
-#include "sys/bpf.h"
+#include "sys/bpf_table.h"
 
 #define TRACER_MAX_PARAMS 8
 
