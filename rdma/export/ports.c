@@ -40,7 +40,9 @@ static u64 read_rate(const struct session *session, const struct port *port)
 	file_read(text, sizeof(text), PORT_FOLDER "/rate", session->root, port->device,
 		  port->number);
 	gigabits = strtod(text, &end);
-	return end > text && gigabits >= 0 ? (u64)(gigabits * BYTES_PER_GIGABIT) : VALUE_UNKNOWN;
+	if (end > text && gigabits >= 0 && gigabits <= UINT32_MAX)
+		return (u64)(gigabits * BYTES_PER_GIGABIT);
+	return VALUE_UNKNOWN;
 }
 
 /* Two series with the same labels would be refused. */

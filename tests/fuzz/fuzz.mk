@@ -62,6 +62,7 @@ run-fuzzer-%:
 	mkdir -p $(BUILD)/$(FUZZ_CORPUS)/$* $(BUILD)/findings
 	UBSAN_OPTIONS=print_stacktrace=1 $(BUILD)/$*_fuzzer $(FUZZ_OPTIONS) -timeout=20 -max_len=16384 -len_control=10 \
 		-dict=$(BUILD)/dictionary -artifact_prefix=$(BUILD)/findings/$*- \
-		$(BUILD)/$(FUZZ_CORPUS)/$* $(BUILD)/seeds/$* >$(BUILD)/$*.log 2>&1 || \
+		$(BUILD)/$(FUZZ_CORPUS)/$* $(BUILD)/seeds/$* $(wildcard tests/fuzz/found/$*) \
+		>$(BUILD)/$*.log 2>&1 || \
 		{ grep -av '^#[0-9]' $(BUILD)/$*.log | tail -n 80; false; }
 	sed -n 's/^#\([0-9]*\)\tDONE *cov: \([0-9]*\).*/          $*: \1 inputs, \2 edges, no finding/p' $(BUILD)/$*.log
