@@ -76,7 +76,8 @@ add_device() {
 	await gid_index "$2" >/dev/null
 }
 
-# Remove every device and dummy netdev. Whatever had them open must have ended.
+# Remove every device and dummy netdev. Whatever had them open must have ended. A cgroup
+# with a limit must still exist: Linux would unlink the limit from freed memory.
 clear_scene() {
 	local path
 

@@ -18,9 +18,9 @@ setup_file() {
 }
 
 teardown_file() {
+	clear_scene
 	rmdir $CGROUP/job $CGROUP
 	echo -rdma >/sys/fs/cgroup/cgroup.subtree_control
-	clear_scene
 }
 
 teardown() {
