@@ -12,7 +12,7 @@ declare -gA PRINTS=(
 	[rdma.8]='link sim0/1 state ACTIVE.*"qp": .*: sim0: node_type ca'
 	[rdma-dev.8]='sim0: .*caps: <'
 	[rdma-doctor.8]='\[.*\]$'
-	[rdma-export.8]='^$'
+	[rdma-export.8]='^serving http://'
 	[rdma-gid.8]='192[.]0[.]2[.]1.*[0-9]$'
 	[rdma-link.8]='^link sim0/1 state ACTIVE'
 	[rdma-monitor.8]='^$'
@@ -22,7 +22,7 @@ declare -gA PRINTS=(
 	[rdma-system.8]='^netns shared'
 	[rdma-top.8]='sim0/1 +ACTIVE.*[Cc]group'
 	[rdma-trace.8]='completions [1-9].*nobody listens.*failed$'
-	[rdma-usage.8]='hold.*qp_err'
+	[rdma-usage.8]='hold.*QP_ERR'
 	[rdma_sim.4]='^link sim0/1 state DOWN'
 )
 
