@@ -9,11 +9,11 @@ load helpers
 }
 
 @test "the packages have the version that the command reports" {
-	local version deb
+	local deb
 
-	version=$("$BUILD/rdma" -V)
+	run -0 "$BUILD/rdma" -V
 	for deb in "$BUILD"/deb/*.deb; do
-		assert_equal "$(dpkg-deb -f "$deb" Version)" "${version##*[ -]}"
+		assert_output --partial "(rdma-tools $(dpkg-deb -f "$deb" Version))"
 	done
 }
 
