@@ -53,6 +53,7 @@ step_devices() {
 	[[ $type == rxe ]] || expect 0 rdma statistic qp set link brief0/1 auto type,pid on
 	hold brief0 qp=10 mr=50 &>/dev/null &
 	user=$!
+	disown
 	sleep 0.$((RANDOM % 10))
 	expect 0 rdma dev set brief0 name "renamed$BASHPID.$SECONDS.$RANDOM"
 	sleep 0.$((RANDOM % 10))
@@ -60,7 +61,6 @@ step_devices() {
 	((RANDOM % 2)) || expect 0 rdma link delete "$(basename /sys/class/infiniband/renamed*)"
 	expect 0 ip link delete brief
 	kill -KILL $user 2>/dev/null || true
-	wait $user 2>/dev/null || true
 	await only_lasting_devices
 }
 
@@ -80,17 +80,17 @@ LISTINGS=(dev link 'resource show' 'resource show '{qp,cq,mr,pd,ctx,srq,cm_id} '
 	'resource show mr sort mrlen desc limit 5' 'statistic show' 'statistic qp show' 'statistic mr'
 	usage 'usage by cgroup' 'gid show')
 
-# Even under churn a listing succeeds, and JSON is whole.
+# Under churn a listing fails only for a device that goes under it, and JSON is always whole.
 step_listing() {
-	local words output
+	local words
 
 	pick "${LISTINGS[@]}"
 	read -ra words <<<"$picked"
-	if ((RANDOM % 4)); then
-		expect 0 rdma -dd "${words[@]}"
-	elif ! output=$(timeout -k 10 120 rdma -j "${words[@]}" 2>/dev/null) || ! jq -e arrays <<<"$output" >/dev/null; then
-		fault "rdma -j $picked: ${output:0:200}"
-	fi
+	pick -dd -dd -dd -j
+	timeout -k 10 120 rdma "$picked" "${words[@]}" >listing 2>listing.err ||
+		[[ $? == 1 && $(<listing.err) =~ device\ (brief|renamed)[^\ ]*\ was\ removed ]] ||
+		fault "rdma $picked ${words[*]}: $(<listing.err)"
+	[[ $picked != -j ]] || jq -e arrays listing >/dev/null || fault "rdma -j ${words[*]}: no JSON"
 }
 
 # The process may be gone by now, and the doctor may find fault with it.
