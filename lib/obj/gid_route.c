@@ -2,6 +2,7 @@
 /* Which GID a connection to an address would use. */
 #include <stdlib.h>
 
+#include "base/array.h"
 #include "base/error.h"
 #include "obj/gid.h"
 
@@ -65,7 +66,7 @@ static int find_way(struct way *way)
 /* Every device that could, each with its best: RoCE v2, since v1 cannot be routed. */
 static bool is_best(const struct way *way, const struct gids *gids, const struct gid *gid)
 {
-	for (const struct gid *other = gids->list; other < gids->list + gids->count; other++)
+	array_for_each(other, gids->list, gids->count)
 		if (other->device == gid->device && other->port == gid->port &&
 		    other->type > gid->type && fits(way, other))
 			return false;

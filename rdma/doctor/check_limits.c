@@ -2,6 +2,7 @@
 /* Is a limit reached, or nearly? */
 #include <unistd.h>
 
+#include "base/array.h"
 #include "rdma/doctor/check.h"
 
 /* The old default, with which hardly any RDMA program starts. */
@@ -45,8 +46,7 @@ void check_memlock(const struct facts *facts, struct findings *findings)
 
 void check_cgroup_limits(const struct facts *facts, struct findings *findings)
 {
-	for (const struct cgroup_facts *each = facts->cgroups;
-	     each < facts->cgroups + facts->cgroup_count; each++) {
+	array_for_each(each, facts->cgroups, facts->cgroup_count) {
 		const char *key = each->resource == CGROUP_HANDLES ? "hca_handle" : "hca_object";
 		const struct cgroup_limit *limit = &each->limit;
 		const int length = limit->path_length;

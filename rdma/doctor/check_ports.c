@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Can a port carry traffic? */
+#include "base/array.h"
 #include "rdma/doctor/check.h"
 
 #define PORT_STATE_INIT 2
@@ -57,8 +58,7 @@ static void check_upper_mtus(const struct facts *facts, const struct port_facts 
 {
 	const u64 mtu = roce_mtu(port->netdev_mtu);
 
-	for (const struct gid_facts *gid = facts->gids; gid < facts->gids + facts->gid_count;
-	     gid++) {
+	array_for_each(gid, facts->gids, facts->gid_count) {
 		if (gid->port != port || roce_mtu(gid->netdev_mtu) >= mtu)
 			continue;
 		found(findings, SEVERITY_WARNING,
@@ -98,7 +98,7 @@ void check_routable_gid(const struct facts *facts, const struct port_facts *port
 {
 	if (!facts->has_gids || !port->device->is_roce || !is_active(port))
 		return;
-	for (const struct gid_facts *gid = facts->gids; gid < facts->gids + facts->gid_count; gid++)
+	array_for_each(gid, facts->gids, facts->gid_count)
 		if (gid->port == port && gid->gid->type == GID_ROCE_V2 &&
 		    !IN6_IS_ADDR_LINKLOCAL(&gid->gid->raw))
 			return;
@@ -114,8 +114,7 @@ void check_routable_gid(const struct facts *facts, const struct port_facts *port
 void check_gid_addresses(const struct facts *facts, const struct port_facts *port,
 			 struct findings *findings)
 {
-	for (const struct gid_facts *each = facts->gids; each < facts->gids + facts->gid_count;
-	     each++) {
+	array_for_each(each, facts->gids, facts->gid_count) {
 		const struct gid *gid = each->gid;
 
 		if (each->port != port || !is_active(port) || gid->type != GID_ROCE_V2 ||
