@@ -74,9 +74,10 @@ static bool must_be_json(const char *out)
 	       !strstr(out, " utility, iproute2-");
 }
 
-static void judge_errors(struct span errors, bool has_failed)
+/* In a batch, a line of `doctor` fails with its causes in the output: @may_lack_causes. */
+static void judge_errors(struct span errors, bool has_failed, bool may_lack_causes)
 {
-	size_t causes = 0, failed_lines = 0;
+	size_t causes = 0, failed_lines = 0, wanted;
 
 	while (errors.length) {
 		const struct span line = take_line(&errors);
@@ -88,8 +89,8 @@ static void judge_errors(struct span errors, bool has_failed)
 		else if (!begins_with(line, "warning: "))
 			causes++;
 	}
-	if (has_failed != !!causes ||
-	    causes != (run.is_batch && failed_lines ? failed_lines : has_failed))
+	wanted = has_failed && run.is_batch && failed_lines ? failed_lines : has_failed;
+	if (causes > wanted || (causes < wanted && !(failed_lines && may_lack_causes)))
 		finding("%zu messages for a %s", causes, has_failed ? "failure" : "success");
 }
 
@@ -103,7 +104,7 @@ void judge_run(int status)
 	if (descriptors_in_use())
 		finding("a descriptor is left open");
 	judge_text(errors);
-	judge_errors(errors, status == 1);
+	judge_errors(errors, status == 1, run.output_is_cut || strstr(out.data, "remedy"));
 	if (run.output_is_cut)
 		return;
 	judge_text(out);
