@@ -13,7 +13,8 @@ void *array_append(void *array, size_t *count, size_t element_size);
 #define array_add(array, count) ((typeof(array))array_append(&(array), &(count), sizeof(*(array))))
 
 /* An empty array is NULL, to which C11 may not even add 0. */
-#define array_for_each(item, array, count) \
-	for (const typeof(*(array)) *item = (array); item && item < (array) + (count); item++)
+#define array_for_each(item, array, count)                                                   \
+	for (const typeof(*(array)) *(item) = (array); (item) && (item) < (array) + (count); \
+	     (item)++)
 
 #endif

@@ -80,7 +80,7 @@ static void mutate_datagram(struct span datagram, struct writer *out)
 
 	put_bytes(out, datagram.data, NLMSG_HDRLEN);
 	put_bytes(&aligned, datagram.data + NLMSG_HDRLEN, datagram.length - NLMSG_HDRLEN);
-	put_mutated_attrs(out, (struct span){ aligned.data, aligned.length });
+	put_mutated_attrs(out, (struct span){ writer_string(&aligned), aligned.length });
 	((struct nlmsghdr *)out->data)->nlmsg_len = out->length;
 	writer_free(&aligned);
 }
