@@ -25,7 +25,7 @@ start_process() {
 # $! is called bash until a line comes through the file "gate", and then gamma.
 start_renaming_process() {
 	mkfifo gate
-	bash -c 'read -r _ <gate; printf gamma >/proc/$$/comm; read -r _ <gate' 3>&- &
+	bash -c 'read -r _; printf gamma >/proc/$$/comm; read -r _' <>gate 3>&- &
 	processes+=($!)
 }
 
