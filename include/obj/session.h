@@ -55,6 +55,15 @@ int for_each_port(struct session *session, const struct scope *scope, port_fn *v
 
 /* Begin a request about a device, and about a port unless that is PORT_ANY. */
 void device_request(struct request *request, u16 command, const struct device *device, u32 port);
+
+enum device_fate {
+	DEVICE_UNCHANGED,
+	DEVICE_RENAMED,
+	DEVICE_REMOVED
+};
+
+/* What has become of it since it was loaded. */
+enum device_fate device_fate(const struct device *device);
 /*
  * EINVAL has many meanings, among them that the device is gone. Returns -ENODEV
  * with a message if so, and otherwise @err.

@@ -90,7 +90,8 @@ static int add_gid(const struct session *session, struct reader *reader, const s
 	return 0;
 }
 
-static int read_port(struct session *session, const struct device *device, u32 number, void *reader)
+static int read_table(struct session *session, const struct device *device, u32 number,
+		      struct reader *reader)
 {
 	struct port port;
 	int err = port_read_state(session, device, number, &port);
@@ -110,6 +111,20 @@ static int read_port(struct session *session, const struct device *device, u32 n
 	return err;
 }
 
+/* sysfs goes by name: once the device has lost it, a table seems to end early, or is another's. */
+static int read_port(struct session *session, const struct device *device, u32 number,
+		     void *context)
+{
+	struct reader *reader = context;
+	const size_t earlier = reader->gids->count;
+	const int err = read_table(session, device, number, reader);
+
+	if (device_fate(device) == DEVICE_UNCHANGED)
+		return err;
+	reader->gids->count = earlier;
+	return -ENODEV;
+}
+
 int gids_read(struct session *session, const struct scope *scope, struct gids *gids)
 {
 	struct reader reader = { gids };
@@ -126,10 +141,11 @@ int gids_read(struct session *session, const struct scope *scope, struct gids *g
 int gid_list(struct session *session, const struct scope *scope, struct sink *sink)
 {
 	struct gids gids;
-	int err = gids_read(session, scope, &gids);
+	const int result = gids_read(session, scope, &gids);
+	int err = result == -ENODEV ? 0 : result;
 
 	for (size_t i = 0; i < gids.count && !err; i++)
 		err = sink_put(sink, &gid_schema, &gids.list[i]);
 	free(gids.list);
-	return err;
+	return err ?: result;
 }

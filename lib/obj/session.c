@@ -146,8 +146,8 @@ int for_each_device(struct session *session, const struct scope *scope, device_f
 		}
 	}
 	if (!err && vanished)
-		return error_set(ENODEV, "device %s was removed while it was being read",
-				 vanished->name);
+		return error_set(ENODEV, "device %s was %s while it was being read", vanished->name,
+				 device_fate(vanished) == DEVICE_RENAMED ? "renamed" : "removed");
 	return err;
 }
 
@@ -184,18 +184,32 @@ void device_request(struct request *request, u16 command, const struct device *d
 		request_put_u32(request, RDMA_NLDEV_ATTR_PORT_INDEX, port);
 }
 
-int device_explain(const struct device *device, int err)
+/* Asks on a socket of its own, so that the caller's reply or dump stays as it is. */
+enum device_fate device_fate(const struct device *device)
 {
 	struct netlink *netlink;
 	struct request request;
 	struct span reply;
-	bool is_gone;
+	enum device_fate fate;
+	const char *name;
+	int err;
 
-	/* On a socket of its own, so that the caller's reply or dump stays as it is. */
-	if (err != -EINVAL || netlink_open(&netlink))
-		return err;
+	if (netlink_open(&netlink))
+		return DEVICE_UNCHANGED;
 	device_request(&request, RDMA_NLDEV_CMD_GET, device, PORT_ANY);
-	is_gone = netlink_get(netlink, &request, &reply) == -EINVAL;
+	err = netlink_get(netlink, &request, &reply);
+	name = err ? NULL : attr_string(span_find(reply, RDMA_NLDEV_ATTR_DEV_NAME));
+	if (name && strcmp(name, device->name) != 0)
+		fate = DEVICE_RENAMED;
+	else
+		fate = err == -EINVAL ? DEVICE_REMOVED : DEVICE_UNCHANGED;
 	netlink_close(netlink);
-	return is_gone ? error_set(ENODEV, "device %s has been removed", device->name) : err;
+	return fate;
+}
+
+int device_explain(const struct device *device, int err)
+{
+	if (err == -EINVAL && device_fate(device) == DEVICE_REMOVED)
+		return error_set(ENODEV, "device %s has been removed", device->name);
+	return err;
 }

@@ -152,7 +152,7 @@ static int gather_gids(struct session *session, const struct scope *scope, struc
 {
 	const struct gids *tables = &facts->gid_tables;
 
-	facts->has_gids = !unless_removed(scope, gids_read(session, scope, &facts->gid_tables));
+	facts->has_gids = !gids_read(session, scope, &facts->gid_tables);
 	if (!facts->has_gids)
 		warning("GIDs are not checked (%s)", error_message());
 	for (size_t i = 0; i < tables->count; i++) {

@@ -38,18 +38,12 @@ static int collect_objects(struct scrape *scrape, const struct device *device,
 				&reader.sink);
 }
 
-/* Whatever the failure was, ask the kernel whether it still has the device. */
-static bool is_removed(const struct device *device)
-{
-	return device_explain(device, -EINVAL) == -ENODEV;
-}
-
 static void run_collector(struct scrape *scrape, const char *name, collector_fn *collect,
 			  const struct device *device, const struct label *labels)
 {
 	const int err = collect(scrape, device, labels);
 
-	if (err && is_removed(device))
+	if (err && device_fate(device) == DEVICE_REMOVED)
 		return;
 	if (err)
 		warning("cannot read the %s of %s: %s", name, device->name, strerror(-err));

@@ -63,6 +63,20 @@ has_gid() {
 	ip link delete d2
 }
 
+@test "a device that is renamed while its GIDs are read is named, and gives no half table" {
+	local log=$BATS_TEST_TMPDIR/gids result=0
+
+	stop_at openat "$log" -P /sys/class/infiniband/rxe0/ports/1/gids/0 rdma gid show
+	rdma dev set rxe0 name other0
+	pkill -CONT -x rdma
+	wait $! || result=$?
+	rdma dev set other0 name rxe0
+	run grep -v '^strace:' "$log"
+	assert_equal "$result ${lines[-1]}" '1 error: device rxe0 was renamed while it was being read'
+	assert_line --regexp '^sim0 .* 198.51.100.1$'
+	refute_line --regexp '^rxe0 '
+}
+
 @test "a namespace sees the GIDs of its own netdevs only" {
 	ip -batch - <<<$'netns add pod\nlink add link d1 name v0 netns pod type macvlan'
 	ip -n pod -batch - <<<$'link set v0 name d0\naddress add 198.51.100.2/24 dev d0\nlink set d0 up'

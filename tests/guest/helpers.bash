@@ -37,6 +37,14 @@ stop_background() {
 	done
 }
 
+# stop_at CALL LOG [STRACE_OPTION]... COMMAND...: start it in the background, and wait until it
+# has stopped after its first such system call. A sanitized build cannot look for leaks there.
+stop_at() {
+	background "$2" strace -E LSAN_OPTIONS=detect_leaks=0 -qq -o "$2.trace" \
+		-e "trace=$1" -e "inject=$1:signal=STOP:when=1" "${@:3}"
+	await grep -qs 'stopped by SIGSTOP' "$2.trace"
+}
+
 # kernel_at_least MAJOR.MINOR: for tests whose right answer differs by kernel.
 kernel_at_least() {
 	printf '%s\n' "$1" "$GUEST_RELEASE" | sort -CV

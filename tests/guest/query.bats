@@ -103,11 +103,7 @@ check_witness() {
 	local log=$BATS_TEST_TMPDIR/query status=0
 
 	start_holder sim0 mr=3
-	# In a sanitized build, the search for leaks cannot run under a tracer.
-	background "$log" strace -E LSAN_OPTIONS=detect_leaks=0 -qq -o "$log.trace" \
-		-e trace=ioctl -e inject=ioctl:signal=STOP:when=1 \
-		rdma query mr pid "$HOLDER"
-	await grep -qs 'stopped by SIGSTOP' "$log.trace"
+	stop_at ioctl "$log" rdma query mr pid "$HOLDER"
 	kill "$HOLDER"
 	await has_ended "$HOLDER"
 	pkill -CONT -x rdma

@@ -88,7 +88,7 @@ step_listing() {
 	read -ra words <<<"$picked"
 	pick -dd -dd -dd -j
 	timeout -k 10 120 rdma "$picked" "${words[@]}" >listing 2>listing.err ||
-		[[ $? == 1 && $(<listing.err) =~ device\ (brief|renamed)[^\ ]*\ was\ removed ]] ||
+		[[ $? == 1 && $(<listing.err) =~ device\ (brief|renamed)[^\ ]*\ was\ re(moved|named) ]] ||
 		fault "rdma $picked ${words[*]}: $(<listing.err)"
 	[[ $picked != -j ]] || jq -e arrays listing >/dev/null || fault "rdma -j ${words[*]}: no JSON"
 }
