@@ -2,6 +2,7 @@
 /* The entry point: options, and then one command, a batch, or completion. */
 #include <fcntl.h>
 #include <getopt.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -152,6 +153,17 @@ static void reserve_standard_descriptors(void)
 			exit(EXIT_FAILURE);
 }
 
+/*
+ * Left to itself, glibc puts large blocks on the heap once one has been freed. A
+ * socket's buffer would then stay resident, and a long run would creep upwards.
+ */
+static void return_large_blocks(void)
+{
+#ifdef M_MMAP_THRESHOLD
+	mallopt(M_MMAP_THRESHOLD, 128 * 1024);
+#endif
+}
+
 int main(int argc, char **argv)
 {
 	struct cli cli = { .out = WRITER_TO_FD(STDOUT_FILENO) };
@@ -159,6 +171,7 @@ int main(int argc, char **argv)
 	int status;
 
 	reserve_standard_descriptors();
+	return_large_blocks();
 	status = words ? run(&cli, argc, argv, words) : cli_report(error_no_memory());
 	session_close(&cli.session);
 	writer_free(&cli.out);
