@@ -9,8 +9,11 @@ if [[ -z ${RDMA_TEST_GUEST:-} ]]; then
 	exit 1
 fi
 
-ROOT=$(readlink -f "${BASH_SOURCE[0]%/*}/../..")
-BUILD=$(cd "$ROOT" && readlink -f "${BUILD:-build}")
+# Each test inherits these from its file, which saves it four emulated forks.
+if [[ -z ${MODULES:-} ]]; then
+	ROOT=$(readlink -f "${BASH_SOURCE[0]%/*}/../..")
+	BUILD=$(cd "$ROOT" && readlink -f "${BUILD:-build}")
+fi
 export ROOT BUILD IPROUTE2=/usr/bin/rdma MODULES=$BUILD/kernel/$GUEST_RELEASE
 [[ $PATH == "$BUILD":* ]] || export PATH=$BUILD:$BUILD/tests/bin:$PATH
 
