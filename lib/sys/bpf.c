@@ -64,13 +64,14 @@ static int set_constant(struct probe *probe, const char *section, const void *da
 static int open_object(struct probe *probe)
 {
 	const struct probe_config *config = &probe->config;
+	struct bpf_map *map;
 
 	*first_warning = '\0';
 	libbpf_set_print(keep_first_warning);
 	probe->object = bpf_object__open_mem(config->image, config->image_size, NULL);
 	if (!probe->object)
 		return libbpf_failed("open");
-	for (struct bpf_map *map = NULL; (map = bpf_object__next_map(probe->object, map));)
+	bpf_object__for_each_map(map, probe->object)
 		if (!bpf_map__max_entries(map))
 			bpf_map__set_max_entries(map, config->table_size);
 	if (config->ring_bytes)
