@@ -4,15 +4,14 @@
 
 load helpers
 
+clone_make() {
+	env -u BUILD make -C "$CLONE" "$@"
+}
+
 setup_file() {
 	export CLONE=$BATS_FILE_TMPDIR/clone
 	git clone -q "file://$ROOT" "$CLONE"
-	env -u BUILD make -C "$CLONE" -j"$(nproc)" CC=clang CFLAGS='-O1 -frecord-gcc-switches' \
-		LDFLAGS=-Wl,-z,now WERROR=1
-}
-
-clone_make() {
-	env -u BUILD make -C "$CLONE" "$@"
+	clone_make -j"$(nproc)" CC=clang CFLAGS='-O1 -frecord-gcc-switches' LDFLAGS=-Wl,-z,now WERROR=1
 }
 
 @test "CC, CFLAGS and LDFLAGS are honoured" {
