@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* From a line of words to a command, and from its result to an exit status. */
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -32,7 +33,8 @@ static const char usage[] = "Usage: rdma [OPTIONS] OBJECT [COMMAND | help]\n"
 			    "  -r[aw]      the driver's binary context in place of fields\n"
 			    "  -o[neline]  keep each record on one line\n"
 			    "  -b[atch]    run the commands in FILE; - is standard input\n"
-			    "  -f[orce]    go on with a batch after a failure\n";
+			    "  -f[orce]    go on with a batch after a failure\n"
+			    "  -deb[ug]    log what is said to the kernel, for a fault report\n";
 
 /* clang-format off */
 static const struct command objects[] = {
@@ -111,6 +113,15 @@ int cli_report(int result)
 		return result;
 	print_message(error_message());
 	return 1;
+}
+
+void cli_start_debug(void)
+{
+	struct utsname host = {};
+
+	uname(&host);
+	debug_set_handler(print_message);
+	debug("rdma-tools %s on Linux %s %s", VERSION, host.release, host.machine);
 }
 
 int cli_run(struct cli *cli, char **words)

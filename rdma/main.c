@@ -12,6 +12,8 @@
 /* The release whose interface we match, for scripts that test the version. */
 #define IPROUTE2_VERSION "7.1.0"
 #define COMPLETE_OPTION "--complete"
+/* Not among long_options, where it would make --d and --de ambiguous. */
+#define DEBUG_OPTION "debug"
 
 static const char short_options[] = "-:Vhdjprofb:";
 static const struct option long_options[] = {
@@ -34,6 +36,14 @@ static void shorten(char *word)
 			word[2] = '\0';
 		}
 	}
+}
+
+static bool is_debug_option(const char *word)
+{
+	if (word[0] != '-')
+		return false;
+	word += word[1] == '-' ? 2 : 1;
+	return abbreviates(word, DEBUG_OPTION) && !abbreviates(word, "details");
 }
 
 static int set_option(struct options *options, int letter, const char *word)
@@ -82,6 +92,11 @@ static int read_options(struct cli *cli, int argc, char **argv, char **words)
 		char *word = argv[optind];
 		int letter;
 
+		if (is_debug_option(word)) {
+			cli->options.debug = true;
+			optind++;
+			continue;
+		}
 		shorten(word);
 		letter = getopt_long(argc, argv, short_options, long_options, NULL);
 		if (letter == 1)
@@ -96,13 +111,19 @@ static int read_options(struct cli *cli, int argc, char **argv, char **words)
 	return err;
 }
 
-static void offer_options(struct cli *cli, const char *typed)
+static void offer_option(struct cli *cli, const char *typed, const char *name)
 {
 	const int dashes = typed[1] == '-' ? 2 : 1;
 
+	if (!typed[dashes] || abbreviates(typed + dashes, name))
+		put_format(&cli->out, "%.*s%s\n", dashes, "--", name);
+}
+
+static void offer_options(struct cli *cli, const char *typed)
+{
 	for (const struct option *option = long_options; option->name; option++)
-		if (!typed[dashes] || abbreviates(typed + dashes, option->name))
-			put_format(&cli->out, "%.*s%s\n", dashes, "--", option->name);
+		offer_option(cli, typed, option->name);
+	offer_option(cli, typed, DEBUG_OPTION);
 }
 
 /* The shells call us as: rdma --complete WORD... UNFINISHED */
@@ -132,6 +153,8 @@ static int run(struct cli *cli, int argc, char **argv, char **words)
 	err = read_options(cli, argc, argv, words);
 	if (err)
 		return cli_report(err);
+	if (cli->options.debug)
+		cli_start_debug();
 	if (cli->options.version) {
 		put_format(&cli->out, "%s utility, iproute2-%s compatible (rdma-tools %s)\n",
 			   program_invocation_short_name, IPROUTE2_VERSION, VERSION);

@@ -37,4 +37,9 @@ const char *error_message(void);
 __printf(1, 2) void warning(const char *format, ...);
 void warning_set_handler(void (*handler)(const char *message));
 
+/* A line of the log that --debug asks for. It leaves errno and the last error alone. */
+__printf(1, 2) void debug(const char *format, ...);
+bool debug_is_on(void);
+void debug_set_handler(void (*handler)(const char *message));
+
 #endif

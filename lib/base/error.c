@@ -9,6 +9,7 @@
 
 static char last_error[MESSAGE_SIZE];
 static void (*warning_handler)(const char *message);
+static void (*debug_handler)(const char *message);
 
 __printf(3, 0) static void compose(char *message, const char *prefix, const char *format,
 				   va_list args)
@@ -65,4 +66,29 @@ void warning(const char *format, ...)
 void warning_set_handler(void (*handler)(const char *message))
 {
 	warning_handler = handler;
+}
+
+void debug(const char *format, ...)
+{
+	const int saved_errno = errno;
+	char message[MESSAGE_SIZE];
+	va_list args;
+
+	if (!debug_is_on())
+		return;
+	va_start(args, format);
+	compose(message, "debug: ", format, args);
+	va_end(args);
+	debug_handler(message);
+	errno = saved_errno;
+}
+
+bool debug_is_on(void)
+{
+	return debug_handler;
+}
+
+void debug_set_handler(void (*handler)(const char *message))
+{
+	debug_handler = handler;
 }
