@@ -4,6 +4,9 @@
 # it is pointed at a folder of links to them.
 
 MODULE_SOURCES := $(wildcard kernel/Kbuild kernel/*.[ch])
+# The driver is not for 5.10. nobtf and vendor have 6.12's release, and so its folder;
+# vendor refuses those modules.
+DRIVER_KERNELS = $(sort $(filter-out 5.10 vendor,$(KERNELS:nobtf=6.12)))
 
 # $(call kbuild,HEADERS,FOLDER,ARGUMENTS)
 kbuild = mkdir -p $(2) && find $(2) -xtype l -delete && ln -sf $(abspath $(MODULE_SOURCES)) $(2) && \
@@ -11,9 +14,9 @@ kbuild = mkdir -p $(2) && find $(2) -xtype l -delete && ln -sf $(abspath $(MODUL
 	$(MAKE) $(if $(V),,-s) MAKEOVERRIDES= -C $(1) M=$(abspath $(2)) $(3) modules
 
 .PHONY: modules
-modules: $(KERNELS:%=modules-%)
+modules: $(DRIVER_KERNELS:%=modules-%)
 
 modules-%: setup-guest
 	$(call say,KBUILD,"rdma_sim for Linux $*")
-	+kernel=$$(tests/guest/kernel $*) && release=$$(cat $$kernel/release) && \
-		$(call kbuild,$$kernel/build,$(BUILD)/kernel/$$release)
+	+headers=$$(tests/guest/headers $*) && release=$$(cat $${headers%/*}/release) && \
+		$(call kbuild,$$headers,$(BUILD)/kernel/$$release)

@@ -53,12 +53,12 @@ $(BUILD)/tidy/%: $(BUILD)/obj/%.o .clang-tidy
 	touch $@
 
 # sparse also objects to the kernel's own headers; only our files count.
-lint-sparse: $(KERNELS:%=lint-sparse-%)
+lint-sparse: $(DRIVER_KERNELS:%=lint-sparse-%)
 lint-sparse-%:
 	$(call say,LINT,"sparse and W=1 on Linux $*")
 	mkdir -p $(LINT)
-	+kernel=$$(tests/guest/kernel $*) && \
-		{ $(call kbuild,$$kernel/build,$(LINT)/kernel/$*,W=1 C=2 KCFLAGS=-Werror); } \
+	+headers=$$(tests/guest/headers $*) && \
+		{ $(call kbuild,$$headers,$(LINT)/kernel/$*,W=1 C=2 KCFLAGS=-Werror); } \
 		>$(LINT)/sparse-$*.log 2>&1 || { cat $(LINT)/sparse-$*.log; false; }
 	! grep -E '^[^ ]*/lint/kernel/[^ ]*: (warning|error)' $(LINT)/sparse-$*.log
 

@@ -27,7 +27,7 @@ $(BUILD)/tests/bin/%: $(call objects,tests/progs/%.c $(PROG_SUPPORT))
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ -lrdmacm -libverbs -pthread
 
 .PHONY: host-programs test-programs guest-files check test test-sanitize test-kasan test-packages
-.PHONY: soak bench demo shell
+.PHONY: test-hosts soak bench demo shell
 host-programs: $(UNIT_SOURCES:%.c=$(BUILD)/%) $(BUILD)/tests/cli/rdma
 test-programs: host-programs $(PROG_SOURCES:tests/progs/%.c=$(BUILD)/tests/bin/%)
 NEWEST_KERNEL = $(lastword $(KERNELS))
@@ -47,6 +47,24 @@ check: host-programs
 test: setup-test
 	$(MAKE) guest-files
 	BUILD=$(BUILD) KERNELS='$(KERNELS)' tests/run $(TESTS)
+
+# Each file names its kernels, and a KERNELS of the caller's narrows them. siw is built
+# only for the kernels of the files that speak of it.
+HOST_TESTS = $(or $(TESTS),$(wildcard tests/hosts/*.bats))
+ASKED_KERNELS = $(if $(filter file,$(origin KERNELS)),,$(KERNELS))
+kernels_of = $(if $(1),$(shell KERNELS='$(ASKED_KERNELS)' tests/guest/plan $(1) 2>/dev/null | cut -d' ' -f1))
+test-hosts: setup-hosts
+	KERNELS='$(ASKED_KERNELS)' tests/guest/plan $(HOST_TESTS) >/dev/null
+	$(MAKE) $(JOBS) $(addprefix kernel-,$(call kernels_of,$(HOST_TESTS))) \
+		$(addprefix siw-,$(call kernels_of,$(shell grep -lw siw $(HOST_TESTS))))
+	$(MAKE) guest-files KERNELS='$(call kernels_of,$(HOST_TESTS))'
+	BUILD=$(BUILD) KERNELS='$(ASKED_KERNELS)' tests/run $(HOST_TESTS)
+
+kernel-%:
+	tests/guest/kernel $* >/dev/null
+
+siw-%:
+	tests/guest/siw $*
 
 # With clang, because gcc's UBSan ignores log_path beside ASan. The programs that
 # make traffic stay plain: they lock, unmap and scribble on memory on purpose.

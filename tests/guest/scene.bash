@@ -43,6 +43,17 @@ load_sim() {
 	insmod "$MODULES/rdma_sim.ko" "$@"
 }
 
+load_siw() {
+	[[ ! -d /sys/module/siw ]] || return 0
+	if [[ ! -e $GUEST_KERNEL/siw.ko ]]; then
+		echo "siw is not built: run 'tests/guest/siw $GUEST_SERIES' on the host" >&2
+		return 1
+	fi
+	# shellcheck disable=SC2046 # several names
+	modprobe -a rdma_ucm $(modinfo -F depends "$GUEST_KERNEL/siw.ko" | tr , ' ')
+	insmod "$GUEST_KERNEL/siw.ko"
+}
+
 # add_netdev NAME ADDRESS/PREFIX
 add_netdev() {
 	[[ -d /sys/module/dummy ]] || modprobe dummy numdummies=0
@@ -67,16 +78,17 @@ gid_index() {
 	return 1
 }
 
-# add_device rxe|sim NAME NETDEV [ADDRESS/PREFIX]: with an address, make the netdev too.
+# add_device rxe|sim|siw NAME NETDEV [ADDRESS/PREFIX]: with an address, make the netdev too.
 add_device() {
-	if [[ $1 == sim ]]; then
-		load_sim
-	elif [[ ! -d /sys/module/rdma_rxe ]]; then
-		modprobe -a rdma_rxe rdma_ucm
-	fi
+	case $1 in
+	sim) load_sim ;;
+	siw) load_siw ;;
+	*) [[ -d /sys/module/rdma_rxe ]] || modprobe -a rdma_rxe rdma_ucm ;;
+	esac
 	[[ -z ${4:-} ]] || add_netdev "$3" "$4"
 	$IPROUTE2 link add "$2" type "$1" netdev "$3"
-	await gid_index "$2" >/dev/null
+	# An iWARP port has one GID, made of its MAC address, and has it at once.
+	[[ $1 == siw ]] || await gid_index "$2" >/dev/null
 }
 
 # Remove every device and dummy netdev. Whatever had them open must have ended. A cgroup
