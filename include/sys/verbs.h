@@ -9,7 +9,7 @@ struct device_limits {
 	u64 pd, cq, qp, mr, srq;
 };
 
-/* Opens the device for a moment. False without libibverbs, a provider or permission. */
-bool verbs_device_limits(const char *device, struct device_limits *limits);
+/* Opens the device for a moment. If it cannot, it warns and leaves @limits alone. */
+void verbs_device_limits(const char *device, struct device_limits *limits);
 
 #endif

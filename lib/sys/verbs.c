@@ -3,9 +3,11 @@
 #include <dlfcn.h>
 #include <infiniband/verbs.h>
 
+#include "base/error.h"
 #include "sys/verbs.h"
 
 #define LIBRARY "libibverbs.so.1"
+#define FIND(name) (verbs->name = dlsym(library, "ibv_" #name))
 
 struct verbs {
 	typeof(ibv_get_device_list) *get_device_list;
@@ -15,50 +17,55 @@ struct verbs {
 	typeof(ibv_query_device) *query_device;
 };
 
-static bool load(struct verbs *verbs)
+/* These return why they failed, or NULL. */
+static const char *load(struct verbs *verbs)
 {
-	void *library = dlopen(LIBRARY, RTLD_NOW | RTLD_NODELETE);
+	void *library = dlopen(LIBRARY, RTLD_NOW);
 
-	if (!library)
-		return false;
-	verbs->get_device_list = dlsym(library, "ibv_get_device_list");
-	verbs->free_device_list = dlsym(library, "ibv_free_device_list");
-	verbs->open_device = dlsym(library, "ibv_open_device");
-	verbs->close_device = dlsym(library, "ibv_close_device");
-	verbs->query_device = dlsym(library, "ibv_query_device");
-	dlclose(library);
-	return verbs->get_device_list && verbs->free_device_list && verbs->open_device &&
-	       verbs->close_device && verbs->query_device;
+	if (library && FIND(get_device_list) && FIND(free_device_list) && FIND(open_device) &&
+	    FIND(close_device) && FIND(query_device))
+		return NULL;
+	return dlerror() ?: "cannot load " LIBRARY;
 }
 
-static bool query(const struct verbs *verbs, struct ibv_device *device,
-		  struct device_limits *limits)
+static const char *query(const struct verbs *verbs, struct ibv_device *device,
+			 struct device_limits *limits)
 {
 	struct ibv_context *context = verbs->open_device(device);
 	struct ibv_device_attr attr;
-	bool ok;
+	int code;
 
 	if (!context)
-		return false;
-	ok = !verbs->query_device(context, &attr);
-	if (ok)
-		*limits = (struct device_limits){ attr.max_pd, attr.max_cq, attr.max_qp,
-						  attr.max_mr, attr.max_srq };
+		return strerror(errno);
+	code = verbs->query_device(context, &attr);
 	verbs->close_device(context);
-	return ok;
+	if (code)
+		return strerror(code);
+	*limits = (struct device_limits){ attr.max_pd, attr.max_cq, attr.max_qp, attr.max_mr,
+					  attr.max_srq };
+	return NULL;
 }
 
-bool verbs_device_limits(const char *device, struct device_limits *limits)
+static const char *find_and_query(const struct verbs *verbs, const char *device,
+				  struct device_limits *limits)
 {
-	struct verbs verbs;
-	struct ibv_device **list = load(&verbs) ? verbs.get_device_list(NULL) : NULL;
-	bool ok = false;
+	struct ibv_device **list = verbs->get_device_list(NULL);
+	const char *failure = "no provider of libibverbs offers it";
 
 	if (!list)
-		return false;
+		return strerror(errno);
 	for (struct ibv_device **each = list; *each; each++)
 		if (!strcmp((*each)->name, device))
-			ok = query(&verbs, *each, limits);
-	verbs.free_device_list(list);
-	return ok;
+			failure = query(verbs, *each, limits);
+	verbs->free_device_list(list);
+	return failure;
+}
+
+void verbs_device_limits(const char *device, struct device_limits *limits)
+{
+	struct verbs verbs;
+	const char *failure = load(&verbs) ?: find_and_query(&verbs, device, limits);
+
+	if (failure)
+		warning("the limits of %s are not checked (%s)", device, failure);
 }
