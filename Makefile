@@ -3,6 +3,9 @@
 #   make            the command, build/rdma
 #   make install    it and its manuals, under DESTDIR and PREFIX
 #   make deb        its package and rdma_sim's, build/deb/
+#   make rpm        the same for RPM hosts, build/rpm/
+#   make static     one file that needs no library, build/static/rdma
+#   make arm64      that file for arm64, build/arm64/rdma
 #   make modules    rdma_sim for the test kernels, build/kernel/RELEASE/
 #   make demo       show the main commands in a guest
 #   make shell      a prompt in that guest
@@ -63,6 +66,7 @@ clean:
 
 include bpf/bpf.mk
 include kernel/modules.mk
+include static/static.mk
 include install.mk
 include tests/tests.mk
 include tests/fuzz/fuzz.mk
