@@ -24,9 +24,11 @@ static const struct {
 	{ SYMBOL(MHD_create_response_from_buffer) },
 	{ SYMBOL(MHD_destroy_response) },
 	{ SYMBOL(MHD_get_connection_info) },
+	{ SYMBOL(MHD_get_fdset2) },
+	{ SYMBOL(MHD_get_timeout) },
 	{ SYMBOL(MHD_lookup_connection_value) },
 	{ SYMBOL(MHD_queue_response) },
-	{ SYMBOL(MHD_run_wait) },
+	{ SYMBOL(MHD_run_from_select) },
 	{ SYMBOL(MHD_start_daemon) },
 	{ SYMBOL(MHD_stop_daemon) },
 };
