@@ -35,8 +35,9 @@ static const char *query(const struct verbs *verbs, struct ibv_device *device,
 	struct ibv_device_attr attr;
 	int code;
 
+	/* Its errno is that of a second attempt, under /dev/char, and would mislead. */
 	if (!context)
-		return strerror(errno);
+		return "libibverbs cannot open it";
 	code = verbs->query_device(context, &attr);
 	verbs->close_device(context);
 	if (code)
