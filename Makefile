@@ -23,6 +23,8 @@ PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 
 LIBRARIES := libmnl json-c libbpf ncursesw
+# The first with bpf_program__set_autoattach()
+OLDEST_LIBBPF := 1.0
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers -Wshadow -Wformat=2 -Wundef -Wvla \
 	-Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings $(if $(WERROR),-Werror)
 ALL_CPPFLAGS = -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -iquote include -iquote . -isystem $(BUILD)/bpf \
@@ -65,6 +67,16 @@ clean:
 	$(RM) -r $(BUILD)
 
 include bpf/bpf.mk
+
+# One line, where the compiler would print hundreds.
+.PHONY: new-enough-libbpf
+$(call objects,$(LIB_SOURCES) $(CMD_SOURCES)) $(BPF_SOURCES:%.c=$(BUILD)/%.o): | new-enough-libbpf
+new-enough-libbpf:
+	$(if $(shell $(PKG_CONFIG) --atleast-version=$(OLDEST_LIBBPF) libbpf 2>/dev/null || echo no),$(error \
+		the build needs libbpf $(OLDEST_LIBBPF) or newer, and $(PKG_CONFIG) finds \
+		$(or $(shell $(PKG_CONFIG) --modversion libbpf 2>/dev/null),none); or run 'make static' on \
+		Debian 12 or 13, and copy build/static/rdma here))
+
 include kernel/modules.mk
 include static/static.mk
 include install.mk
