@@ -11,10 +11,11 @@ UNITDIR ?= $(PREFIX)/lib/systemd/system
 # DKMS looks nowhere else, whatever the prefix.
 DKMSDIR ?= /usr/src/rdma_sim-$(VERSION)
 INSTALL ?= install
+PROGRAM ?= $(BUILD)/rdma
 
 # $(call each_file,ACTION): ACTION is called with a mode, a file and its installed name.
 define each_file
-$(call $(1),755,$(BUILD)/rdma,$(BINDIR)/rdma)
+$(call $(1),755,$(PROGRAM),$(BINDIR)/rdma)
 $(call $(1),644,completions/rdma.bash,$(BASHDIR)/rdma)
 $(call each_into,$(1),completions/_rdma,$(ZSHDIR))
 $(call each_into,$(1),man/*.8,$(MANDIR)/man8)
@@ -34,8 +35,8 @@ copy_file = $(INSTALL) -D -m $(1) $(2) "$(DESTDIR)$(3)"
 remove_file = $(RM) "$(DESTDIR)$(3)"
 remove_folder = [ ! -d "$(DESTDIR)$(1)" ] || find "$(DESTDIR)$(1)" -type d -empty -delete
 
-.PHONY: install uninstall install-dkms uninstall-dkms deb
-install: all
+.PHONY: install uninstall install-dkms uninstall-dkms deb rpm
+install: $(PROGRAM)
 	$(call say,INSTALL,"$(DESTDIR)$(BINDIR)/rdma")
 	$(call each_file,copy_file)
 
@@ -68,3 +69,25 @@ deb: setup-deb
 		dpkg-buildpackage --no-sign --build-profiles='$(DEB_BUILD_PROFILES)' >../log 2>&1 || \
 		{ cat ../log; false; }
 	ls $(BUILD)/deb/*.deb
+
+# Debian's shared libraries would not suit an RPM host, so the package gets the static file.
+RPM_TOP = $(abspath $(BUILD))/rpm
+rpmbuild = env -u MAKEFLAGS -u MAKELEVEL -u BUILD rpmbuild --nodeps $(1) rpm/rdma-tools.spec \
+	$(foreach name,_topdir _sourcedir _rpmdir _srcrpmdir _tmppath _dbpath,--define '$(name) $(RPM_TOP)') \
+	--define '_rpmfilename %%{NAME}-%%{VERSION}-%%{RELEASE}.%%{ARCH}.rpm' \
+	>>$(RPM_TOP)/log 2>&1 || { cat $(RPM_TOP)/log; false; }
+rpm: setup-rpm static
+	$(call say,RPM,$(BUILD)/rpm)
+	$(RM) -r $(RPM_TOP)
+	mkdir -p $(RPM_TOP)
+	tar -czf $(RPM_TOP)/rdma-tools-$(VERSION).tar.gz --transform 's|^|rdma-tools-$(VERSION)/|S' \
+		--owner 0 --group 0 $(FILES)
+	$(call rpmbuild,-bs)
+	$(call rpmbuild,-bb --define 'prebuilt $(abspath $(STATIC))/rdma')
+	ls $(BUILD)/rpm/*.rpm
+
+# What tests/packages needs besides the Debian packages.
+.PHONY: other-packages
+other-packages: setup-packages
+	$(MAKE) rpm arm64
+test-packages: other-packages

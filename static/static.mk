@@ -38,7 +38,7 @@ $(BUILD)/libmnl-%:
 .PHONY: static arm64
 HOST_LIBMNL = $(BUILD)/libmnl-$(shell dpkg --print-architecture)
 # A second make, so that no compiler starts before its packages are there.
-static: setup-static
+static: setup-build
 	$(MAKE) $(HOST_LIBMNL)
 	$(MAKE) $(JOBS) LDFLAGS='$(LDFLAGS) -L$(HOST_LIBMNL)' $(STATIC)/rdma
 
@@ -59,3 +59,9 @@ arm64: setup-cross
 		CC=aarch64-linux-gnu-gcc AR=aarch64-linux-gnu-ar \
 		LDFLAGS='$(LDFLAGS) -L$(BUILD)/libmnl-arm64 -L$(SYSROOT)/lib/aarch64-linux-gnu' \
 		$(BUILD)/arm64/rdma
+
+# For tests/lint.mk, which lists the other sources.
+lint-tidy: lint-static
+.PHONY: lint-static
+lint-static: lint-warnings
+	$(MAKE) BUILD=$(LINT) WERROR=1 say= $(STATIC_SOURCES:%.c=$(LINT)/tidy/%)

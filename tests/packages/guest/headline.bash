@@ -13,6 +13,12 @@ installed() {
 		sh -c 'mount -t tmpfs none "$0" && exec rdma "$@"' "$ROOT" "$@"
 }
 
+# traces_reads DEV: of the disk at 192.0.2.1.
+traces_reads() {
+	run -0 installed trace cq -- dd if="$(nvme_disk 192.0.2.1)" of=/dev/null count=100 iflag=direct
+	assert_output --regexp "dev $1 .*completions [1-9][0-9][0-9]"
+}
+
 # The three main commands, once rdma_sim can be had.
 headline_commands_work() {
 	add_netdev d0 192.0.2.1/24
@@ -28,6 +34,5 @@ headline_commands_work() {
 
 	nvme_serve 192.0.2.1
 	nvme_connect 192.0.2.1
-	run -0 installed trace cq -- dd if="$(nvme_disk 192.0.2.1)" of=/dev/null count=100 iflag=direct
-	assert_output --regexp 'dev sim0 .*completions [1-9][0-9][0-9]'
+	traces_reads sim0
 }
