@@ -4,8 +4,8 @@
  * ib_core adds the live and the freed ones to the port's own.
  */
 #include <linux/module.h>
-#include <rdma/rdma_counter.h>
 
+#include "compat.h"
 #include "qp.h"
 
 #define NUM_DESCS (SIM_NUM_STATS + SIM_NUM_OPTIONAL)
@@ -226,7 +226,8 @@ static int attach(struct sim_qp *qp, struct rdma_counter *counter)
 	return err;
 }
 
-static int sim_counter_bind_qp(struct rdma_counter *counter, struct ib_qp *ibqp)
+static int sim_counter_bind_qp(struct rdma_counter *counter,
+			       struct ib_qp *ibqp SIM_AND_COUNTER_PORT)
 {
 	bool first = !counter->id;
 	int err;
@@ -243,7 +244,7 @@ static int sim_counter_bind_qp(struct rdma_counter *counter, struct ib_qp *ibqp)
 	return err;
 }
 
-static int sim_counter_unbind_qp(struct ib_qp *ibqp)
+static int sim_counter_unbind_qp(struct ib_qp *ibqp SIM_AND_COUNTER_PORT)
 {
 	struct sim_qp *qp = to_sim_qp(ibqp);
 	int err;
@@ -257,6 +258,17 @@ static int sim_counter_unbind_qp(struct ib_qp *ibqp)
 	return err;
 }
 
+#ifdef SIM_HAVE_COUNTER_INIT
+struct sim_counter {
+	struct rdma_counter counter;
+};
+
+/* ib_core calls this without looking whether the driver has it. */
+static void sim_counter_init(struct rdma_counter *counter)
+{
+}
+#endif
+
 const struct ib_device_ops sim_counter_ops = {
 	.alloc_hw_port_stats = sim_alloc_hw_port_stats,
 	.counter_alloc_stats = sim_counter_alloc_stats,
@@ -266,4 +278,9 @@ const struct ib_device_ops sim_counter_ops = {
 	.counter_update_stats = sim_counter_update_stats,
 	.get_hw_stats = sim_get_hw_stats,
 	.modify_hw_stat = sim_modify_hw_stat,
+#ifdef SIM_HAVE_COUNTER_INIT
+	.counter_init = sim_counter_init,
+
+	INIT_RDMA_OBJ_SIZE(rdma_counter, sim_counter, counter),
+#endif
 };

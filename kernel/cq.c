@@ -242,7 +242,7 @@ static int replace_ring(struct sim_cq *cq, struct sim_ring **spare, u32 entries)
 	return err;
 }
 
-static int sim_resize_cq(struct ib_cq *ibcq, int entries, struct ib_udata *udata)
+static int sim_resize_cq(struct ib_cq *ibcq, sim_resize_cq_count entries, struct ib_udata *udata)
 {
 	struct sim_ring *spare = create_ring(entries, udata);
 	struct rxe_resize_cq_resp resp;
@@ -274,7 +274,7 @@ const struct ib_device_ops sim_cq_ops = {
 	.destroy_cq = sim_destroy_cq,
 	.poll_cq = sim_poll_cq,
 	.req_notify_cq = sim_req_notify_cq,
-	.resize_cq = sim_resize_cq,
+	.resize_user_cq = sim_resize_cq,
 
 	INIT_RDMA_OBJ_SIZE(ib_cq, sim_cq, ibcq),
 };

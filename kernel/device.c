@@ -2,6 +2,7 @@
 /* What a device is made of, and what it says about itself. */
 #include <net/addrconf.h>
 
+#include "compat.h"
 #include "sim.h"
 
 /* With rxe's id, ABI version and rings, libibverbs' stock provider drives the device. */
@@ -121,7 +122,7 @@ struct sim_device *sim_device_alloc(struct net_device *netdev, u32 num_ports, u3
 
 	/* The ports share the device's memory, which outlives any RCU reader. */
 	BUILD_BUG_ON(offsetof(struct sim_device, ibdev));
-	ibdev = _ib_alloc_device(struct_size(dev, ports, num_ports));
+	ibdev = sim_alloc_ib_device(struct_size(dev, ports, num_ports));
 	if (!ibdev)
 		return NULL;
 	ibdev->phys_port_cnt = num_ports;

@@ -4,9 +4,9 @@
 # it is pointed at a folder of links to them.
 
 MODULE_SOURCES := $(wildcard kernel/Kbuild kernel/*.[ch])
-# The driver is not for 5.10. nobtf and vendor have 6.12's release, and so its folder;
-# vendor refuses those modules.
-DRIVER_KERNELS = $(sort $(filter-out 5.10 vendor,$(KERNELS:nobtf=6.12)))
+# The driver is not built for 5.10 and arm64. nobtf and vendor have 6.12's release, and
+# so its folder; vendor refuses those modules.
+DRIVER_KERNELS = $(sort $(filter-out 5.10 vendor arm64,$(KERNELS:nobtf=6.12)))
 
 # $(call kbuild,HEADERS,FOLDER,ARGUMENTS)
 kbuild = mkdir -p $(2) && find $(2) -xtype l -delete && ln -sf $(abspath $(MODULE_SOURCES)) $(2) && \

@@ -5,6 +5,7 @@
  */
 #include <rdma/ib_umem.h>
 
+#include "compat.h"
 #include "odp.h"
 
 #define SUPPORTED_ACCESS                                                                       \
@@ -106,7 +107,7 @@ static int alloc_page_list(struct sim_mr *mr, size_t max_pages)
 
 static int pin_pages(struct sim_mr *mr, struct ib_device *ibdev, int access)
 {
-	struct ib_umem *umem = ib_umem_get(ibdev, mr->start, mr->ibmr.length, access);
+	struct ib_umem *umem = ib_umem_get_va(ibdev, mr->start, mr->ibmr.length, access);
 	struct sg_page_iter iter;
 	int err;
 
@@ -157,8 +158,8 @@ static struct sim_mr *create_user_mr(struct ib_pd *pd, u64 start, u64 length, u6
 	return mr;
 }
 
-static struct ib_mr *sim_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova, int access,
-				     struct ib_udata *udata)
+static struct ib_mr *sim_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova,
+				     int access SIM_AND_DMAH, struct ib_udata *udata)
 {
 	struct sim_mr *mr;
 

@@ -11,6 +11,7 @@
 #include <linux/module.h>
 #include <linux/sizes.h>
 
+#include "compat.h"
 #include "rdma_sim_peer.h"
 
 #define BLOCK_BYTES max_t(size_t, SZ_64K, PAGE_SIZE)
@@ -121,7 +122,7 @@ static int map_blocks(struct vm_area_struct *vma, const struct buffer *buffer)
 
 		if (err) {
 			/* The blocks are about to be freed. */
-			zap_vma_ptes(vma, vma->vm_start, vma->vm_end - vma->vm_start);
+			zap_special_vma_range(vma, vma->vm_start, vma->vm_end - vma->vm_start);
 			return err;
 		}
 	}

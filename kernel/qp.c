@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Creating and destroying QPs, and deciding in which context their work is done. */
+#include "compat.h"
 #include "qp.h"
 
 #define GSI_QPN 1
@@ -138,8 +139,7 @@ static void init_qp(struct sim_qp *qp, const struct ib_qp_init_attr *init, bool 
 	mutex_init(&qp->req.lock);
 	mutex_init(&qp->resp.lock);
 	INIT_WORK(&qp->work, run_from_worker);
-	hrtimer_init(&qp->req.timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
-	qp->req.timer.function = retry_is_due;
+	hrtimer_setup(&qp->req.timer, retry_is_due, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
 }
 
 static int create_rq(struct sim_qp *qp, struct ib_qp_cap *cap, struct ib_udata *udata)

@@ -52,8 +52,9 @@ $(BUILD)/tidy/%: $(BUILD)/obj/%.o .clang-tidy
 	$(call tidy,$*.c,$(ALL_CPPFLAGS) $(ALL_CFLAGS))
 	touch $@
 
-# sparse also objects to the kernel's own headers; only our files count.
-lint-sparse: $(DRIVER_KERNELS:%=lint-sparse-%)
+# sparse also objects to the kernel's own headers; only our files count. Debian's
+# newest headers lack the script that lets sparse run, so that kernel gets W=1 alone.
+lint-sparse: $(addprefix lint-sparse-,$(sort $(DRIVER_KERNELS) newest))
 lint-sparse-%:
 	$(call say,LINT,"sparse and W=1 on Linux $*")
 	mkdir -p $(LINT)
