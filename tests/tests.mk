@@ -27,7 +27,7 @@ $(BUILD)/tests/bin/%: $(call objects,tests/progs/%.c $(PROG_SUPPORT))
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ -lrdmacm -libverbs -pthread
 
 .PHONY: host-programs test-programs guest-files check test test-sanitize test-kasan test-packages
-.PHONY: test-hosts soak bench demo shell
+.PHONY: test-hosts test-arm64 soak bench demo shell
 host-programs: $(UNIT_SOURCES:%.c=$(BUILD)/%) $(BUILD)/tests/cli/rdma
 test-programs: host-programs $(PROG_SOURCES:tests/progs/%.c=$(BUILD)/tests/bin/%)
 NEWEST_KERNEL = $(lastword $(KERNELS))
@@ -59,6 +59,10 @@ test-hosts: setup-hosts
 		$(addprefix siw-,$(call kernels_of,$(shell grep -lw siw $(HOST_TESTS))))
 	$(MAKE) guest-files KERNELS='$(call kernels_of,$(HOST_TESTS))'
 	BUILD=$(BUILD) KERNELS='$(ASKED_KERNELS)' tests/run $(HOST_TESTS)
+
+test-arm64: setup-arm64
+	$(MAKE) arm64
+	BUILD=$(BUILD)/arm64 KERNELS=arm64 tests/run tests/arm64/arm64.bats
 
 kernel-%:
 	tests/guest/kernel $* >/dev/null

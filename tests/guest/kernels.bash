@@ -23,7 +23,8 @@ case $series in
 6.1) suite=bookworm meta=linux-image-amd64 ;;
 6.12 | nobtf | vendor | kasan) suite=bookworm meta=linux-image-6.12-amd64 ;;
 newest) suite=trixie-backports meta=linux-image-amd64 ;;
-*) die "no kernel is called '$series'; there are 5.10, 6.1, 6.12, newest, nobtf, vendor and kasan" ;;
+arm64) suite=bookworm:arm64 meta=linux-image-6.12-arm64 ;;
+*) die "no kernel is called '$series'; there are 5.10, 6.1, 6.12, newest, nobtf, vendor, kasan and arm64" ;;
 esac
 
 # lock NAME: held until the script ends.
