@@ -98,5 +98,7 @@ int attrs_parse(struct attrs *attrs, struct span span);
 const struct nlmsghdr *span_next_message(struct span *datagram);
 /* The positive errno in an acknowledgement or at the end of a dump. */
 int message_errno(const struct nlmsghdr *message);
+/* The kernel's own words in an acknowledgement, or NULL. */
+const char *message_reason(const struct nlmsghdr *message);
 
 #endif

@@ -20,6 +20,17 @@ struct route {
 /* The route that the kernel would take to @destination, a numeric address. */
 int route_get(const char *destination, struct route *route);
 
+struct netdev_address {
+	char netdev[IFNAMSIZ];
+	struct in6_addr address;
+};
+
+/* Every netdev and address. The caller frees them with freeifaddrs(). */
+int netdevs_read(struct ifaddrs **all);
+/* False if @entry is not an IP address. */
+bool netdev_entry_read(const struct ifaddrs *entry, struct netdev_address *found);
+bool netdev_is_vlan_of(const char *netdev, const char *parent);
+
 void address_format(const struct in6_addr *address, char text[INET6_ADDRSTRLEN]);
 bool netdev_has_address(const struct ifaddrs *all, const char *netdev,
 			const struct in6_addr *address);

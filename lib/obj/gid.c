@@ -131,8 +131,9 @@ int gids_read(struct session *session, const struct scope *scope, struct gids *g
 	int err;
 
 	*gids = (struct gids){};
-	if (getifaddrs(&reader.netdevs))
-		return error_errno(errno, "cannot list the netdevs");
+	err = netdevs_read(&reader.netdevs);
+	if (err)
+		return err;
 	err = for_each_port(session, scope, read_port, &reader);
 	freeifaddrs(reader.netdevs);
 	return err;

@@ -56,7 +56,7 @@ static int find_way(struct way *way)
 	const int err = route_get(way->destination, &way->route);
 	struct ifaddrs *netdevs;
 
-	if (!err && !getifaddrs(&netdevs)) {
+	if (!err && !netdevs_read(&netdevs)) {
 		netdev_default_gid(netdevs, way->route.netdev, &way->link_gid);
 		freeifaddrs(netdevs);
 	}

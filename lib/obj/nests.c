@@ -11,8 +11,8 @@ static bool read_range(const struct field *field, struct span entry, struct rang
 	if (attr_number(span_find(entry, RDMA_NLDEV_ATTR_RES_LQPN), &range->first))
 		range->last = range->first;
 	else if (field->kind != KIND_RANGES ||
-		 !attr_number(span_find(entry, RDMA_NLDEV_ATTR_MIN_RANGE), &range->first) ||
-		 !attr_number(span_find(entry, RDMA_NLDEV_ATTR_MAX_RANGE), &range->last))
+		 !attr_number(span_find(entry, NLDEV_ATTR_MIN_RANGE), &range->first) ||
+		 !attr_number(span_find(entry, NLDEV_ATTR_MAX_RANGE), &range->last))
 		return false;
 	return range->first <= range->last && range->last <= MAX_QP_NUMBER;
 }

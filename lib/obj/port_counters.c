@@ -13,7 +13,7 @@ struct query {
 /* Only optional counters have this attribute, which says whether they are on. */
 static const struct nlattr *optional_state(const struct nlattr *entry)
 {
-	return span_find(attr_payload(entry), RDMA_NLDEV_ATTR_STAT_HWCOUNTER_DYNAMIC);
+	return span_find(attr_payload(entry), NLDEV_ATTR_STAT_HWCOUNTER_DYNAMIC);
 }
 
 static const char *counter_name(const struct nlattr *entry)
@@ -108,7 +108,7 @@ int port_counters_list(struct session *session, const struct scope *scope, struc
 int optional_counters_list(struct session *session, const struct scope *scope, bool only_enabled,
 			   struct sink *sink)
 {
-	struct query query = { RDMA_NLDEV_CMD_STAT_GET_STATUS,
+	struct query query = { NLDEV_CMD_STAT_GET_STATUS,
 			       only_enabled ? &enabled_schema : &supported_schema, scope->device,
 			       sink };
 
@@ -148,9 +148,9 @@ static int add_counter(const char *name, void *context)
 	while ((entry = span_next(&entries))) {
 		if (optional_state(entry) && !strcmp(name, counter_name(entry) ?: "") &&
 		    attr_number(span_find(attr_payload(entry),
-					  RDMA_NLDEV_ATTR_STAT_HWCOUNTER_INDEX),
+					  NLDEV_ATTR_STAT_HWCOUNTER_INDEX),
 				&index)) {
-			request_put_u32(&change->request, RDMA_NLDEV_ATTR_STAT_HWCOUNTER_INDEX,
+			request_put_u32(&change->request, NLDEV_ATTR_STAT_HWCOUNTER_INDEX,
 					index);
 			return 0;
 		}
@@ -162,7 +162,7 @@ int optional_counters_set(struct session *session, const struct scope *port, con
 {
 	struct change change = { .port = port };
 	struct nlattr *nest;
-	int err = fetch(session, RDMA_NLDEV_CMD_STAT_GET_STATUS, port->device, port->port,
+	int err = fetch(session, NLDEV_CMD_STAT_GET_STATUS, port->device, port->port,
 			&change.status);
 
 	if (err)

@@ -132,15 +132,15 @@ static const struct field ctx_fields[] = {
 const struct resource resource_ctx = {
 	.schema = SCHEMA("ctx", ctx_fields, object_get),
 	.abbreviated = ABBREVIATED("pid", "ctxn"),
-	.command = RDMA_NLDEV_CMD_RES_CTX_GET,
-	.table_attr = ATTR(CTX),
+	.command = NLDEV_CMD_RES_CTX_GET,
+	.table_attr = NLDEV_ATTR_RES_CTX,
 	.id_attr = ATTR(CTXN),
 	.has_serial_ids = true,
 };
 
 static const struct field srq_fields[] = {
 	HEAD_DEV,
-	{ "srqn", KIND_UINT, ATTR(SRQN), .help = "SRQ number" },
+	{ "srqn", KIND_UINT, NLDEV_ATTR_RES_SRQN, .help = "SRQ number" },
 	{ "type", KIND_ENUM, ATTR(TYPE), .names = NAMES(srq_types, "UNKNOWN"), .help = "SRQ type" },
 	{ "lqpn", KIND_RANGES, ATTR(QP), .get = object_get_qps, .help = "QPs that use it" },
 	{ "pdn", KIND_UINT, ATTR(PDN), .help = "its protection domain" },
@@ -152,10 +152,10 @@ static const struct field srq_fields[] = {
 const struct resource resource_srq = {
 	.schema = SCHEMA("srq", srq_fields, object_get),
 	.abbreviated = ABBREVIATED("pid", "srqn", "type", "pdn", "cqn", "lqpn"),
-	.command = RDMA_NLDEV_CMD_RES_SRQ_GET,
+	.command = NLDEV_CMD_RES_SRQ_GET,
 	.raw_command = NLDEV_CMD_RES_SRQ_GET_RAW,
-	.table_attr = ATTR(SRQ),
-	.id_attr = ATTR(SRQN),
+	.table_attr = NLDEV_ATTR_RES_SRQ,
+	.id_attr = NLDEV_ATTR_RES_SRQN,
 	.has_qp_list = true,
 	.has_serial_ids = true,
 };

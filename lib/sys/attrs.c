@@ -45,3 +45,16 @@ int message_errno(const struct nlmsghdr *message)
 
 	return code <= 0 && code >= -MAX_ERRNO ? -code : EBADMSG;
 }
+
+const char *message_reason(const struct nlmsghdr *message)
+{
+	const u16 needed = NLM_F_CAPPED | NLM_F_ACK_TLVS;
+	struct span payload = message_payload(message);
+
+	if (message->nlmsg_type != NLMSG_ERROR || (message->nlmsg_flags & needed) != needed ||
+	    payload.length < sizeof(struct nlmsgerr))
+		return NULL;
+	payload.data += sizeof(struct nlmsgerr);
+	payload.length -= sizeof(struct nlmsgerr);
+	return attr_string(span_find(payload, NLMSGERR_ATTR_MSG));
+}

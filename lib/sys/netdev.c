@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "sys/attrs.h"
 #include "sys/netdev.h"
+#include "sys/netlink_log.h"
 
 #define ROUTE_BUFFER_SIZE 8192
 #define IPV4_OFFSET 12
@@ -44,56 +44,91 @@ void address_format(const struct in6_addr *address, char text[INET6_ADDRSTRLEN])
 		inet_ntop(AF_INET6, address, text, INET6_ADDRSTRLEN);
 }
 
+/* One question to rtnetlink, and then its answer in the same place. */
+struct exchange {
+	_Alignas(struct nlmsghdr) char buffer[ROUTE_BUFFER_SIZE];
+	size_t header_size;
+	struct span attrs; /* of the answer */
+};
+
+/* Returns the family's header, zeroed. The answer's will lie there too. */
+static void *exchange_begin(struct exchange *exchange, u16 type, size_t header_size)
+{
+	struct nlmsghdr *request = mnl_nlmsg_put_header(exchange->buffer);
+
+	request->nlmsg_type = type;
+	request->nlmsg_flags = NLM_F_REQUEST;
+	exchange->header_size = header_size;
+	return mnl_nlmsg_put_extra_header(request, header_size);
+}
+
+static void exchange_put(struct exchange *exchange, u16 type, const void *value, size_t size)
+{
+	mnl_attr_put((struct nlmsghdr *)exchange->buffer, type, size, value);
+}
+
 /* These return 0 or a positive errno. */
-static int read_route(struct span datagram, struct route *route)
+static int read_answer(struct exchange *exchange, struct span datagram)
 {
 	const struct nlmsghdr *message = span_next_message(&datagram);
-	const struct rtmsg *header;
-	struct span attrs, source;
 
-	if (!message || message->nlmsg_len < NLMSG_LENGTH(sizeof(*header)))
+	if (!message || message->nlmsg_len < NLMSG_LENGTH(exchange->header_size))
 		return EBADMSG;
 	if (message->nlmsg_type == NLMSG_ERROR)
 		return message_errno(message) ?: EBADMSG;
-	header = NLMSG_DATA(message);
-	attrs = (struct span){ (const char *)(header + 1),
-			       message_payload(message).length - sizeof(*header) };
+	exchange->attrs = message_payload(message);
+	exchange->attrs.data += exchange->header_size;
+	exchange->attrs.length -= exchange->header_size;
+	return 0;
+}
+
+static int exchange_run(struct exchange *exchange)
+{
+	struct mnl_socket *socket = mnl_socket_open2(NETLINK_ROUTE, SOCK_CLOEXEC);
+	char *buffer = exchange->buffer;
+	ssize_t length = ((const struct nlmsghdr *)buffer)->nlmsg_len;
+	int code;
+
+	if (!socket)
+		return errno ?: EIO;
+	netlink_log_sent(route_protocol, socket, (struct span){ buffer, length });
+	length = mnl_socket_sendto(socket, buffer, length);
+	if (length > 0)
+		length = mnl_socket_recvfrom(socket, buffer, sizeof(exchange->buffer));
+	if (length > 0)
+		netlink_log_received(route_protocol, socket, (struct span){ buffer, length });
+	code = length < 0 ? errno : read_answer(exchange, (struct span){ buffer, length });
+	mnl_socket_close(socket);
+	return code;
+}
+
+static void read_route(const struct rtmsg *header, struct span attrs, struct route *route)
+{
+	const struct span source = attr_payload(span_find(attrs, RTA_PREFSRC));
 
 	route->is_local = header->rtm_type == RTN_LOCAL;
 	if_indextoname(attr_number_or(span_find(attrs, RTA_OIF), 0), route->netdev);
-	source = attr_payload(span_find(attrs, RTA_PREFSRC));
 	if (source.length == sizeof(struct in_addr))
 		route->source = as_gid(AF_INET, source.data);
 	else if (source.length == sizeof(struct in6_addr))
 		route->source = as_gid(AF_INET6, source.data);
-	return 0;
 }
 
 static int ask_for_route(const struct sockaddr *to, struct route *route)
 {
-	_Alignas(struct nlmsghdr) char buffer[ROUTE_BUFFER_SIZE];
-	struct mnl_socket *socket = mnl_socket_open2(NETLINK_ROUTE, SOCK_CLOEXEC);
-	struct nlmsghdr *request = mnl_nlmsg_put_header(buffer);
-	struct rtmsg *header = mnl_nlmsg_put_extra_header(request, sizeof(*header));
+	struct exchange exchange = {};
+	struct rtmsg *header = exchange_begin(&exchange, RTM_GETROUTE, sizeof(*header));
 	const struct span address = raw_address(to);
-	ssize_t length;
 	int code;
 
-	if (!socket)
-		return errno;
-	request->nlmsg_type = RTM_GETROUTE;
-	request->nlmsg_flags = NLM_F_REQUEST;
 	*header = (struct rtmsg){ .rtm_family = to->sa_family, .rtm_dst_len = 8 * address.length };
-	mnl_attr_put(request, RTA_DST, address.length, address.data);
+	exchange_put(&exchange, RTA_DST, address.data, address.length);
 	if (to->sa_family == AF_INET6)
-		mnl_attr_put_u32(request, RTA_OIF,
-				 ((const struct sockaddr_in6 *)to)->sin6_scope_id);
-
-	length = mnl_socket_sendto(socket, request, request->nlmsg_len);
-	if (length > 0)
-		length = mnl_socket_recvfrom(socket, buffer, sizeof(buffer));
-	code = length < 0 ? errno : read_route((struct span){ buffer, length }, route);
-	mnl_socket_close(socket);
+		exchange_put(&exchange, RTA_OIF, &((const struct sockaddr_in6 *)to)->sin6_scope_id,
+			     sizeof(u32));
+	code = exchange_run(&exchange);
+	if (!code)
+		read_route(header, exchange.attrs, route);
 	return code;
 }
 
@@ -116,29 +151,64 @@ int route_get(const char *destination, struct route *route)
 	return code ? error_errno(code, "there is no route to %s", destination) : 0;
 }
 
-/* An IPv4 address may carry a label, as in "eth0:1". */
-static bool belongs_to(const struct ifaddrs *entry, const char *netdev)
+bool netdev_is_vlan_of(const char *netdev, const char *parent)
 {
-	const size_t length = strcspn(entry->ifa_name, ":");
+	struct exchange exchange = {};
+	char lower[IFNAMSIZ];
+	struct span info;
 
-	return entry->ifa_addr && length == strlen(netdev) &&
-	       !memcmp(entry->ifa_name, netdev, length);
+	exchange_begin(&exchange, RTM_GETLINK, sizeof(struct ifinfomsg));
+	exchange_put(&exchange, IFLA_IFNAME, netdev, strlen(netdev) + 1);
+	/* With a namespace id, the index is not one of ours. */
+	if (exchange_run(&exchange) || span_find(exchange.attrs, IFLA_LINK_NETNSID))
+		return false;
+	info = attr_payload(span_find(exchange.attrs, IFLA_LINKINFO));
+	return !strcmp(attr_string(span_find(info, IFLA_INFO_KIND)) ?: "", "vlan") &&
+	       if_indextoname(attr_number_or(span_find(exchange.attrs, IFLA_LINK), 0), lower) &&
+	       !strcmp(lower, parent);
+}
+
+bool netdev_entry_read(const struct ifaddrs *entry, struct netdev_address *found)
+{
+	const int family = entry->ifa_addr ? entry->ifa_addr->sa_family : AF_UNSPEC;
+
+	if (family != AF_INET && family != AF_INET6)
+		return false;
+	/* An IPv4 address may carry a label, as in "eth0:1". */
+	snprintf(found->netdev, sizeof(found->netdev), "%.*s", (int)strcspn(entry->ifa_name, ":"),
+		 entry->ifa_name);
+	found->address = as_gid(family, raw_address(entry->ifa_addr).data);
+	return true;
+}
+
+/* The C library has its own socket, so the log gets only the result. */
+int netdevs_read(struct ifaddrs **all)
+{
+	char text[INET6_ADDRSTRLEN];
+	struct netdev_address found;
+
+	if (getifaddrs(all))
+		return error_errno(errno, "cannot list the netdevs");
+	for (const struct ifaddrs *entry = *all; entry && debug_is_on(); entry = entry->ifa_next) {
+		if (netdev_entry_read(entry, &found)) {
+			address_format(&found.address, text);
+			debug("getifaddrs: netdev %s has %s", found.netdev, text);
+		} else {
+			debug("getifaddrs: netdev %s flags 0x%x", entry->ifa_name, entry->ifa_flags);
+		}
+	}
+	return 0;
 }
 
 bool netdev_has_address(const struct ifaddrs *all, const char *netdev,
 			const struct in6_addr *address)
 {
-	for (const struct ifaddrs *entry = all; entry; entry = entry->ifa_next) {
-		const int family = belongs_to(entry, netdev) ? entry->ifa_addr->sa_family :
-							       AF_UNSPEC;
-		struct in6_addr own;
+	struct netdev_address own;
 
-		if (family != AF_INET && family != AF_INET6)
-			continue;
-		own = as_gid(family, raw_address(entry->ifa_addr).data);
-		if (IN6_ARE_ADDR_EQUAL(&own, address))
+	for (const struct ifaddrs *entry = all; entry; entry = entry->ifa_next)
+		if (netdev_entry_read(entry, &own) && !strcmp(own.netdev, netdev) &&
+		    IN6_ARE_ADDR_EQUAL(&own.address, address))
 			return true;
-	}
 	return false;
 }
 
@@ -148,7 +218,7 @@ bool netdev_default_gid(const struct ifaddrs *all, const char *netdev, struct in
 		const struct sockaddr_ll *link = (const struct sockaddr_ll *)entry->ifa_addr;
 		const u8 *mac;
 
-		if (!belongs_to(entry, netdev) || link->sll_family != AF_PACKET)
+		if (!link || link->sll_family != AF_PACKET || strcmp(entry->ifa_name, netdev) != 0)
 			continue;
 		/* glibc leaves room for addresses longer than the struct's. */
 		mac = (const u8 *)link + offsetof(struct sockaddr_ll, sll_addr);

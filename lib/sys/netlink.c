@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "sys/netlink.h"
+#include "sys/netlink_log.h"
 
 /* A queued reply is charged its buffer and some bookkeeping. */
 #define REPLY_CHARGE (NETLINK_REPLY_SIZE / 2 + 1024)
@@ -57,6 +58,7 @@ void netlink_close(struct netlink *netlink)
 static int send_bytes(struct netlink *netlink, const void *bytes, size_t length)
 {
 	netlink->unread.length = 0;
+	netlink_log_sent(nldev_protocol, netlink->socket, (struct span){ bytes, length });
 	if (mnl_socket_sendto(netlink->socket, bytes, length) < 0)
 		return error_errno(errno, "cannot send to the kernel");
 	return 0;
@@ -86,26 +88,14 @@ static int receive(struct netlink *netlink, size_t room)
 	if (length < 0)
 		return error_errno(errno, "cannot receive from the kernel");
 	netlink->unread = (struct span){ netlink->buffer, length };
+	netlink_log_received(nldev_protocol, netlink->socket, netlink->unread);
 	return 0;
-}
-
-static const char *extended_ack(const struct nlmsghdr *message)
-{
-	const u16 needed = NLM_F_CAPPED | NLM_F_ACK_TLVS;
-	struct span payload = message_payload(message);
-
-	if (message->nlmsg_type != NLMSG_ERROR || (message->nlmsg_flags & needed) != needed ||
-	    payload.length < sizeof(struct nlmsgerr))
-		return NULL;
-	payload.data += sizeof(struct nlmsgerr);
-	payload.length -= sizeof(struct nlmsgerr);
-	return attr_string(span_find(payload, NLMSGERR_ATTR_MSG));
 }
 
 static int final_status(const struct nlmsghdr *message)
 {
 	const int code = message_errno(message);
-	const char *reason = extended_ack(message);
+	const char *reason = message_reason(message);
 
 	if (!code)
 		return 0;
@@ -223,6 +213,9 @@ static int receive_lookups(struct netlink *netlink, struct lookup *lookups, size
 	}
 	received = recvmmsg(mnl_socket_get_fd(netlink->socket), datagrams, count, MSG_DONTWAIT,
 			    NULL);
+	for (int i = 0; debug_is_on() && i < received; i++)
+		netlink_log_received(nldev_protocol, netlink->socket,
+				     (struct span){ buffers[i].iov_base, datagrams[i].msg_len });
 	if (received < (int)count)
 		return error_errno(received < 0 ? errno : ENOBUFS,
 				   "cannot receive from the kernel");
