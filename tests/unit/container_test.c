@@ -90,7 +90,7 @@ static void a_spool_replays_each_tag_in_order_from_disk(void **state)
 	struct spool spool = SPOOL_EMPTY;
 
 	fill(&spool);
-	assert_in_range(spool.recent.capacity, 1, 1024 * 1024);
+	assert_true(spool.recent.capacity > 0 && spool.recent.capacity <= 1024UL * 1024);
 	replay(&spool);
 }
 

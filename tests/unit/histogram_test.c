@@ -55,9 +55,9 @@ static void percentiles_lie_within_a_sixteenth(void **state)
 	assert_int_equal(histogram_count(&histogram), SAMPLES);
 	for (unsigned int percent = 1; percent <= 100; percent++) {
 		const u64 exact = samples[SAMPLES * percent / 100 - 1];
+		const u64 found = histogram_percentile(&histogram, percent);
 
-		assert_in_range(histogram_percentile(&histogram, percent), exact - exact / 16,
-				exact + exact / 16);
+		assert_true(found >= exact - exact / 16 && found <= exact + exact / 16);
 	}
 }
 

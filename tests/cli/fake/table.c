@@ -10,14 +10,15 @@
 #define TRACKED(kind, id) \
 	RDMA_NLDEV_CMD_RES_##kind##_GET, ATTR(RES_##kind), ATTR(RES_##kind##_ENTRY), ATTR(RES_##id)
 
+/* What older headers lack is in digits. */
 const struct kind kinds[KIND_COUNT] = {
 	{ "pd", TRACKED(PD, PDN) },
 	{ "cq", TRACKED(CQ, CQN) },
 	{ "qp", TRACKED(QP, LQPN), .has_port = true, .reuses_ids = true },
 	{ "cm_id", TRACKED(CM_ID, CM_IDN), .has_port = true },
 	{ "mr", TRACKED(MR, MRN) },
-	{ "ctx", TRACKED(CTX, CTXN) },
-	{ "srq", TRACKED(SRQ, SRQN) },
+	{ "ctx", 22, 86, 87, ATTR(RES_CTXN) },
+	{ "srq", 23, 88, 89, 90 },
 	{ "counter", RDMA_NLDEV_CMD_STAT_GET, ATTR(STAT_COUNTER), ATTR(STAT_COUNTER_ENTRY),
 	  ATTR(STAT_COUNTER_ID), .has_port = true, .reuses_ids = true },
 };
