@@ -29,6 +29,8 @@ static void explain_unattributed(struct session *session, const struct usage *ro
 		reason = "their owners may lie outside this pid namespace";
 	else if (!has_host_capability(CAP_SYS_PTRACE))
 		reason = "other users' open files are hidden without CAP_SYS_PTRACE";
+	else if (row->unlisted[USAGE_CTX])
+		reason = "the threads that made them are gone, and their contexts are not listed";
 	warning("objects without a known owner: %llu; %s", usage_total_objects(row), reason);
 }
 
@@ -42,6 +44,8 @@ static int put_report(struct cli *cli, const struct usage_query *query, struct s
 		if (report.rows[i]->kind == USAGE_UNATTRIBUTED)
 			explain_unattributed(&cli->session, report.rows[i]);
 	}
+	if (!err)
+		usage_warn_of_gaps(&report);
 	if (!err && !proc_is_ours(&cli->session.tasks))
 		warning("/proc belongs to another pid namespace, so names and limits are unknown");
 	usage_report_free(&report);

@@ -32,6 +32,8 @@ static inline int error_no_memory(void)
 }
 
 const char *error_message(void);
+/* The same without its prefix, for use within another message. */
+const char *error_reason(void);
 
 /* Something the user should know although the work goes on. */
 __printf(1, 2) void warning(const char *format, ...);

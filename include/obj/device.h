@@ -9,6 +9,7 @@
 
 /* "ib", "roce", "iw", "opa" or "usnic"; NULL if the kernel does not say. */
 const char *device_protocol(const struct device *device);
+bool device_speaks(const struct device *device, const char *protocol);
 int device_list(struct session *session, const struct scope *scope, struct sink *sink);
 
 int device_add_smi(struct session *session, const char *name, const struct device *parent);

@@ -28,9 +28,10 @@ struct owners {
 	const struct device *device;
 
 	bool has_contexts, has_consumers;
-	struct map contexts;  /* struct context, by ctxn */
-	struct map pds;	      /* struct parent, by pdn */
-	struct map consumers; /* module names, by lqpn */
+	bool contexts_are_unlisted; /* so only those with a PD or CQ are known */
+	struct map contexts;	    /* struct context, by ctxn */
+	struct map pds;		    /* struct parent, by pdn */
+	struct map consumers;	    /* module names, by lqpn */
 };
 
 int owners_find(struct owners *owners, const struct object *object, struct owner *owner);

@@ -41,7 +41,7 @@ int port_read_state(struct session *session, const struct device *device, u32 nu
 		    struct port *port);
 /*
  * State and counters of each port in @scope. A counter that cannot be read is
- * left out, and so is a port. Free @ports even after a failure.
+ * left out. So is a port, which is a refusal. Free @ports even after a failure.
  */
 int ports_read(struct session *session, const struct scope *scope, struct ports *ports);
 const struct port *ports_find(const struct ports *ports, u32 device_index, u32 number);
@@ -58,5 +58,7 @@ struct error_counter {
 
 /* NULL for a counter that is not known to count errors. */
 const struct error_counter *error_counter_find(const char *name);
+/* The same, but once for a name that is both the driver's and a standard one. */
+const struct error_counter *port_error_kind(const struct port *port, const struct counter *counter);
 
 #endif

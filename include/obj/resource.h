@@ -12,6 +12,7 @@ struct resource {
 	u16 command, raw_command;
 	u16 statistic; /* STAT_RES, where the command needs it */
 	u16 table_attr, id_attr;
+	const char *since;   /* the release that brought @command, if kernels in use lack it */
 	bool has_port;	     /* and the kernel wants it with an id */
 	bool has_qp_list;    /* so a record can be of any size */
 	bool has_serial_ids; /* a new object gets a higher id than all before it */
@@ -41,14 +42,21 @@ struct listing {
 
 /*
  * An object that exists from start to end is put exactly once. If that cannot
- * be established, all that was found is put and the listing fails.
+ * be established, all that was found is put and the listing fails. So it does,
+ * after the other devices, if the kernel refuses to list one's: see is_refusal().
  */
 int resource_list(struct session *session, const struct listing *listing, struct sink *sink);
 
-/* A record for each device, with how many objects of each kind it has. */
+/* A record for each device, with how many objects of each kind it has, and may have. */
 int resource_summary(struct session *session, const struct scope *scope, bool with_driver_qps,
 		     struct sink *sink);
-int resource_count(struct session *session, const struct device *device, const char *kind,
-		   u64 *count);
+
+/* Each is VALUE_UNKNOWN where the kernel does not say. */
+struct tally {
+	u64 count, max;
+};
+
+int resource_tally(struct session *session, const struct device *device,
+		   const struct resource *resource, struct tally *tally);
 
 #endif

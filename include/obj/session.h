@@ -3,6 +3,8 @@
 #ifndef OBJ_SESSION_H
 #define OBJ_SESSION_H
 
+#include <errno.h>
+
 #include "record/record.h"
 #include "sys/netlink.h"
 #include "sys/task.h"
@@ -47,7 +49,19 @@ const struct device *device_by_name(const struct session *session, const char *n
 typedef int device_fn(struct session *session, const struct device *device, void *context);
 typedef int port_fn(struct session *session, const struct device *device, u32 port, void *context);
 
-/* A device that has vanished is a failure, but does not hide the others. */
+/*
+ * The kernel would not tell one thing, which says nothing of the rest: -EOPNOTSUPP
+ * if it or the driver never does, and -EREMOTEIO if they failed to.
+ */
+static inline bool is_refusal(int err)
+{
+	return err == -EOPNOTSUPP || err == -EREMOTEIO;
+}
+
+/* Turn a refusal into a warning. */
+int unless_refused(int err);
+
+/* A device that has vanished, or a refusal, is a failure, but does not hide the others. */
 int for_each_device(struct session *session, const struct scope *scope, device_fn *visit,
 		    void *context);
 int for_each_port(struct session *session, const struct scope *scope, port_fn *visit,
@@ -69,5 +83,10 @@ enum device_fate device_fate(const struct device *device);
  * with a message if so, and otherwise @err.
  */
 int device_explain(const struct device *device, int err);
+/*
+ * After the kernel has answered a question with @err: -ENODEV if the device is
+ * gone, and otherwise a refusal that begins with @format. Our own failures pass.
+ */
+__printf(3, 4) int device_refusal(const struct device *device, int err, const char *format, ...);
 
 #endif

@@ -32,8 +32,14 @@ enum usage_object {
 	USAGE_MR,
 	USAGE_SRQ,
 	USAGE_CM_ID,
-	USAGE_OBJECTS
+	USAGE_OBJECTS,
+
+	USAGE_COUNTER = USAGE_OBJECTS, /* QP counter sets, which nobody is charged for */
+	USAGE_LISTINGS
 };
+
+/* The name of a kind, as `resource show` has it. */
+const char *usage_object_name(enum usage_object kind);
 
 /* A figure that does not apply, or cannot be known, is VALUE_UNKNOWN. */
 struct usage {
@@ -50,9 +56,22 @@ struct usage {
 	struct memlock memlock;		       /* for several processes, only their pinned bytes */
 	u64 cgroup_headroom[CGROUP_RESOURCES]; /* the least on the devices that it uses */
 	u64 tx_bytes, rx_bytes; /* of the counter sets that only its QPs are bound to */
+	/* Why the kernel did not list a kind on some device that it uses; else NULL. */
+	const char *unlisted[USAGE_LISTINGS];
 
-	const struct device *last_device; /* while collecting */
-	struct usage *next;		  /* likewise */
+	/* While collecting */
+	const struct device *last_device;
+	bool traffic_is_partial;
+	struct usage *next;
+};
+
+/* A kind of object that the kernel would not list on a device. */
+struct usage_gap {
+	const struct device *device;
+	enum usage_object kind;
+	bool is_lasting; /* the kernel or the driver never does */
+	bool is_repeat;	 /* an earlier gap has the same reason */
+	char *reason;
 };
 
 struct usage_query {
@@ -65,18 +84,23 @@ struct usage_query {
 struct usage_report {
 	struct usage **rows; /* largest first */
 	size_t count;
+	struct usage_gap *gaps;
+	size_t gap_count;
 };
 
 /* Its records' data is a struct usage. */
 extern const struct schema usage_schema;
 
-/* Free @report even after a failure. */
+/* A refusal is no failure, but a gap. Free @report even after a failure. */
 int usage_collect(struct session *session, const struct usage_query *query,
 		  struct usage_report *report);
 void usage_report_free(struct usage_report *report);
+/* One warning that gives the reasons for all gaps, if there are any. */
+void usage_warn_of_gaps(const struct usage_report *report);
+/* Of the kinds that are known. */
 u64 usage_total_objects(const struct usage *usage);
 
-/* Between usage.c and usage_rows.c */
+/* Between usage.c, usage_gaps.c and usage_rows.c */
 
 struct usage_rows {
 	struct session *session;
@@ -89,5 +113,14 @@ struct usage_rows {
 /* The row to charge for an object of @owner on @device; NULL if out of memory. */
 struct usage *usage_row(struct usage_rows *rows, const struct device *device,
 			const struct owner *owner);
+
+/* Note the refusal @err, which is the last error. */
+int usage_add_gap(struct usage_report *report, const struct device *device, enum usage_object kind,
+		  int err);
+/* Tell each row that uses @device of the gaps there. */
+void usage_mark_rows(const struct usage_report *report, const struct device *device,
+		     bool has_counter_sets);
+/* At the end: what a gap has left too low becomes unknown. */
+void usage_drop_partial_sums(struct usage *row);
 
 #endif

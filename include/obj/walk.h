@@ -38,6 +38,8 @@ int walk_run(struct walk *walk, struct range ids);
 
 #define WALK_BLOCKED 1
 
+/* Explain @err, the answer to the look-up of @id, or with ID_END to a dump. */
+int walk_refused(const struct walk *walk, u64 id, int err);
 int walk_take(struct walk *walk, struct span attrs);
 /*
  * Settle the ids below @end by asking for each. Stops after @patience misses in

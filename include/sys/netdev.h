@@ -29,7 +29,8 @@ struct netdev_address {
 int netdevs_read(struct ifaddrs **all);
 /* False if @entry is not an IP address. */
 bool netdev_entry_read(const struct ifaddrs *entry, struct netdev_address *found);
-bool netdev_is_vlan_of(const char *netdev, const char *parent);
+/* Is @netdev the same as @parent, or a VLAN on it? */
+bool netdev_carries(const char *parent, const char *netdev);
 
 void address_format(const struct in6_addr *address, char text[INET6_ADDRSTRLEN]);
 bool netdev_has_address(const struct ifaddrs *all, const char *netdev,

@@ -50,6 +50,13 @@ const char *error_message(void)
 	return last_error;
 }
 
+const char *error_reason(void)
+{
+	static const char prefix[] = "error: ";
+
+	return last_error + (strncmp(last_error, prefix, strlen(prefix)) ? 0 : strlen(prefix));
+}
+
 void warning(const char *format, ...)
 {
 	char message[MESSAGE_SIZE];

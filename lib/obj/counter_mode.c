@@ -67,8 +67,12 @@ int counter_mode_get(struct session *session, const struct device *device, u32 p
 static int put_mode(struct session *session, const struct device *device, u32 port, void *sink)
 {
 	struct object object;
+	const int err = fetch(session, device, port, &object);
 
-	return fetch(session, device, port, &object) ?: sink_put(sink, &schema, &object);
+	if (err)
+		return device_refusal(device, err, "cannot read the counter mode of %s/%u",
+				      device->name, port);
+	return sink_put(sink, &schema, &object);
 }
 
 int counter_mode_list(struct session *session, const struct scope *scope, struct sink *sink)

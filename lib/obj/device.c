@@ -54,6 +54,11 @@ const char *device_protocol(const struct device *device)
 	return attr_string(span_find(device->attrs, RDMA_NLDEV_ATTR_DEV_PROTOCOL));
 }
 
+bool device_speaks(const struct device *device, const char *protocol)
+{
+	return !strcmp(device_protocol(device) ?: "", protocol);
+}
+
 static int put_device(struct session *session, const struct device *device, void *sink)
 {
 	return object_put(sink, &schema, session, device, device->attrs);

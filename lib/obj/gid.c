@@ -43,14 +43,13 @@ const struct schema gid_schema = SCHEMA("gid", fields, member_get);
 
 static enum gid_type read_type(const struct session *session, const struct gid *gid)
 {
-	const char *protocol = device_protocol(gid->device);
 	char type[32];
 
 	file_read(type, sizeof(type), PORT_FOLDER "/gid_attrs/types/%u", session->root,
 		  gid->device->name, gid->port, gid->index);
 	if (!strcmp(type, types[GID_ROCE_V2]))
 		return GID_ROCE_V2;
-	if (protocol && !strcmp(protocol, "iw"))
+	if (device_speaks(gid->device, "iw"))
 		return GID_IWARP;
 	/* sysfs has one name for the other two, but only RoCE has a netdev. */
 	return *gid->netdev ? GID_ROCE_V1 : GID_IB;
@@ -67,17 +66,27 @@ static bool is_ours(const struct reader *reader, const struct port *port, const 
 	       IN6_ARE_ADDR_EQUAL(&implied, &gid->raw);
 }
 
+/* An empty slot on InfiniBand still has the subnet's prefix. iWARP has a MAC address and zeros. */
+static bool is_empty(const struct gid *gid)
+{
+	if (device_speaks(gid->device, "iw"))
+		return IN6_IS_ADDR_UNSPECIFIED(&gid->raw);
+	return !(gid->raw.s6_addr32[2] | gid->raw.s6_addr32[3]);
+}
+
 static int add_gid(const struct session *session, struct reader *reader, const struct port *port,
 		   struct gid *gid)
 {
 	struct gid *slot;
 
-	if (inet_pton(AF_INET6, gid->text, &gid->raw) != 1 ||
-	    !(gid->raw.s6_addr32[2] | gid->raw.s6_addr32[3]))
-		return 0; /* an empty slot, which on InfiniBand still has the subnet's prefix */
+	if (inet_pton(AF_INET6, gid->text, &gid->raw) != 1 || is_empty(gid))
+		return 0;
 	file_read(gid->netdev, sizeof(gid->netdev), PORT_FOLDER "/gid_attrs/ndevs/%u",
 		  session->root, port->device, port->number, gid->index);
 	gid->type = read_type(session, gid);
+	/* Older kernels name it only for the port. */
+	if (gid->type == GID_IWARP && !*gid->netdev)
+		memcpy(gid->netdev, port->netdev, sizeof(gid->netdev));
 	if (gid->type == GID_ROCE_V1 || gid->type == GID_ROCE_V2)
 		address_format(&gid->raw, gid->address);
 	gid->netdev_has_address = netdev_has_address(reader->netdevs, gid->netdev, &gid->raw);
@@ -143,7 +152,7 @@ int gid_list(struct session *session, const struct scope *scope, struct sink *si
 {
 	struct gids gids;
 	const int result = gids_read(session, scope, &gids);
-	int err = result == -ENODEV ? 0 : result;
+	int err = result == -ENODEV || is_refusal(result) ? 0 : result;
 
 	for (size_t i = 0; i < gids.count && !err; i++)
 		err = sink_put(sink, &gid_schema, &gids.list[i]);

@@ -10,6 +10,7 @@ struct way {
 	const char *destination;
 	struct route route;
 	struct in6_addr link_gid; /* implied by the netdev's own address; zero if none */
+	char netdev[IFNAMSIZ];	  /* the route's; for an address of our own, the one that has it */
 };
 
 static bool is_on_route(const struct way *way, const struct gid *gid)
@@ -22,7 +23,8 @@ static bool fits(const struct way *way, const struct gid *gid)
 	if (gid->type == GID_IB)
 		return IN6_ARE_ADDR_EQUAL(&gid->raw, &way->link_gid);
 	if (gid->type == GID_IWARP)
-		return !strcmp(gid->netdev, way->route.netdev);
+		return !IN6_IS_ADDR_UNSPECIFIED(&way->route.source) &&
+		       netdev_carries(gid->netdev, way->netdev);
 	return is_on_route(way, gid) && IN6_ARE_ADDR_EQUAL(&gid->raw, &way->route.source);
 }
 
@@ -53,14 +55,21 @@ static int explain_none(const struct way *way, const struct gids *gids)
 
 static int find_way(struct way *way)
 {
-	const int err = route_get(way->destination, &way->route);
+	struct netdev_address own;
 	struct ifaddrs *netdevs;
+	const int err = route_get(way->destination, &way->route) ?: netdevs_read(&netdevs);
 
-	if (!err && !netdevs_read(&netdevs)) {
-		netdev_default_gid(netdevs, way->route.netdev, &way->link_gid);
-		freeifaddrs(netdevs);
-	}
-	return err;
+	if (err)
+		return err;
+	netdev_default_gid(netdevs, way->route.netdev, &way->link_gid);
+	memcpy(way->netdev, way->route.netdev, sizeof(way->netdev));
+	for (const struct ifaddrs *entry = netdevs; entry && way->route.is_local;
+	     entry = entry->ifa_next)
+		if (netdev_entry_read(entry, &own) &&
+		    IN6_ARE_ADDR_EQUAL(&own.address, &way->route.source))
+			memcpy(way->netdev, own.netdev, sizeof(way->netdev));
+	freeifaddrs(netdevs);
+	return 0;
 }
 
 /* Every device that could, each with its best: RoCE v2, since v1 cannot be routed. */
@@ -77,7 +86,8 @@ int gid_for_destination(struct session *session, const char *address, struct sin
 {
 	struct way way = { address };
 	struct gids gids = {};
-	int err = find_way(&way) ?: gids_read(session, &(const struct scope){}, &gids);
+	const int result = find_way(&way) ?: gids_read(session, &(const struct scope){}, &gids);
+	int err = is_refusal(result) ? 0 : result;
 	size_t found = 0;
 
 	for (size_t i = 0; i < gids.count && !err; i++) {
@@ -86,8 +96,9 @@ int gid_for_destination(struct session *session, const char *address, struct sin
 			found++;
 		}
 	}
-	if (!err && !found)
-		err = explain_none(&way, &gids);
+	/* The answer may have been on the port that could not be read. */
+	if (!err)
+		err = found ? unless_refused(result) : result ?: explain_none(&way, &gids);
 	free(gids.list);
 	return err;
 }

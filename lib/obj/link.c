@@ -51,7 +51,9 @@ static int put_port(struct session *session, const struct device *device, u32 po
 
 	device_request(&request, RDMA_NLDEV_CMD_PORT_GET, device, port);
 	err = object_fetch(&object, session, device, &request);
-	return err ?: sink_put(sink, &link_schema, &object);
+	if (err)
+		return device_refusal(device, err, "cannot read port %s/%u", device->name, port);
+	return sink_put(sink, &link_schema, &object);
 }
 
 int link_list(struct session *session, const struct scope *scope, struct sink *sink)

@@ -36,9 +36,8 @@ static int settle(struct walk *walk, const struct lookup *lookup)
 	case EMSGSIZE:
 		return WALK_BLOCKED;
 	default:
-		return error_errno(lookup->error, "cannot read %s %u of %s",
-				   walk->listing->resource->schema.name, lookup->id,
-				   walk->device->name);
+		return walk_refused(walk, lookup->id,
+				    error_set(lookup->error, "%s", strerror(lookup->error)));
 	}
 	walk->next = lookup->id + 1ULL;
 	return err;

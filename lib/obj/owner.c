@@ -54,8 +54,11 @@ static int collect(struct owners *owners, const struct resource *resource,
 					 { .device = owners->device },
 					 .any_order = true };
 	struct collector collector = { { put }, owners };
+	const int err = resource_list(owners->session, &listing, &collector.sink);
 
-	return resource_list(owners->session, &listing, &collector.sink);
+	owners->contexts_are_unlisted |= resource == &resource_ctx && is_refusal(err);
+	/* Without this clue there are others, or the owner stays unknown. */
+	return is_refusal(err) ? 0 : err;
 }
 
 static int add_copy(struct map *map, u64 key, const void *value, size_t size)
@@ -82,9 +85,11 @@ static int take_context(struct sink *sink, const struct record *record)
 static int take_hint(struct sink *sink, const struct record *record)
 {
 	struct owners *owners = container_of(sink, struct collector, sink)->owners;
-	struct context *context = map_get(&owners->contexts,
-					  object_number(record->data, RDMA_NLDEV_ATTR_RES_CTXN));
+	const u64 ctxn = object_number(record->data, RDMA_NLDEV_ATTR_RES_CTXN);
+	struct context *context = map_get(&owners->contexts, ctxn);
 
+	if (!context && owners->contexts_are_unlisted && ctxn != VALUE_UNKNOWN)
+		return take_context(sink, record);
 	if (context && !context->pid)
 		context->pid = creating_process(record->data);
 	return 0;
@@ -95,10 +100,9 @@ static int take_pd(struct sink *sink, const struct record *record)
 	struct owners *owners = container_of(sink, struct collector, sink)->owners;
 	const struct parent pd = { creating_process(record->data),
 				   object_number(record->data, RDMA_NLDEV_ATTR_RES_CTXN) };
+	const u64 pdn = object_number(record->data, RDMA_NLDEV_ATTR_RES_PDN);
 
-	take_hint(sink, record);
-	return add_copy(&owners->pds, object_number(record->data, RDMA_NLDEV_ATTR_RES_PDN), &pd,
-			sizeof(pd));
+	return take_hint(sink, record) ?: add_copy(&owners->pds, pdn, &pd, sizeof(pd));
 }
 
 static size_t count_contexts(u32 pid, void *data)
@@ -112,6 +116,16 @@ static size_t count_contexts(u32 pid, void *data)
 	return count;
 }
 
+/* A context that we missed would make its owner look like an heir. */
+static bool knows_all_contexts(const struct owners *owners)
+{
+	struct tally tally;
+
+	return !owners->contexts_are_unlisted ||
+	       (!resource_tally(owners->session, owners->device, &resource_ctx, &tally) &&
+		tally.count == owners->contexts.count);
+}
+
 /* The contexts that are left belong to a process if it alone has that many files unexplained. */
 static int ask_holders(struct owners *owners)
 {
@@ -121,7 +135,7 @@ static int ask_holders(struct owners *owners)
 	struct heir heir;
 	int err;
 
-	if (!orphans || !proc_is_ours(&owners->session->tasks) ||
+	if (!orphans || !proc_is_ours(&owners->session->tasks) || !knows_all_contexts(owners) ||
 	    device_uverbs(owners->session, owners->device, &node))
 		return 0;
 	err = holders_find_heir(node.number, count_contexts, owners, &heir);
@@ -140,7 +154,7 @@ static int load_contexts(struct owners *owners)
 	owners->has_contexts = true;
 	err = collect(owners, &resource_ctx, take_context);
 	err = err ?: collect(owners, &resource_pd, take_pd);
-	if (!err && count_contexts(0, owners))
+	if (!err && (owners->contexts_are_unlisted || count_contexts(0, owners)))
 		err = collect(owners, &resource_cq, take_hint);
 	return err ?: ask_holders(owners);
 }

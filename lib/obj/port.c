@@ -107,25 +107,35 @@ u64 port_counter(const struct port *port, const char *name)
 	return VALUE_UNKNOWN;
 }
 
-static u64 either(const struct port *port, const char *own, const char *standard, u64 unit)
+const struct error_counter *port_error_kind(const struct port *port, const struct counter *counter)
 {
-	const u64 exact = port_counter(port, own), units = port_counter(port, standard);
+	const struct error_counter *kind = error_counter_find(counter->name);
+
+	for (const struct counter *earlier = port->counters; kind && earlier < counter; earlier++)
+		if (!strcmp(earlier->name, counter->name))
+			return NULL;
+	return kind;
+}
+
+/* The drivers' own counters are exact. */
+static u64 traffic(const struct port *port, const char *own, const char *rxe, const char *standard,
+		   u64 unit)
+{
+	const u64 exact = min_u64(port_counter(port, own), port_counter(port, rxe));
+	const u64 units = port_counter(port, standard);
 
 	return exact != VALUE_UNKNOWN || units == VALUE_UNKNOWN ? exact : units * unit;
 }
 
 static void sum_up(struct port *port)
 {
-	port->tx_bytes = either(port, "tx_bytes", "port_xmit_data", WORD_BYTES);
-	port->rx_bytes = either(port, "rx_bytes", "port_rcv_data", WORD_BYTES);
-	/* The last are rxe's names. */
-	port->tx_packets = min_u64(either(port, "tx_pkts", "port_xmit_packets", 1),
-				   port_counter(port, "sent_pkts"));
-	port->rx_packets = min_u64(either(port, "rx_pkts", "port_rcv_packets", 1),
-				   port_counter(port, "rcvd_pkts"));
+	port->tx_bytes = traffic(port, "tx_bytes", "sent_bytes", "port_xmit_data", WORD_BYTES);
+	port->rx_bytes = traffic(port, "rx_bytes", "rcvd_bytes", "port_rcv_data", WORD_BYTES);
+	port->tx_packets = traffic(port, "tx_pkts", "sent_pkts", "port_xmit_packets", 1);
+	port->rx_packets = traffic(port, "rx_pkts", "rcvd_pkts", "port_rcv_packets", 1);
 	port->errors = VALUE_UNKNOWN;
 	for (size_t i = 0; i < port->counter_count; i++) {
-		const struct error_counter *kind = error_counter_find(port->counters[i].name);
+		const struct error_counter *kind = port_error_kind(port, &port->counters[i]);
 
 		if (kind && !kind->is_routine)
 			add_known(&port->errors, port->counters[i].value);
@@ -140,7 +150,7 @@ static int add_port(struct session *session, const struct device *device, u32 nu
 	int err = port_read_state(session, device, number, &state);
 
 	if (err)
-		return err == -ENOMEM ? err : 0;
+		return err == -ENODEV ? 0 : err;
 	reader.port = array_add(ports->list, ports->count);
 	if (!reader.port)
 		return -ENOMEM;

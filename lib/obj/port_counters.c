@@ -8,6 +8,7 @@ struct query {
 	const struct schema *schema;
 	bool is_named; /* the user asked for this device */
 	struct sink *sink;
+	bool has_warned;
 };
 
 /* Only optional counters have this attribute, which says whether they are on. */
@@ -71,27 +72,48 @@ int no_port_counters(const struct device *device, u32 port)
 			 device->name, port);
 }
 
+static int ask(struct session *session, u16 command, const struct device *device, u32 port,
+	       struct object *object)
+{
+	struct request request;
+
+	device_request(&request, command, device, port);
+	return device_explain(device, object_fetch(object, session, device, &request));
+}
+
+/* -EOPNOTSUPP if the port has no counters, and -ENOSYS if the kernel lacks @command. */
 static int fetch(struct session *session, u16 command, const struct device *device, u32 port,
 		 struct object *object)
 {
-	struct request request;
-	int err;
+	int err = ask(session, command, device, port, object);
 
-	device_request(&request, command, device, port);
-	err = device_explain(device, object_fetch(object, session, device, &request));
-	return err == -EINVAL ? no_port_counters(device, port) : err;
+	/* Both give EINVAL, but only one of them to the older question too. */
+	if (err == -EINVAL && command == NLDEV_CMD_STAT_GET_STATUS) {
+		err = ask(session, RDMA_NLDEV_CMD_STAT_GET, device, port, object);
+		if (!err)
+			return error_set(
+				ENOSYS,
+				"this kernel has no optional counters (Linux 5.16 added them)");
+	}
+	if (err == -EINVAL)
+		return no_port_counters(device, port);
+	return device_refusal(device, err, "cannot read the counters of %s/%u", device->name, port);
 }
 
 static int put_port(struct session *session, const struct device *device, u32 port, void *context)
 {
-	const struct query *query = context;
+	struct query *query = context;
 	const struct field *content = &query->schema->fields[query->schema->count - 1];
 	struct object object;
 	struct value value;
 	const int err = fetch(session, query->command, device, port, &object);
 
+	if (err == -ENOSYS && !query->is_named && !query->has_warned) {
+		warning("%s", error_reason());
+		query->has_warned = true;
+	}
 	if (err)
-		return err == -EOPNOTSUPP && !query->is_named ? 0 : err;
+		return (err == -EOPNOTSUPP || err == -ENOSYS) && !query->is_named ? 0 : err;
 	return content->get(content, &object, &value) ?
 		       sink_put(query->sink, query->schema, &object) :
 		       0;
@@ -147,11 +169,9 @@ static int add_counter(const char *name, void *context)
 
 	while ((entry = span_next(&entries))) {
 		if (optional_state(entry) && !strcmp(name, counter_name(entry) ?: "") &&
-		    attr_number(span_find(attr_payload(entry),
-					  NLDEV_ATTR_STAT_HWCOUNTER_INDEX),
+		    attr_number(span_find(attr_payload(entry), NLDEV_ATTR_STAT_HWCOUNTER_INDEX),
 				&index)) {
-			request_put_u32(&change->request, NLDEV_ATTR_STAT_HWCOUNTER_INDEX,
-					index);
+			request_put_u32(&change->request, NLDEV_ATTR_STAT_HWCOUNTER_INDEX, index);
 			return 0;
 		}
 	}

@@ -94,7 +94,7 @@ static int join_listing(struct session *session, const struct verbs_file *file)
 		err = map_put(&join.by_lkey, answers[i].mr.lkey, &answers[i]);
 	err = err ?: resource_list(session, &listing, &join.sink);
 	map_clear(&join.by_lkey, NULL);
-	return err;
+	return unless_refused(err);
 }
 
 static int put(struct session *session, const struct verbs_file *file, struct sink *sink)

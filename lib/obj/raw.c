@@ -34,8 +34,10 @@ int raw_put(const struct resource *resource, struct object *object, struct sink 
 	err = netlink_get(object->session->netlink, &request, &reply);
 	if (err == -ENOENT || err == -EAGAIN)
 		return 0;
+	err = device_explain(device, err);
 	if (err == -EINVAL)
-		return error_set(EINVAL, "the driver of %s, or this kernel, has no raw %s dumps",
+		return error_set(EOPNOTSUPP,
+				 "the driver of %s, or this kernel, has no raw %s dumps",
 				 device->name, resource->schema.name);
 	if (err)
 		return err;

@@ -135,6 +135,7 @@ const struct resource resource_ctx = {
 	.command = NLDEV_CMD_RES_CTX_GET,
 	.table_attr = NLDEV_ATTR_RES_CTX,
 	.id_attr = ATTR(CTXN),
+	.since = "5.13",
 	.has_serial_ids = true,
 };
 
@@ -156,6 +157,7 @@ const struct resource resource_srq = {
 	.raw_command = NLDEV_CMD_RES_SRQ_GET_RAW,
 	.table_attr = NLDEV_ATTR_RES_SRQ,
 	.id_attr = NLDEV_ATTR_RES_SRQN,
+	.since = "5.13",
 	.has_qp_list = true,
 	.has_serial_ids = true,
 };

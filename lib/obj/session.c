@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "base/array.h"
 #include "base/error.h"
+#include "base/writer.h"
 #include "obj/object.h"
 #include "obj/session.h"
 
@@ -128,9 +130,47 @@ const struct device *device_by_name(const struct session *session, const char *n
 	return NULL;
 }
 
+int unless_refused(int err)
+{
+	if (!is_refusal(err))
+		return err;
+	warning("%s", error_reason());
+	return 0;
+}
+
+struct refusals {
+	struct writer reasons; /* each once */
+	int err;
+};
+
+static int set_aside(struct refusals *refusals, int err)
+{
+	struct writer *reasons = &refusals->reasons;
+
+	if (!is_refusal(err))
+		return err;
+	if (!strstr(writer_string(reasons), error_reason()))
+		put_format(reasons, "%s%s", reasons->length ? "; " : "", error_reason());
+	if (refusals->err != -EREMOTEIO)
+		refusals->err = err;
+	return 0;
+}
+
+/* The loop's result, given that it ended with @err. */
+static int bring_up(struct refusals *refusals, int err)
+{
+	if (refusals->err && err)
+		warning("%s", writer_string(&refusals->reasons));
+	else if (refusals->err)
+		err = error_set(-refusals->err, "%s", writer_string(&refusals->reasons));
+	writer_free(&refusals->reasons);
+	return err;
+}
+
 int for_each_device(struct session *session, const struct scope *scope, device_fn *visit,
 		    void *context)
 {
+	struct refusals refusals = { WRITER_TO_MEMORY };
 	const struct device *vanished = NULL;
 	int err = session_load_devices(session);
 
@@ -139,16 +179,16 @@ int for_each_device(struct session *session, const struct scope *scope, device_f
 
 		if (scope->device && scope->device != device)
 			continue;
-		err = device_explain(device, visit(session, device, context));
+		err = set_aside(&refusals, device_explain(device, visit(session, device, context)));
 		if (err == -ENODEV) {
 			vanished = device;
 			err = 0;
 		}
 	}
 	if (!err && vanished)
-		return error_set(ENODEV, "device %s was %s while it was being read", vanished->name,
-				 device_fate(vanished) == DEVICE_RENAMED ? "renamed" : "removed");
-	return err;
+		err = error_set(ENODEV, "device %s was %s while it was being read", vanished->name,
+				device_fate(vanished) == DEVICE_RENAMED ? "renamed" : "removed");
+	return bring_up(&refusals, err);
 }
 
 struct port_visit {
@@ -162,11 +202,12 @@ static int visit_ports(struct session *session, const struct device *device, voi
 	const struct port_visit *ports = context;
 	const u32 first = ports->port == PORT_ANY ? 1 : ports->port;
 	const u32 last = min_u64(ports->port == PORT_ANY ? MAX_PORTS : first, device->port_count);
+	struct refusals refusals = { WRITER_TO_MEMORY };
 	int err = 0;
 
 	for (u32 port = first; port <= last && !err; port++)
-		err = ports->visit(session, device, port, ports->context);
-	return err;
+		err = set_aside(&refusals, ports->visit(session, device, port, ports->context));
+	return bring_up(&refusals, err);
 }
 
 int for_each_port(struct session *session, const struct scope *scope, port_fn *visit, void *context)
@@ -207,9 +248,28 @@ enum device_fate device_fate(const struct device *device)
 	return fate;
 }
 
+static int removed(const struct device *device)
+{
+	return error_set(ENODEV, "device %s has been removed", device->name);
+}
+
 int device_explain(const struct device *device, int err)
 {
-	if (err == -EINVAL && device_fate(device) == DEVICE_REMOVED)
-		return error_set(ENODEV, "device %s has been removed", device->name);
-	return err;
+	return err == -EINVAL && device_fate(device) == DEVICE_REMOVED ? removed(device) : err;
+}
+
+int device_refusal(const struct device *device, int err, const char *format, ...)
+{
+	char subject[2 * DEVICE_NAME_SIZE];
+	va_list args;
+
+	if (!err || err == -ENOMEM || err == -EBADMSG)
+		return err;
+	if (device_fate(device) == DEVICE_REMOVED)
+		return removed(device);
+	va_start(args, format);
+	vsnprintf(subject, sizeof(subject), format, args);
+	va_end(args);
+	return error_set(err == -EOPNOTSUPP ? EOPNOTSUPP : EREMOTEIO, "%s: %s", subject,
+			 strerror(-err));
 }

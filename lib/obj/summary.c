@@ -1,11 +1,71 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* How many objects of each kind a device has. */
+/* How many objects of each kind a device has, and may have. */
+#include <stdio.h>
+
 #include "obj/resource.h"
+
+#define SUMMARY RDMA_NLDEV_ATTR_RES_SUMMARY
+#define MAX_SUFFIX "-max"
+#define FRACTION_SIZE sizeof("18446744073709551615/18446744073709551615")
+
+/* Takes the next entry that has a name and a count. */
+static bool next_kind(struct span *entries, const char **name, struct tally *tally)
+{
+	const struct nlattr *entry;
+
+	while ((entry = span_next(entries))) {
+		const struct span attrs = attr_payload(entry);
+
+		*name = attr_string(span_find(attrs, RDMA_NLDEV_ATTR_RES_SUMMARY_ENTRY_NAME));
+		tally->max = attr_number_or(span_find(attrs, NLDEV_ATTR_RES_SUMMARY_ENTRY_MAX),
+					    VALUE_UNKNOWN);
+		if (*name && attr_number(span_find(attrs, RDMA_NLDEV_ATTR_RES_SUMMARY_ENTRY_CURR),
+					 &tally->count))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * A maximum is "pd 9/64" in text, and a key "pd-max" after "pd" in JSON. No
+ * datagram has entries enough to fill the scratch space.
+ */
+static bool get_kinds(const struct field *field, const void *data, struct value *value)
+{
+	const struct object *object = data;
+	struct span entries = attr_payload(object_attr(object, SUMMARY));
+	struct item *items = object->session->scratch->items;
+	char *text = object->session->scratch->names;
+	struct tally tally;
+	const char *name;
+
+	*value = (struct value){ .items = items };
+	while (next_kind(&entries, &name, &tally)) {
+		struct item *item = &items[value->count++];
+
+		*item = (struct item){ name, KIND_UINT, { .num = tally.count } };
+		if (tally.max == VALUE_UNKNOWN)
+			continue;
+		if (field->flags & FIELD_TEXT_ONLY) {
+			*item = (struct item){ name, KIND_TEXT, { .text = text } };
+			text += snprintf(text, FRACTION_SIZE, "%llu/%llu", tally.count, tally.max) +
+				1;
+		} else {
+			items[value->count++] =
+				(struct item){ text, KIND_UINT, { .num = tally.max } };
+			text = stpcpy(stpcpy(text, name), MAX_SUFFIX) + 1;
+		}
+	}
+	return value->count;
+}
 
 static const struct field fields[] = {
 	HEAD_INDEX,
-	{ "counts", KIND_PAIRS, RDMA_NLDEV_ATTR_RES_SUMMARY, .get = object_get_summary,
+	{ "counts", KIND_PAIRS, SUMMARY, FIELD_ON_REQUEST, .get = object_get_summary,
 	  .help = "objects of each kind" },
+	{ "fractions", KIND_PAIRS, SUMMARY, FIELD_TEXT_ONLY, .get = get_kinds,
+	  .help = "the same, each with its maximum if the kernel tells" },
+	{ "kinds", KIND_PAIRS, SUMMARY, FIELD_JSON_ONLY, .get = get_kinds, .help = "likewise" },
 };
 static const struct schema schema = SCHEMA("summary", fields, object_get);
 
@@ -22,7 +82,8 @@ static int fetch(struct session *session, const struct device *device, bool with
 	device_request(&request, RDMA_NLDEV_CMD_RES_GET, device, PORT_ANY);
 	if (with_driver_qps)
 		request_put_u8(&request, NLDEV_ATTR_DRIVER_DETAILS, 1);
-	return object_fetch(object, session, device, &request);
+	return device_refusal(device, object_fetch(object, session, device, &request),
+			      "cannot read the objects of %s", device->name);
 }
 
 static int put_summary(struct session *session, const struct device *device, void *context)
@@ -42,16 +103,17 @@ int resource_summary(struct session *session, const struct scope *scope, bool wi
 	return for_each_device(session, scope, put_summary, &summary);
 }
 
-int resource_count(struct session *session, const struct device *device, const char *kind,
-		   u64 *count)
+int resource_tally(struct session *session, const struct device *device,
+		   const struct resource *resource, struct tally *tally)
 {
 	struct object object;
-	struct value counts;
 	const int err = fetch(session, device, false, &object);
+	struct span entries = attr_payload(err ? NULL : object_attr(&object, SUMMARY));
+	const char *name;
 
-	if (err)
-		return err;
-	object_get_summary(schema_find(&schema, "counts"), &object, &counts);
-	*count = items_number(&counts, kind);
-	return 0;
+	while (next_kind(&entries, &name, tally))
+		if (!strcmp(name, resource->schema.name))
+			return 0;
+	*tally = (struct tally){ VALUE_UNKNOWN, VALUE_UNKNOWN };
+	return err;
 }

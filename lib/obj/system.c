@@ -20,8 +20,8 @@ static const struct field fields[] = {
 	  .help = "whether anyone may use controlled Q_Keys" },
 	{ "monitor", KIND_BOOL, NLDEV_ATTR_MONITOR_MODE, .get = get_feature,
 	  .help = "whether the kernel sends events" },
-	{ "copy-on-fork", KIND_BOOL, NLDEV_ATTR_COPY_ON_FORK, .get = get_feature,
-	  .after = "", .help = "whether fork() copies pinned pages" },
+	{ "copy-on-fork", KIND_BOOL, NLDEV_ATTR_COPY_ON_FORK, .get = get_feature, .after = "",
+	  .help = "whether fork() copies pinned pages" },
 };
 static const struct schema schema = SCHEMA("system", fields, object_get);
 

@@ -5,9 +5,9 @@
 #include "base/error.h"
 #include "obj/usage.h"
 
-static const struct resource *const resources[USAGE_OBJECTS] = {
+static const struct resource *const resources[USAGE_LISTINGS] = {
 	&resource_ctx, &resource_pd,  &resource_cq,    &resource_qp,
-	&resource_mr,  &resource_srq, &resource_cm_id,
+	&resource_mr,  &resource_srq, &resource_cm_id, &resource_qp_counter,
 };
 
 struct counter_set {
@@ -24,6 +24,11 @@ struct census {
 	struct map counters;	/* by cntn */
 	struct map counter_of_qp;
 };
+
+const char *usage_object_name(enum usage_object kind)
+{
+	return resources[kind]->schema.name;
+}
 
 static int index_qps(struct census *census, const struct value *qps, struct counter_set *set)
 {
@@ -106,21 +111,39 @@ static int charge_traffic(struct census *census, const struct device *device)
 	return 0;
 }
 
+static int list_kind(struct census *census, const struct device *device, enum usage_object kind)
+{
+	const struct listing listing = { resources[kind], { .device = device }, .any_order = true };
+	int err;
+
+	census->kind = kind;
+	census->sink.put = kind == USAGE_COUNTER ? take_counter : take_object;
+	err = resource_list(census->rows.session, &listing, &census->sink);
+	return is_refusal(err) ? usage_add_gap(census->rows.report, device, kind, err) : err;
+}
+
+/* A device's own row needs no owners, and the kernel counts some kinds that it does not list. */
+static void take_kernels_counts(struct session *session, struct usage *row)
+{
+	struct tally tally;
+
+	for (enum usage_object kind = 0; kind < USAGE_OBJECTS; kind++)
+		if (row->unlisted[kind] &&
+		    !resource_tally(session, row->last_device, resources[kind], &tally))
+			row->objects[kind] = tally.count;
+}
+
 static int count_device(struct session *session, const struct device *device, void *context)
 {
-	struct listing listing = { &resource_qp_counter, { .device = device }, .any_order = true };
 	struct census *census = context;
 	int err;
 
 	census->owners = (struct owners){ session, device };
-	census->sink.put = take_counter;
-	err = resource_list(session, &listing, &census->sink);
-	census->sink.put = take_object;
-	for (census->kind = 0; census->kind < USAGE_OBJECTS && !err; census->kind++) {
-		listing.resource = resources[census->kind];
-		err = resource_list(session, &listing, &census->sink);
-	}
+	err = list_kind(census, device, USAGE_COUNTER);
+	for (enum usage_object kind = 0; kind < USAGE_OBJECTS && !err; kind++)
+		err = list_kind(census, device, kind);
 	err = err ?: charge_traffic(census, device);
+	usage_mark_rows(census->rows.report, device, census->counters.count);
 
 	map_clear(&census->counter_of_qp, NULL);
 	map_clear(&census->counters, free);
@@ -133,14 +156,15 @@ u64 usage_total_objects(const struct usage *usage)
 	u64 total = 0;
 
 	for (enum usage_object kind = 0; kind < USAGE_OBJECTS; kind++)
-		total += usage->objects[kind];
+		add_known(&total, usage->objects[kind]);
 	return total;
 }
 
 static int compare_sizes(const void *left, const void *right)
 {
 	const struct usage *a = *(struct usage *const *)left, *b = *(struct usage *const *)right;
-	int order = compare_u64(b->mr_bytes, a->mr_bytes);
+	/* One more makes VALUE_UNKNOWN the smallest. */
+	int order = compare_u64(b->mr_bytes + 1, a->mr_bytes + 1);
 
 	order = order ?: compare_u64(usage_total_objects(b), usage_total_objects(a));
 	return order ?: compare_u64(a->pid, b->pid) ?: strcmp(a->name, b->name);
@@ -156,6 +180,11 @@ int usage_collect(struct session *session, const struct usage_query *query,
 	err = for_each_device(session, &query->scope, count_device, &census);
 	map_clear(&census.rows.by_name, NULL);
 	map_clear(&census.rows.by_pid, NULL);
+	for (size_t i = 0; i < report->count; i++) {
+		usage_drop_partial_sums(report->rows[i]);
+		if (query->by == BY_DEVICE && !query->pid)
+			take_kernels_counts(session, report->rows[i]);
+	}
 	if (report->count)
 		qsort(report->rows, report->count, sizeof(*report->rows), compare_sizes);
 	return err;
@@ -170,6 +199,9 @@ void usage_report_free(struct usage_report *report)
 		free(row->cgroup);
 		free(row);
 	}
+	while (report->gap_count)
+		free(report->gaps[--report->gap_count].reason);
 	free(report->rows);
-	report->rows = NULL;
+	free(report->gaps);
+	*report = (struct usage_report){};
 }

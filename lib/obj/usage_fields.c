@@ -47,6 +47,20 @@ static bool get_job(const struct field *field, const void *data, struct value *v
 	return true;
 }
 
+static bool get_unlisted(const struct field *field, const void *data, struct value *value)
+{
+	static struct item items[USAGE_LISTINGS];
+	const struct usage *usage = data;
+
+	*value = (struct value){ .items = items };
+	for (enum usage_object kind = 0; kind < USAGE_LISTINGS; kind++)
+		if (usage->unlisted[kind])
+			items[value->count++] = (struct item){ usage_object_name(kind),
+							       KIND_PROSE,
+							       { .text = usage->unlisted[kind] } };
+	return value->count;
+}
+
 static const struct field fields[] = {
 	{ "kind", KIND_ENUM, AT(kind), .flags = FIELD_JSON_ONLY, .names = NAMES(kinds, "unknown"),
 	  .help = "process, cgroup, user, dev, kernel or unattributed" },
@@ -90,6 +104,8 @@ static const struct field fields[] = {
 	{ "container", KIND_TEXT, AT(job.container), .flags = FIELD_JSON_ONLY,
 	  .help = "container id" },
 	{ "cgroup", KIND_TEXT, AT(cgroup), .flags = FIELD_TEXT_DETAIL, .help = "cgroup path" },
+	{ "unlisted", KIND_OBJECT, .flags = FIELD_JSON_ONLY, .get = get_unlisted,
+	  .help = "kinds that the kernel would not list, each with the reason" },
 };
 
 const struct schema usage_schema = SCHEMA("usage", fields, member_get);

@@ -134,7 +134,6 @@ static void add_device(struct usage *row, const struct device *device)
 {
 	struct cgroup_limit limits[CGROUP_RESOURCES];
 
-	row->last_device = device;
 	cgroup_limits_read(row->cgroup, device->name, limits);
 	for (enum cgroup_resource i = 0; i < CGROUP_RESOURCES; i++)
 		if (limits[i].headroom != VALUE_UNLIMITED)
@@ -142,11 +141,10 @@ static void add_device(struct usage *row, const struct device *device)
 							  limits[i].headroom);
 }
 
-struct usage *usage_row(struct usage_rows *rows, const struct device *device,
-			const struct owner *owner)
+static struct usage *find_row(struct usage_rows *rows, const struct device *device,
+			      const struct owner *owner)
 {
 	const struct usage_query *query = rows->query;
-	struct usage *row;
 
 	if (query->pid && query->pid != owner->pid)
 		return &rows->ignored;
@@ -157,9 +155,18 @@ struct usage *usage_row(struct usage_rows *rows, const struct device *device,
 	if (owner->kind == OWNER_KERNEL)
 		return named_row(rows, USAGE_KERNEL,
 				 query->by == BY_PROCESS ? owner->module : "kernel");
+	return row_of_process(rows, owner->pid);
+}
 
-	row = row_of_process(rows, owner->pid);
-	if (row && row->cgroup && row->last_device != device)
+struct usage *usage_row(struct usage_rows *rows, const struct device *device,
+			const struct owner *owner)
+{
+	struct usage *row = find_row(rows, device, owner);
+
+	if (!row || row->last_device == device)
+		return row;
+	row->last_device = device;
+	if (row->cgroup)
 		add_device(row, device);
 	return row;
 }

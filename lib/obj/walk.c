@@ -37,6 +37,27 @@ static bool is_driver_qp(const struct walk *walk, const struct object *object)
 	       object_number_or(object, RDMA_NLDEV_ATTR_RES_TYPE, 0) == QP_TYPE_DRIVER;
 }
 
+int walk_refused(const struct walk *walk, u64 id, int err)
+{
+	const struct resource *resource = walk->listing->resource;
+	const struct device *device = walk->device;
+	const char *kind = resource->schema.name;
+	int result;
+
+	if (id == ID_END)
+		result = device_refusal(device, err, "cannot list the %s objects of %s", kind,
+					device->name);
+	else
+		result = device_refusal(device, err, "cannot read %s %llu of %s", kind, id,
+					device->name);
+	/* With the device still there, that is how a kernel answers an unknown command. */
+	if (err == -EINVAL && is_refusal(result) && resource->since)
+		return error_set(EOPNOTSUPP,
+				 "this kernel cannot list %s objects (Linux %s added that)", kind,
+				 resource->since);
+	return result;
+}
+
 static int take(struct walk *walk, struct span attrs, bool is_from_dump)
 {
 	const struct listing *listing = walk->listing;
@@ -166,10 +187,22 @@ static int step(struct walk *walk)
 	const int err = cursor_seek(cursor, walk->next);
 
 	if (err)
-		return err == -EMSGSIZE ? walk_past_oversized(walk) : err;
+		return err == -EMSGSIZE ? walk_past_oversized(walk) :
+					  walk_refused(walk, ID_END, err);
 	if (cursor->from > walk->next)
 		return settle_gap(walk, cursor);
 	return take_datagram(walk, cursor) ?: take_shortcut(walk, cursor);
+}
+
+/* The count only saves work. */
+static int count_expected(struct walk *walk)
+{
+	struct tally tally;
+	const int err = resource_tally(walk->session, walk->device, walk->listing->resource,
+				       &tally);
+
+	walk->expected = tally.count;
+	return is_refusal(err) ? 0 : err;
 }
 
 static int run(struct walk *walk)
@@ -183,8 +216,7 @@ static int run(struct walk *walk)
 			return err;
 		err = 0;
 	} else if (resource->has_serial_ids && !walk->next) {
-		err = resource_count(walk->session, walk->device, resource->schema.name,
-				     &walk->expected);
+		err = count_expected(walk);
 	}
 	if (!err && !walk_is_done(walk))
 		err = start_dump(walk);

@@ -151,7 +151,7 @@ int route_get(const char *destination, struct route *route)
 	return code ? error_errno(code, "there is no route to %s", destination) : 0;
 }
 
-bool netdev_is_vlan_of(const char *netdev, const char *parent)
+static bool is_vlan_of(const char *netdev, const char *parent)
 {
 	struct exchange exchange = {};
 	char lower[IFNAMSIZ];
@@ -166,6 +166,11 @@ bool netdev_is_vlan_of(const char *netdev, const char *parent)
 	return !strcmp(attr_string(span_find(info, IFLA_INFO_KIND)) ?: "", "vlan") &&
 	       if_indextoname(attr_number_or(span_find(exchange.attrs, IFLA_LINK), 0), lower) &&
 	       !strcmp(lower, parent);
+}
+
+bool netdev_carries(const char *parent, const char *netdev)
+{
+	return *parent && (!strcmp(netdev, parent) || is_vlan_of(netdev, parent));
 }
 
 bool netdev_entry_read(const struct ifaddrs *entry, struct netdev_address *found)
@@ -194,7 +199,8 @@ int netdevs_read(struct ifaddrs **all)
 			address_format(&found.address, text);
 			debug("getifaddrs: netdev %s has %s", found.netdev, text);
 		} else {
-			debug("getifaddrs: netdev %s flags 0x%x", entry->ifa_name, entry->ifa_flags);
+			debug("getifaddrs: netdev %s flags 0x%x", entry->ifa_name,
+			      entry->ifa_flags);
 		}
 	}
 	return 0;

@@ -104,7 +104,8 @@ static void log_attrs(const struct attr_names *names, struct span attrs, int dep
 
 	while ((attr = span_next(&attrs))) {
 		const u16 type = attr_type(attr);
-		const struct attr_name *known = type < names->count ? &names->table[type] : &unknown;
+		const struct attr_name *known = type < names->count ? &names->table[type] :
+								      &unknown;
 
 		if (type) /* not padding */
 			log_attr(attr, known, depth);

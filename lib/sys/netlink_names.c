@@ -117,9 +117,11 @@ struct message_kind route_protocol(u16 message_type)
 	case RTM_NEWROUTE:
 		return (struct message_kind){ "RTM_NEWROUTE", sizeof(struct rtmsg), &route_attrs };
 	case RTM_GETLINK:
-		return (struct message_kind){ "RTM_GETLINK", sizeof(struct ifinfomsg), &link_attrs };
+		return (struct message_kind){ "RTM_GETLINK", sizeof(struct ifinfomsg),
+					      &link_attrs };
 	case RTM_NEWLINK:
-		return (struct message_kind){ "RTM_NEWLINK", sizeof(struct ifinfomsg), &link_attrs };
+		return (struct message_kind){ "RTM_NEWLINK", sizeof(struct ifinfomsg),
+					      &link_attrs };
 	default:
 		return (struct message_kind){};
 	}

@@ -24,6 +24,7 @@ static const struct check {
 	{ "gsi_qp", .port = check_gsi_qp },
 	{ "mtu", .port = check_mtu },
 	{ "no_routable_gid", .port = check_routable_gid },
+	{ "no_address", .port = check_address },
 	{ "gid_without_address", .port = check_gid_addresses },
 	{ "memlock", .host = check_memlock },
 	{ "cgroup_limit", .host = check_cgroup_limits },
@@ -33,6 +34,7 @@ static const struct check {
 	{ "orphans", .owner = check_orphans },
 	{ "error_counter", .port = check_error_counters },
 	{ "auto_mode", .port = check_auto_mode },
+	{ "unchecked", .host = check_unchecked },
 };
 
 void about(struct findings *findings, const char *format, ...)

@@ -41,10 +41,10 @@ typedef void port_check(const struct facts *facts, const struct port_facts *port
 typedef void owner_check(const struct facts *facts, const struct usage *row,
 			 struct findings *findings);
 
-host_check check_no_devices, check_hidden_devices, check_cm_node;
+host_check check_no_devices, check_hidden_devices, check_cm_node, check_unchecked;
 device_check check_device_node, check_device_limits;
-port_check check_link, check_gsi_qp, check_mtu, check_routable_gid, check_gid_addresses,
-	check_error_counters, check_auto_mode;
+port_check check_link, check_gsi_qp, check_mtu, check_routable_gid, check_address,
+	check_gid_addresses, check_error_counters, check_auto_mode;
 host_check check_memlock, check_cgroup_limits;
 owner_check check_qps_in_error, check_growth, check_orphans;
 

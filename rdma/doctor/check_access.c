@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Can a program find the devices and open them? */
+/* Can a program find the devices and open them, and could we see all of them? */
 #include <sys/sysmacros.h>
 
 #include "rdma/doctor/check.h"
@@ -47,4 +47,14 @@ void check_cm_node(const struct facts *facts, struct findings *findings)
 	found(findings, SEVERITY_WARNING,
 	      "/dev/infiniband/rdma_cm is missing, so no program can connect by IP address");
 	remedy(findings, "modprobe rdma_ucm; in a container, pass the node in");
+}
+
+void check_unchecked(const struct facts *facts, struct findings *findings)
+{
+	for (size_t i = 0; i < facts->unchecked_count; i++) {
+		found(findings, SEVERITY_NOTE, "not everything was checked: %s",
+		      facts->unchecked[i]);
+		remedy(findings,
+		       "none, if the kernel or the driver lacks it; 'rdma --debug doctor' shows their answers");
+	}
 }

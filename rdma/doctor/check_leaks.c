@@ -35,32 +35,41 @@ void check_growth(const struct facts *facts, const struct usage *row, struct fin
 	       row->pid);
 }
 
-static u64 unattributed_memory_objects(const struct usage_report *sample)
+static bool has_unattributed_memory_objects(const struct usage_report *sample)
 {
-	for (size_t i = 0; i < sample->count; i++)
-		if (sample->rows[i]->kind == USAGE_UNATTRIBUTED)
-			return usage_total_objects(sample->rows[i]) -
-			       sample->rows[i]->objects[USAGE_CM_ID];
-	return 0;
+	for (size_t i = 0; i < sample->count; i++) {
+		const struct usage *row = sample->rows[i];
+
+		for (enum usage_object kind = 0; kind < USAGE_OBJECTS; kind++)
+			if (row->kind == USAGE_UNATTRIBUTED && kind != USAGE_CM_ID &&
+			    row->objects[kind] && !row->unlisted[kind])
+				return true;
+	}
+	return false;
 }
 
-/* A process that is exiting looks the same, but not in two samples. */
+/*
+ * A process that is exiting looks the same, but not in two samples. Without the
+ * contexts, so does one that lives on after the thread that made its objects.
+ */
 void check_orphans(const struct facts *facts, const struct usage *row, struct findings *findings)
 {
 	const struct usage *before = sample_find(&facts->samples[0], row->pid);
+	/* What it had registered itself would show in its own VmPin. */
+	const bool is_foreign = row->mr_bytes && !row->memlock.pinned;
 
+	if (row->unlisted[USAGE_MR] || (row->unlisted[USAGE_CTX] && !is_foreign))
+		return;
 	if (row->kind == USAGE_UNATTRIBUTED && facts->sees_all_processes &&
-	    unattributed_memory_objects(&facts->samples[0]) &&
-	    unattributed_memory_objects(last_sample(facts))) {
+	    has_unattributed_memory_objects(&facts->samples[0]) &&
+	    has_unattributed_memory_objects(last_sample(facts))) {
 		found(findings, SEVERITY_WARNING,
 		      "%llu objects with %llu registered bytes have outlived their creators",
 		      usage_total_objects(row), row->mr_bytes);
 		remedy(findings,
 		       "end the processes that inherited the device: fuser -v /dev/infiniband/uverbs*");
 	} else if (before && before->inferred && row->inferred == usage_total_objects(row)) {
-		/* What it had registered itself would show in its own VmPin. */
-		found(findings,
-		      row->mr_bytes && !row->memlock.pinned ? SEVERITY_WARNING : SEVERITY_NOTE,
+		found(findings, is_foreign ? SEVERITY_WARNING : SEVERITY_NOTE,
 		      "it keeps alive %llu objects with %llu registered bytes, whose creator has exited",
 		      row->inferred, row->mr_bytes);
 		remedy(findings, "if it inherited them by accident: kill %llu", row->pid);

@@ -111,6 +111,18 @@ void check_routable_gid(const struct facts *facts, const struct port_facts *port
 		       "give this namespace a VLAN or macvlan of the port's netdev, with an address");
 }
 
+/* An iWARP GID is a MAC address, so it says nothing of this. */
+void check_address(const struct facts *facts, const struct port_facts *port,
+		   struct findings *findings)
+{
+	if (!port->lacks_address || !is_active(port))
+		return;
+	found(findings, SEVERITY_WARNING,
+	      "iWARP connects by IP address, but %s has none other than link-local ones",
+	      port->now->netdev);
+	remedy(findings, "ip address add ADDRESS/PREFIX dev %s", port->now->netdev);
+}
+
 void check_gid_addresses(const struct facts *facts, const struct port_facts *port,
 			 struct findings *findings)
 {
@@ -135,7 +147,7 @@ void check_error_counters(const struct facts *facts, const struct port_facts *po
 {
 	for (size_t i = 0; port->before && i < port->now->counter_count; i++) {
 		const struct counter *counter = &port->now->counters[i];
-		const struct error_counter *kind = error_counter_find(counter->name);
+		const struct error_counter *kind = port_error_kind(port->now, counter);
 		const u64 before = port_counter(port->before, counter->name);
 
 		if (!kind || counter->value <= before)

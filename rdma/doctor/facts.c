@@ -8,13 +8,39 @@
 #include "rdma/doctor/facts.h"
 #include "sys/capability.h"
 
+static int add_unchecked(struct facts *facts, const char *reason)
+{
+	char *copy, **slot;
+
+	for (size_t i = 0; i < facts->unchecked_count; i++)
+		if (!strcmp(facts->unchecked[i], reason))
+			return 0;
+	copy = strdup(reason);
+	slot = copy ? array_add(facts->unchecked, facts->unchecked_count) : NULL;
+	if (!slot) {
+		free(copy);
+		return error_no_memory();
+	}
+	*slot = copy;
+	return 0;
+}
+
+int facts_tolerate(struct facts *facts, int err)
+{
+	return is_refusal(err) ? add_unchecked(facts, error_reason()) : err;
+}
+
 static int take_sample(struct session *session, const struct scope *scope, struct facts *facts)
 {
 	const struct usage_query query = { BY_PROCESS, *scope, facts->pid };
 	struct usage_report *sample = &facts->samples[facts->sample_count++];
+	int err;
 
 	tasks_clear(&session->tasks);
-	return unless_removed(scope, usage_collect(session, &query, sample));
+	err = unless_removed(scope, usage_collect(session, &query, sample));
+	for (size_t i = 0; i < sample->gap_count && !err; i++)
+		err = add_unchecked(facts, sample->gaps[i].reason);
+	return err;
 }
 
 static bool suspects_leak(const struct facts *facts)
@@ -30,7 +56,7 @@ static bool suspects_leak(const struct facts *facts)
 
 static int take_samples(struct session *session, const struct scope *scope, struct facts *facts)
 {
-	int err = ports_read(session, scope, &facts->first_ports) ?:
+	int err = facts_tolerate(facts, ports_read(session, scope, &facts->first_ports)) ?:
 			  take_sample(session, scope, facts);
 
 	while (!err && facts->sample_count < MAX_SAMPLES &&
@@ -38,7 +64,7 @@ static int take_samples(struct session *session, const struct scope *scope, stru
 		clock_sleep_until(clock_now() + facts->interval_ns);
 		err = take_sample(session, scope, facts);
 	}
-	return err ?: ports_read(session, scope, &facts->last_ports);
+	return err ?: facts_tolerate(facts, ports_read(session, scope, &facts->last_ports));
 }
 
 static bool is_same_limit(const struct cgroup_facts *a, const struct cgroup_facts *b)
@@ -109,6 +135,9 @@ void facts_free(struct facts *facts)
 {
 	while (facts->sample_count)
 		usage_report_free(&facts->samples[--facts->sample_count]);
+	while (facts->unchecked_count)
+		free(facts->unchecked[--facts->unchecked_count]);
+	free(facts->unchecked);
 	ports_free(&facts->first_ports);
 	ports_free(&facts->last_ports);
 	free(facts->gid_tables.list);

@@ -15,7 +15,7 @@
 
 struct device_facts {
 	const struct device *device;
-	bool is_roce;
+	bool is_roce, is_iwarp;
 	bool has_uverbs;      /* the kernel has a node for it */
 	bool node_is_present; /* in /dev */
 	struct uverbs_node node;
@@ -28,6 +28,7 @@ struct port_facts {
 	u64 netdev_mtu;
 	u64 gsi_state; /* VALUE_UNKNOWN without a GSI QP */
 	bool is_auto_mode;
+	bool lacks_address; /* iWARP: none but link-local ones on its netdev and the VLANs there */
 	u64 path_mtu, path_mtu_qp; /* the largest among its QPs, where the driver tells; else 0 */
 };
 
@@ -65,6 +66,8 @@ struct facts {
 	size_t cgroup_count;
 	struct usage_report samples[MAX_SAMPLES]; /* oldest first */
 	size_t sample_count;
+	char **unchecked; /* why something is missing from all this; each reason once */
+	size_t unchecked_count;
 
 	/* What the above points into. */
 	struct ports first_ports, last_ports;
@@ -78,6 +81,9 @@ void facts_free(struct facts *facts);
 /* Parts of facts_gather() */
 int facts_gather_devices(struct session *session, const struct scope *scope, struct facts *facts);
 int facts_gather_ports(struct session *session, const struct scope *scope, struct facts *facts);
+
+/* A refusal leaves the rest to be checked, and its reason is kept. */
+int facts_tolerate(struct facts *facts, int err);
 
 /* A device that goes leaves the others to be checked, unless it is the one asked about. */
 static inline int unless_removed(const struct scope *scope, int err)

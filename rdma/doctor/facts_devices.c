@@ -25,26 +25,33 @@ static bool stat_node(const struct session *session, const char *name, struct st
 	return !stat(path, node) && S_ISCHR(node->st_mode);
 }
 
-static int count_objects(struct session *session, const struct device *device,
-			 struct device_limits *used)
+static int count_objects(struct session *session, struct device_facts *facts)
 {
+	struct device_limits *used = &facts->used, *limits = &facts->limits;
 	const struct {
-		const char *kind;
-		u64 *count;
+		const struct resource *resource;
+		u64 *count, *max;
 	} kinds[] = {
-		{ "pd", &used->pd }, { "cq", &used->cq },   { "qp", &used->qp },
-		{ "mr", &used->mr }, { "srq", &used->srq },
+		{ &resource_pd, &used->pd, &limits->pd },
+		{ &resource_cq, &used->cq, &limits->cq },
+		{ &resource_qp, &used->qp, &limits->qp },
+		{ &resource_mr, &used->mr, &limits->mr },
+		{ &resource_srq, &used->srq, &limits->srq },
 	};
+	struct tally tally;
 	int err = 0;
 
-	for (size_t i = 0; i < ARRAY_SIZE(kinds) && !err; i++)
-		err = resource_count(session, device, kinds[i].kind, kinds[i].count);
+	for (size_t i = 0; i < ARRAY_SIZE(kinds) && !err; i++) {
+		err = resource_tally(session, facts->device, kinds[i].resource, &tally);
+		*kinds[i].count = tally.count;
+		if (tally.max != VALUE_UNKNOWN)
+			*kinds[i].max = tally.max;
+	}
 	return err;
 }
 
 static int add_device(struct session *session, const struct device *device, void *context)
 {
-	const char *protocol = device_protocol(device);
 	struct facts *all = context;
 	struct device_facts *facts = array_add(all->devices, all->device_count);
 	struct stat node;
@@ -53,14 +60,16 @@ static int add_device(struct session *session, const struct device *device, void
 	if (!facts)
 		return -ENOMEM;
 	facts->device = device;
-	facts->is_roce = protocol && !strcmp(protocol, "roce");
+	facts->is_roce = device_speaks(device, "roce");
+	facts->is_iwarp = device_speaks(device, "iw");
 	facts->has_uverbs = !device_uverbs(session, device, &facts->node);
 	facts->node_is_present = facts->has_uverbs && stat_node(session, facts->node.name, &node) &&
 				 node.st_rdev == facts->node.number;
-	if (facts->node_is_present)
+	/* After those, so that what is missing because the device has just gone is no finding. */
+	err = facts_tolerate(all, count_objects(session, facts));
+	/* A kernel that tells the limits saves opening the device. */
+	if (!err && !facts->limits.pd && facts->node_is_present)
 		verbs_device_limits(device->name, &facts->limits);
-	/* Last, so that what is missing because the device has just gone becomes no finding. */
-	err = device_explain(device, count_objects(session, device, &facts->used));
 	if (err == -ENODEV) {
 		warning("%s was removed during the check", device->name);
 		all->device_count--;
@@ -101,6 +110,22 @@ static struct port_facts *find_port(const struct facts *facts, const struct devi
 	return NULL;
 }
 
+static bool lacks_address(const char *netdev)
+{
+	struct netdev_address own;
+	struct ifaddrs *all;
+	bool is_lacking = true;
+
+	if (!*netdev || netdevs_read(&all))
+		return false;
+	for (const struct ifaddrs *entry = all; entry && is_lacking; entry = entry->ifa_next)
+		is_lacking = !netdev_entry_read(entry, &own) ||
+			     IN6_IS_ADDR_LINKLOCAL(&own.address) ||
+			     !netdev_carries(netdev, own.netdev);
+	freeifaddrs(all);
+	return is_lacking;
+}
+
 static int add_port(struct session *session, struct facts *facts, const struct device_facts *device,
 		    const struct port *now)
 {
@@ -117,6 +142,7 @@ static int add_port(struct session *session, struct facts *facts, const struct d
 		.gsi_state = VALUE_UNKNOWN,
 		.is_auto_mode = !counter_mode_get(session, device->device, now->number, &mode) &&
 				mode.mode == RDMA_COUNTER_MODE_AUTO,
+		.lacks_address = device->is_iwarp && lacks_address(now->netdev),
 	};
 	return 0;
 }
@@ -133,13 +159,15 @@ static int take_qp(struct sink *sink, const struct record *record)
 {
 	const struct facts *facts = container_of(sink, struct qp_reader, sink)->facts;
 	const struct object *qp = record->data;
-	struct port_facts *port = find_port(facts, qp->device,
-					    object_number(qp, RDMA_NLDEV_ATTR_PORT_INDEX));
+	const bool is_gsi = object_number(qp, RDMA_NLDEV_ATTR_RES_TYPE) == QP_TYPE_GSI;
+	/* Linux 5.10 lists only the first port's GSI QP, and without the port. */
+	const u64 number = object_number_or(qp, RDMA_NLDEV_ATTR_PORT_INDEX, is_gsi ? 1 : PORT_NONE);
+	struct port_facts *port = find_port(facts, qp->device, number);
 	const u64 state = object_number(qp, RDMA_NLDEV_ATTR_RES_STATE), mtu = path_mtu(record);
 
 	if (!port)
 		return 0;
-	if (object_number(qp, RDMA_NLDEV_ATTR_RES_TYPE) == QP_TYPE_GSI) {
+	if (is_gsi) {
 		port->gsi_state = state;
 	} else if (state == QP_STATE_RTS && mtu != VALUE_UNKNOWN && mtu > port->path_mtu) {
 		port->path_mtu = mtu;
@@ -152,7 +180,7 @@ static int gather_gids(struct session *session, const struct scope *scope, struc
 {
 	const struct gids *tables = &facts->gid_tables;
 
-	facts->has_gids = !gids_read(session, scope, &facts->gid_tables);
+	facts->has_gids = !facts_tolerate(facts, gids_read(session, scope, &facts->gid_tables));
 	if (!facts->has_gids)
 		warning("GIDs are not checked (%s)", error_message());
 	for (size_t i = 0; i < tables->count; i++) {
@@ -168,17 +196,24 @@ static int gather_gids(struct session *session, const struct scope *scope, struc
 	return 0;
 }
 
+/* Device by device, so that a refusal reads as it does in the samples. */
+static int read_qps(struct session *session, const struct device *device, void *facts)
+{
+	const struct listing qps = { &resource_qp, { .device = device }, .any_order = true };
+	struct qp_reader reader = { { take_qp }, facts };
+
+	return facts_tolerate(facts, resource_list(session, &qps, &reader.sink));
+}
+
 int facts_gather_ports(struct session *session, const struct scope *scope, struct facts *facts)
 {
-	const struct listing qps = { &resource_qp, *scope, .any_order = true };
 	const struct ports *ports = &facts->last_ports;
-	struct qp_reader reader = { { take_qp }, facts };
 	int err = 0;
 
 	for (size_t i = 0; i < facts->device_count; i++)
 		for (size_t j = 0; j < ports->count && !err; j++)
 			if (ports->list[j].device_index == facts->devices[i].device->index)
 				err = add_port(session, facts, &facts->devices[i], &ports->list[j]);
-	err = err ?: unless_removed(scope, resource_list(session, &qps, &reader.sink));
+	err = err ?: unless_removed(scope, for_each_device(session, scope, read_qps, facts));
 	return err ?: gather_gids(session, scope, facts);
 }

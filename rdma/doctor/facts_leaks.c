@@ -33,7 +33,8 @@ bool has_lasting_errors(const struct facts *facts, const struct usage *row)
 	for (size_t i = 0; i < facts->sample_count; i++) {
 		const struct usage *sample = sample_find(&facts->samples[i], row->pid);
 
-		if (!sample || sample->qps_in_error < least)
+		if (!sample || sample->qps_in_error == VALUE_UNKNOWN ||
+		    sample->qps_in_error < least)
 			return false;
 		least = sample->qps_in_error;
 	}

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Usage and QP traffic by cgroup: the largest by name, and the rest as one. */
+#include "base/array.h"
+#include "base/error.h"
 #include "obj/usage.h"
 #include "rdma/export/scrape.h"
 
@@ -20,10 +22,9 @@ static const struct metric rx_bytes = { "rdma_cgroup_receive_bytes_total",
 					"Bytes received, in the counter sets of its QPs." };
 static const struct metric folded = { "rdma_cgroups_folded",
 				      "Cgroups beyond the limit, which add up to [other]." };
-
-static const char *const kinds[USAGE_OBJECTS] = {
-	[USAGE_CTX] = "ctx", [USAGE_PD] = "pd",	  [USAGE_CQ] = "cq",	   [USAGE_QP] = "qp",
-	[USAGE_MR] = "mr",   [USAGE_SRQ] = "srq", [USAGE_CM_ID] = "cm_id",
+static const struct metric unlisted = {
+	"rdma_cgroup_unlisted_info",
+	"A kind of object that the kernel would not list, so that its series are missing; always 1."
 };
 
 static const char *const resources[CGROUP_RESOURCES] = {
@@ -36,19 +37,24 @@ static void add_holdings(struct exposition *metrics, const struct usage *row,
 			 const struct label *labels)
 {
 	for (enum usage_object kind = 0; kind < USAGE_OBJECTS; kind++)
-		exposition_add(metrics, &objects, LABEL(labels, "kind", kinds[kind]),
+		exposition_add(metrics, &objects, LABEL(labels, "kind", usage_object_name(kind)),
 			       row->objects[kind]);
 	exposition_add(metrics, &qps_in_error, labels, row->qps_in_error);
 	exposition_add(metrics, &registered, labels, row->mr_bytes);
 	exposition_add(metrics, &pinned, labels, row->memlock.pinned);
 }
 
+static void add_exactly(u64 *sum, u64 part)
+{
+	*sum = *sum == VALUE_UNKNOWN || part == VALUE_UNKNOWN ? VALUE_UNKNOWN : *sum + part;
+}
+
 static void fold(struct usage *sum, const struct usage *row)
 {
 	for (enum usage_object kind = 0; kind < USAGE_OBJECTS; kind++)
-		sum->objects[kind] += row->objects[kind];
-	sum->qps_in_error += row->qps_in_error;
-	sum->mr_bytes += row->mr_bytes;
+		add_exactly(&sum->objects[kind], row->objects[kind]);
+	add_exactly(&sum->qps_in_error, row->qps_in_error);
+	add_exactly(&sum->mr_bytes, row->mr_bytes);
 	add_known(&sum->memlock.pinned, row->memlock.pinned);
 }
 
@@ -99,15 +105,33 @@ static void add_report(struct scrape *scrape, const struct usage_report *report,
 	exposition_add(&scrape->metrics, &folded, labels, max_u64(cgroups, limit) - limit);
 }
 
+/* What the kernel or the driver simply lacks is no failure to raise an alert for. */
+static int add_gaps(struct scrape *scrape, const struct usage_report *report,
+		    const struct label *labels)
+{
+	int err = 0;
+
+	array_for_each(gap, report->gaps, report->gap_count) {
+		const struct label kind = { labels, "kind", usage_object_name(gap->kind) };
+
+		exposition_add(&scrape->metrics, &unlisted, LABEL(&kind, "reason", gap->reason), 1);
+		if (!gap->is_lasting)
+			err = error_set(EREMOTEIO, "%s", gap->reason);
+	}
+	return err;
+}
+
 int collect_cgroups(struct scrape *scrape, const struct device *device, const struct label *labels)
 {
 	const struct usage_query query = { BY_CGROUP, { device } };
 	struct usage_report report;
-	const int err = usage_collect(scrape->session, &query, &report);
+	int err = usage_collect(scrape->session, &query, &report);
 
 	/* Half a census would look like objects freed and counters reset. */
-	if (!err)
+	if (!err) {
 		add_report(scrape, &report, labels);
+		err = add_gaps(scrape, &report, labels);
+	}
 	usage_report_free(&report);
 	return err;
 }

@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/error.h"
 #include "rdma/export/scrape.h"
 #include "sys/file.h"
 
@@ -46,10 +45,10 @@ static u64 read_rate(const struct session *session, const struct port *port)
 }
 
 /* Two series with the same labels would be refused. */
-static bool is_repeated(const struct port *port, const struct counter *counter, bool in_any_group)
+static bool is_repeated(const struct port *port, const struct counter *counter)
 {
 	for (const struct counter *other = port->counters; other < counter; other++)
-		if ((in_any_group || other->is_standard == counter->is_standard) &&
+		if (other->is_standard == counter->is_standard &&
 		    !strcmp(other->name, counter->name))
 			return true;
 	return false;
@@ -59,12 +58,12 @@ static void add_counter(struct exposition *metrics, const struct port *port,
 			const struct counter *counter, const struct label *port_labels)
 {
 	const struct label *labels = LABEL(port_labels, "counter", counter->name);
-	const struct error_counter *kind = error_counter_find(counter->name);
+	const struct error_counter *kind = port_error_kind(port, counter);
 
-	if (!is_repeated(port, counter, false))
+	if (!is_repeated(port, counter))
 		exposition_add(metrics, counter->is_standard ? &standard : &driver, labels,
 			       counter->value);
-	if (kind && !kind->is_routine && !is_repeated(port, counter, true))
+	if (kind && !kind->is_routine)
 		exposition_add(metrics, &errors, labels, counter->value);
 }
 
@@ -94,12 +93,10 @@ static void add_port(struct scrape *scrape, const struct port *port, const struc
 int collect_ports(struct scrape *scrape, const struct device *device, const struct label *labels)
 {
 	struct ports ports;
-	int err = ports_read(scrape->session, &(const struct scope){ device }, &ports);
+	const int err = ports_read(scrape->session, &(const struct scope){ device }, &ports);
 
 	for (size_t i = 0; i < ports.count; i++)
 		add_port(scrape, &ports.list[i], labels);
-	if (!err && ports.count < device->port_count)
-		err = error_set(EIO, "a port of %s does not answer", device->name);
 	ports_free(&ports);
 	return err;
 }

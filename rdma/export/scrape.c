@@ -45,7 +45,7 @@ static void run_collector(struct scrape *scrape, const char *name, collector_fn 
 
 	if (err && device_fate(device) == DEVICE_REMOVED)
 		return;
-	if (err)
+	if (unless_refused(err))
 		warning("cannot read the %s of %s: %s", name, device->name, strerror(-err));
 	exposition_add(&scrape->metrics, &success, LABEL(labels, "collector", name), !err);
 }

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/array.h"
 #include "base/clock.h"
 #include "base/error.h"
 #include "rdma/top/model.h"
@@ -9,12 +10,10 @@
 /* A device that goes is no news: its rows go with it. */
 static int tolerate(int err)
 {
-	const char *message = error_message(), *prefix = "error: ";
-
 	if (err == -ENOMEM)
 		return err;
 	if (err && err != -ENODEV)
-		warning("%s", message + (abbreviates(prefix, message) ? strlen(prefix) : 0));
+		warning("%s", error_reason());
 	return 0;
 }
 
@@ -26,7 +25,7 @@ static const char *rising_error(const struct port *port, const struct port *old)
 
 	for (size_t i = 0; old && i < port->counter_count; i++) {
 		const struct counter *counter = &port->counters[i];
-		const struct error_counter *kind = error_counter_find(counter->name);
+		const struct error_counter *kind = port_error_kind(port, counter);
 		const u64 before = port_counter(old, counter->name);
 
 		if (kind && !kind->is_routine && counter->value > before &&
@@ -121,6 +120,18 @@ static int add_owner(struct entries *entries, const struct usage *usage, bool is
 	return err ?: entry_set_field(entry, LABEL_CGROUP, &record, "cgroup");
 }
 
+/* What a kernel lacks is news only once. */
+static void warn_of_new_gaps(struct model *model, const struct usage_report *report)
+{
+	u64 digest = 0;
+
+	array_for_each(gap, report->gaps, report->gap_count)
+		digest = hash_bytes(digest, gap->reason, strlen(gap->reason));
+	if (digest != model->gaps_digest)
+		usage_warn_of_gaps(report);
+	model->gaps_digest = digest;
+}
+
 static int sample_usage(struct model *model, enum subject owners)
 {
 	const struct usage_query query = { owners == SUBJECT_CGROUPS ? BY_CGROUP : BY_PROCESS };
@@ -131,6 +142,7 @@ static int sample_usage(struct model *model, enum subject owners)
 
 	for (size_t i = 0; i < report.count && !err; i++)
 		err = add_owner(&fresh, report.rows[i], !result || result == -ENODEV);
+	warn_of_new_gaps(model, &report);
 	usage_report_free(&report);
 	/* The others' totals would grow old, and their next rates span the whole absence. */
 	entries_free(&model->entries[query.by == BY_CGROUP ? SUBJECT_PROCESSES : SUBJECT_CGROUPS]);

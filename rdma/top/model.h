@@ -21,6 +21,7 @@ struct model {
 	struct entries entries[SUBJECTS];
 	struct history tx, rx; /* bytes, of all ports that count them */
 	struct ports ports;    /* the last reading, to tell which error counter moved */
+	u64 gaps_digest;       /* of the last usage report */
 };
 
 /*

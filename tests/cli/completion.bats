@@ -22,6 +22,7 @@ offers() {
 @test "keywords, options, devices, fields and values are offered" {
 	offers 'system statistic' s
 	offers '--json' dev --j
+	offers '--details --debug' --de
 	offers 'mlx5_0' -j d s m
 	offers 'mlx5_0/1 mlx5_0/2' statistic qp bind link m
 	offers 'subtype state sq-psn sort' resource show qp s

@@ -16,3 +16,17 @@ load helpers
 	assert_regex "$stderr" '^warning: a0 was removed during the check'
 	refuses 'a0 was removed' rdma doctor dev a0 interval 0.01
 }
+
+@test "a GSI QP without a port, as Linux 5.10 lists it, is the first port's" {
+	scene 'reply sys_get : netns_mode=1' 'device a0 1' 'reply port_get : port_state=4' \
+		'object qp 1 type=1 state=6 module=ib_core'
+	run -2 --separate-stderr rdma doctor interval 0.01
+	assert_line --partial 'error: a0/1: its management QP 1 is in state ERR'
+}
+
+@test "the kernel's maxima are a device's limits" {
+	scene 'reply sys_get : netns_mode=1' 'device a0 1' 'reply port_get : port_state=4' \
+		'reply res_get : summary{ kind{ kind_name=pd count=9 maximum=10 } kind{ kind_name=cq count=9 } }'
+	run -2 --separate-stderr rdma doctor interval 0.01
+	assert_equal "$(grep device_limit <<<"$output")" 'warning: a0: 9 of its 10 objects of kind pd are in use [device_limit]'
+}

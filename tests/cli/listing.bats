@@ -152,3 +152,10 @@ churned() {
 	refuses 'Input/output error' rdma resource show qp
 	refuses 'cannot read qp 7 of a0: Input/output error' rdma resource show qp lqpn 7
 }
+
+@test "the summary has a maximum where the kernel sends one" {
+	scene 'device a0 1' 'reply res_get : summary{ kind{ kind_name=pd count=9 maximum=0x100000000 } \
+		kind{ kind_name=ctx count=2 } kind{ kind_name=comp_cntr count=0 maximum=8 } }'
+	prints '0: a0: pd 9/4294967296 ctx 2 comp_cntr 0/8 ' rdma resource
+	prints $'[{"ifindex":0,"ifname":"a0","pd":9,"pd-max":4294967296,"ctx":2,"comp_cntr":0,"comp_cntr-max":8}\n]' rdma -j resource
+}

@@ -225,7 +225,7 @@ top_pid() {
 	scene 'device a0 1' "$ACTIVE" 'object pd 1 module=nvme' 'object qp 1' 'fail EIO qp_get'
 	run -0 --separate-stderr rdma top interval 0.01 count 1
 	assert_regex "$stderr" '^warning: '
-	assert_line --regexp '\[nvme\]( +-)+$'
+	assert_line --regexp '\[nvme\] +- +0 +1 +0 +- +- +0 +0 +0 +0B '
 	term_start 80 24 'rdma top interval 0.1'
 	shows "^rdma top($REST$NL){23}warning: $REST\$" 'warning.*warning'
 

@@ -86,7 +86,7 @@ static void judge_errors(struct span errors, bool has_failed, bool may_lack_caus
 			finding("a failure has no message");
 		if (begins_with(line, "Command failed "))
 			failed_lines++;
-		else if (!begins_with(line, "warning: "))
+		else if (!begins_with(line, "warning: ") && !begins_with(line, "debug: "))
 			causes++;
 	}
 	wanted = has_failed && run.is_batch && failed_lines ? failed_lines : has_failed;
