@@ -44,6 +44,8 @@ static int take_sample(struct sampler *sampler, struct sink *sink)
 		warning("device %s is gone", sampler->device);
 	if (!sampler->is_missing)
 		err = sampler->sample(sampler->session, sampler->context, sink);
+	if (!*sampler->device)
+		err = unless_refused(err);
 	return err == -ENODEV ? 0 : err;
 }
 

@@ -43,6 +43,14 @@ json() {
 	assert_line --index 0 --partial 'dev b0'
 }
 
+@test "rates go on for the ports that answer" {
+	scene 'device a0 1' 'fail EIO stat_get' 'device b0 1' 'reply stat_get port=1 : port=1 counters{ counter{ label=x value=1 } }'
+	run -0 --separate-stderr rdma statistic show interval 0.01 count 1
+	assert_output --regexp '^link b0/1 .*x_per_s 0.0'
+	assert_equal "${stderr_lines[0]}" 'warning: cannot read the counters of a0/1: Input/output error'
+	refuses 'cannot read the counters of a0/1' rdma statistic show link a0 interval 0.01 count 1
+}
+
 @test "a kernel that lacks a listing is told from a device that is gone" {
 	scene 'fail EINVAL ctx_get' 'device a0 1' 'object ctx 1' 'device b0 1' 'object ctx 1'
 	run -1 rdma resource show ctx
