@@ -154,6 +154,13 @@ either() {
 	assert_equal "$(json "usage pid $heir" 'map([.pd, .cq, .mr, .inferred])')" "[[1,1,2,$(either 5 4)]]"
 	assert_equal "$(json 'doctor interval 0.01' 'map(select(.severity != "note") | [.check, .subject])')" \
 		"[[\"orphans\",\"pid $heir (heir)\"]]"
+
+	# This user cannot see the heir, only a process with a context and nothing in it.
+	chmod a+rw /dev/infiniband/uverbs0
+	background /dev/null become_nobody ibv_asyncwatch -d rxe0
+	await eval "rdma resource | grep -q ' ctx 4 '"
+	run -0 --separate-stderr nobody rdma -j usage
+	assert_equal "$(jq -c 'map(select(.mr == 2) | .kind)' <<<"$output")" '["unattributed"]'
 }
 
 @test "doctor finds a link that went down, and the exporter counts that once" {
