@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
 LINT := $(BUILD)/lint
-LINT_STEPS := format spdx layers warnings unused tidy sparse shell man
+LINT_STEPS := format spdx layers warnings headers unused tidy sparse shell man
 
 C_FILES = $(filter %.c %.h,$(FILES))
 SHELL_FILES = $(filter %.bats %.bash,$(FILES)) $(shell grep -lE '^$(HASH)!/bin/(ba|busybox )?sh' $(FILES))
@@ -29,6 +29,12 @@ lint-layers:
 lint-warnings:
 	$(call say,LINT,"$(CC) -Werror")
 	$(MAKE) BUILD=$(LINT) WERROR=1 say= all test-programs
+
+# After lint-warnings, which makes the BPF skeletons.
+lint-headers: lint-warnings
+	$(call say,LINT,"old uAPI headers")
+	tests/old-headers $(CC) -isystem $(LINT)/bpf $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(LIB_SOURCES) $(CMD_SOURCES) $(STATIC_SOURCES)
+	tests/old-headers $(CLANG) $(BPF_CFLAGS) $(BPF_SOURCES)
 
 lint-unused: lint-warnings
 	$(call say,LINT,"unused symbols")
