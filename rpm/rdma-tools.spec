@@ -95,8 +95,8 @@ sed -Ei 's|^ExecStart=rdma|ExecStart=%{_bindir}/%{name}|; s/man:rdma/man:%{name}
 %systemd_postun_with_restart rdma-export.service
 %endif
 
-# A kernel without headers must not fail the installation; dkms says what it lacks.
 %post -n rdma-sim-dkms
+# A kernel without headers must not fail the installation; dkms says what it lacks.
 dkms add rdma_sim/%{version} --rpm_safe_upgrade || :
 dkms install rdma_sim/%{version} || :
 
