@@ -3,8 +3,19 @@
  * Connection attempts of the RDMA CM. The owner's calls start phases and events
  * end them. Both lie above the transports, whereas the cm_send_* tracepoints know
  * nothing of iWARP, and none marks the start of resolving an address or a route.
+ *
+ * The calls take a struct rdma_cm_id, and the tracepoints the rdma_id_private that
+ * begins with it.
  */
 #include "cm_attempt.h"
+
+/* The threads that are in the handler of a request. */
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, MAX_THREADS);
+	__type(key, __u32);
+	__type(value, __u8);
+} requests SEC(".maps");
 
 static __always_inline void start_transition(struct cm_transition *transition, enum cm_step step,
 					     int status)
@@ -14,27 +25,31 @@ static __always_inline void start_transition(struct cm_transition *transition, e
 	transition->step = step;
 	transition->status = status;
 	transition->time = bpf_ktime_get_ns();
+	identity_init(&transition->identity);
 }
 
 /* For `events`. @dst is a peer that the id does not know of yet, or NULL. */
-static __always_inline void announce(const struct rdma_id_private *id, enum cm_step step,
-				     int status, const void *dst)
+static __noinline void announce(const void *id, enum cm_step step, int status, const void *dst)
 {
+	const struct cm_attempt *attempt;
 	struct cm_transition transition;
 
 	if (!filter.wants_events || !gate_is_open)
 		return;
 	start_transition(&transition, step, status);
+	attempt = KNOWS(CM) ? NULL : attempt_of(id);
+	if (attempt)
+		transition.identity = attempt->identity;
 	describe(&transition.identity, id);
 	if (dst)
-		read_endpoint(&transition.identity.dst, dst);
+		read_endpoint(&transition.identity.dst, dst, sizeof(struct socket_address));
 	if (is_wanted(&transition.identity))
 		event_send(&transition, sizeof(transition));
 }
 
 /* The active side makes a call that starts @phase. After a failure that is a new attempt. */
-static __always_inline void start_phase(const struct rdma_id_private *id, enum cm_step call,
-					enum cm_measure phase, const void *dst)
+static __always_inline void start_phase(const void *id, enum cm_step call, enum cm_measure phase,
+					const void *dst)
 {
 	struct cm_attempt *attempt = attempt_of(id);
 	bool is_new = !attempt && call == CM_RESOLVE_ADDR;
@@ -49,12 +64,12 @@ static __always_inline void start_phase(const struct rdma_id_private *id, enum c
 	if (!attempt || attempt->ended_at)
 		return;
 	if (dst)
-		read_endpoint(&attempt->identity.dst, dst);
+		read_endpoint(&attempt->identity.dst, dst, sizeof(struct socket_address));
 	enter(attempt, call, phase);
 }
 
 /* Only after a failure: a call that succeeded may have led to the id's end before it returns. */
-static __always_inline int end_call(const struct rdma_id_private *id, enum cm_step call, int error)
+static __always_inline int end_call(const void *id, enum cm_step call, int error)
 {
 	struct cm_attempt *attempt;
 
@@ -69,67 +84,48 @@ static __always_inline int end_call(const struct rdma_id_private *id, enum cm_st
 	return 0;
 }
 
-/* The calls take a struct rdma_cm_id, which is the first member of its rdma_id_private. */
-static __always_inline const struct rdma_id_private *private_of(const void *id)
+ON_ENTRY(resolve_addr, "rdma_resolve_addr", const void *id, const void *src, const void *dst)
 {
-	const struct rdma_id_private *private;
-
-	/* A copy is a plain number to the verifier, which would not let us leave the member. */
-	bpf_probe_read_kernel(&private, sizeof(id), &id);
-	return private;
-}
-
-SEC("fentry/rdma_resolve_addr")
-int BPF_PROG(resolve_addr, void *id, void *src, void *dst)
-{
-	start_phase(private_of(id), CM_RESOLVE_ADDR, CM_PHASE_ADDRESS, dst);
+	start_phase(id, CM_RESOLVE_ADDR, CM_PHASE_ADDRESS, dst);
 	return 0;
 }
 
-SEC("fexit/rdma_resolve_addr")
-int BPF_PROG(resolve_addr_end, void *id, void *src, void *dst, unsigned long timeout, int error)
+ON_RETURN(resolve_addr_end, "rdma_resolve_addr", int error, const void *id)
 {
-	return end_call(private_of(id), CM_RESOLVE_ADDR, error);
+	return end_call(id, CM_RESOLVE_ADDR, error);
 }
 
-SEC("fentry/rdma_resolve_route")
-int BPF_PROG(resolve_route, void *id)
+ON_ENTRY(resolve_route, "rdma_resolve_route", const void *id)
 {
-	start_phase(private_of(id), CM_RESOLVE_ROUTE, CM_PHASE_ROUTE, NULL);
+	start_phase(id, CM_RESOLVE_ROUTE, CM_PHASE_ROUTE, NULL);
 	return 0;
 }
 
-SEC("fexit/rdma_resolve_route")
-int BPF_PROG(resolve_route_end, void *id, unsigned long timeout, int error)
+ON_RETURN(resolve_route_end, "rdma_resolve_route", int error, const void *id)
 {
-	return end_call(private_of(id), CM_RESOLVE_ROUTE, error);
+	return end_call(id, CM_RESOLVE_ROUTE, error);
 }
 
-SEC("fentry/rdma_connect_locked")
-int BPF_PROG(connect, void *cm_id, const struct rdma_conn_param *param)
+ON_ENTRY(connect, "rdma_connect_locked", const void *id, const void *param)
 {
-	const struct rdma_id_private *id = private_of(cm_id);
 	struct cm_attempt *attempt;
 
 	start_phase(id, CM_CONNECT, CM_PHASE_REQUEST, NULL);
 	/* For the sake of a pending record: a process names its QP only in this call. */
 	attempt = open_attempt_of(id);
-	if (attempt && attempt->identity.qpn == NO_NUMBER)
-		attempt->identity.qpn = BPF_CORE_READ(id, qp_num) ?: BPF_CORE_READ(param, qp_num);
+	if (KNOWS(CM) && attempt && attempt->identity.qpn == NO_NUMBER)
+		attempt->identity.qpn = NUMBER(id, id_qpn) ?: NUMBER(param, param_qpn);
 	return 0;
 }
 
-SEC("fexit/rdma_connect_locked")
-int BPF_PROG(connect_end, void *id, void *param, int error)
+ON_RETURN(connect_end, "rdma_connect_locked", int error, const void *id)
 {
-	return end_call(private_of(id), CM_CONNECT, error);
+	return end_call(id, CM_CONNECT, error);
 }
 
 /* The active side of a process calls it too, to confirm the reply. */
-SEC("fentry/rdma_accept")
-int BPF_PROG(accept, void *cm_id)
+ON_ENTRY(accept, "rdma_accept", const void *id)
 {
-	const struct rdma_id_private *id = private_of(cm_id);
 	struct cm_attempt *attempt = open_attempt_of(id);
 
 	announce(id, CM_ACCEPT, 0, NULL);
@@ -141,11 +137,19 @@ int BPF_PROG(accept, void *cm_id)
 	return 0;
 }
 
-/* The caller holds the handler's lock, so the id is still there. */
-SEC("fexit/rdma_accept")
-int BPF_PROG(accept_end, void *cm_id, void *param, int error)
+SEC("raw_tp/cm_send_sidr_rep")
+int BPF_PROG(datagram_reply, const void *id)
 {
-	const struct rdma_id_private *id = private_of(cm_id);
+	struct cm_attempt *attempt = open_attempt_of(id);
+
+	if (attempt)
+		attempt->is_datagram = true;
+	return 0;
+}
+
+/* The caller holds the handler's lock, so the id is still there. */
+ON_RETURN(accept_end, "rdma_accept", int error, const void *id)
+{
 	struct cm_attempt *attempt = open_attempt_of(id);
 
 	if (error)
@@ -154,19 +158,17 @@ int BPF_PROG(accept_end, void *cm_id, void *param, int error)
 		return 0;
 	attempt->is_accepting = false;
 	/* No event follows on the active side, nor for datagrams. */
-	if (error || !attempt->is_passive || BPF_CORE_READ(id, id.qp_type) == IB_QPT_UD) {
+	if (error || !attempt->is_passive || attempt->is_datagram) {
 		conclude(attempt, id, error ? CM_ACCEPT : CM_ESTABLISHED, error);
 		publish(attempt);
-	} else {
-		attempt->identity.qpn = BPF_CORE_READ(id, qp_num);
+	} else if (KNOWS(CM)) {
+		attempt->identity.qpn = NUMBER(id, id_qpn);
 	}
 	return 0;
 }
 
-SEC("fentry/rdma_reject")
-int BPF_PROG(reject, void *cm_id)
+ON_ENTRY(reject, "rdma_reject", const void *id)
 {
-	const struct rdma_id_private *id = private_of(cm_id);
 	struct cm_attempt *attempt = open_attempt_of(id);
 
 	announce(id, CM_REJECT, 0, NULL);
@@ -178,10 +180,8 @@ int BPF_PROG(reject, void *cm_id)
 	return 0;
 }
 
-SEC("fentry/rdma_disconnect")
-int BPF_PROG(disconnect, void *cm_id)
+ON_ENTRY(disconnect, "rdma_disconnect", const void *id)
 {
-	const struct rdma_id_private *id = private_of(cm_id);
 	struct cm_attempt *attempt = attempt_of(id);
 
 	announce(id, CM_DISCONNECT, 0, NULL);
@@ -190,7 +190,41 @@ int BPF_PROG(disconnect, void *cm_id)
 	return 0;
 }
 
-static __always_inline void take_event(struct cm_attempt *attempt, const struct rdma_id_private *id,
+SEC("tp/rdma_cma/cm_send_req")
+int request_record(const void *record)
+{
+	return keep_record(&(struct cm_record){ .qpn = NUMBER(record, request_qpn) });
+}
+
+SEC("tp/rdma_cma/cm_send_rep")
+int reply_record(const void *record)
+{
+	return keep_record(&(struct cm_record){ .qpn = NUMBER(record, reply_qpn) });
+}
+
+static __always_inline int take_qp_number(const void *id)
+{
+	const struct cm_record *record = current_record();
+	struct cm_attempt *attempt = open_attempt_of(id);
+
+	if (record && attempt)
+		attempt->identity.qpn = record->qpn;
+	return drop_record();
+}
+
+SEC("raw_tp/cm_send_req")
+int BPF_PROG(request_sent, const void *id)
+{
+	return take_qp_number(id);
+}
+
+SEC("raw_tp/cm_send_rep")
+int BPF_PROG(reply_sent, const void *id)
+{
+	return take_qp_number(id);
+}
+
+static __always_inline void take_event(struct cm_attempt *attempt, const void *id,
 				       enum cm_step event, int status)
 {
 	switch (event) {
@@ -212,45 +246,76 @@ static __always_inline void take_event(struct cm_attempt *attempt, const struct 
 		bpf_map_delete_elem(&waiting, &attempt->key);
 		break;
 	default:
+		/* Only an established active side is told that, so a hook has been skipped. */
+		if (event == CM_DISCONNECTED && !attempt->is_passive &&
+		    !bpf_map_delete_elem(&waiting, &attempt->key))
+			count_lost();
 		if (event <= CM_DEVICE_REMOVAL)
 			conclude(attempt, id, event, status);
 	}
 }
 
-SEC("tp_btf/cm_event_handler")
-int BPF_PROG(event_handler, void *cm_id, const struct rdma_cm_event *cm_event)
+/* A request to a wildcard address comes again from its handler, in the name of the listener. */
+static __always_inline bool is_repeated_request(void)
 {
-	const struct rdma_id_private *id = private_of(cm_id);
-	struct cm_attempt *attempt;
-	enum cm_step event;
-	int status;
+	const __u32 thread = current_thread();
 
-	if (!cm_event)
-		return 0;
-	event = (enum cm_step)cm_event->event;
-	status = cm_event->status;
-	/* A request to a wildcard address comes here again, in the name of the listener. */
-	if (event == CM_CONNECT_REQUEST && BPF_CORE_READ(id, state) != RDMA_CM_CONNECT)
-		return 0;
+	if (bpf_map_lookup_elem(&requests, &thread))
+		return true;
+	table_insert(&requests, &thread, &(__u8){ 0 });
+	return false;
+}
+
+static __always_inline void handle_event(const void *id, enum cm_step event, int status)
+{
+	struct cm_attempt *attempt;
+
+	if (event == CM_CONNECT_REQUEST && is_repeated_request())
+		return;
 	announce(id, event, status, NULL);
 	attempt = event == CM_CONNECT_REQUEST ? begin(id) : attempt_of(id);
 	if (!attempt)
-		return 0;
+		return;
 	if (!attempt->ended_at) {
 		take_event(attempt, id, event, status);
 		attempt->handler_entered_at = bpf_ktime_get_ns();
 	} else if (event == CM_DISCONNECTED) {
 		note_disconnect(attempt, false);
 	}
-	return 0;
 }
 
-SEC("tp_btf/cm_event_done")
-int BPF_PROG(event_done, void *cm_id, void *cm_event, int result)
+SEC("tp/rdma_cma/cm_event_handler")
+int event_record(const void *record)
 {
-	const struct rdma_id_private *id = private_of(cm_id);
+	struct cm_record copy = {
+		.idn = NUMBER(record, handled_idn),
+		.tos = NUMBER(record, handled_tos),
+		.event = NUMBER(record, handled_type),
+		.status = NUMBER(record, handled_status),
+	};
+
+	READ_ENDPOINT(&copy.src, record, handled_src);
+	READ_ENDPOINT(&copy.dst, record, handled_dst);
+	return keep_record(&copy);
+}
+
+SEC("raw_tp/cm_event_handler")
+int BPF_PROG(event_handler, const void *id, const void *event)
+{
+	const struct cm_record *record = current_record();
+
+	if (gate_is_open && (KNOWS(CM) || record))
+		handle_event(id, record ? record->event : NUMBER(event, event_type),
+			     record ? record->status : (int)NUMBER(event, event_status));
+	return drop_record();
+}
+
+SEC("raw_tp/cm_event_done")
+int BPF_PROG(event_done, const void *id, const void *event, int result)
+{
 	struct cm_attempt *attempt = attempt_of(id);
 
+	bpf_map_delete_elem(&requests, &(__u32){ current_thread() });
 	if (result)
 		announce(id, CM_HANDLER_FAILED, result, NULL);
 	if (!attempt || !attempt->handler_entered_at)
@@ -265,10 +330,9 @@ int BPF_PROG(event_done, void *cm_id, void *cm_event, int result)
 	return 0;
 }
 
-SEC("tp_btf/cm_id_destroy")
-int BPF_PROG(destroy, void *cm_id)
+SEC("raw_tp/cm_id_destroy")
+int BPF_PROG(destroy, const void *id)
 {
-	const struct rdma_id_private *id = private_of(cm_id);
 	struct cm_attempt *attempt = attempt_of(id);
 
 	announce(id, CM_DESTROY, 0, NULL);
@@ -286,29 +350,27 @@ int BPF_PROG(destroy, void *cm_id)
 	return 0;
 }
 
-static __always_inline int announce_device(const struct ib_device *device, enum cm_step step)
+static __always_inline int announce_device(const void *device, enum cm_step step)
 {
 	struct cm_transition transition;
 
-	/* To the verifier, any pointer from a module's tracepoint may be NULL. */
-	if (!device)
+	if (!filter.wants_events || !gate_is_open)
 		return 0;
 	start_transition(&transition, step, 0);
-	transition.identity.idn = transition.identity.qpn = NO_NUMBER;
 	device_read(&transition.identity.device, device);
-	if (filter.wants_events && gate_is_open && wants_device(transition.identity.device.index))
+	if (wants_device(&transition.identity.device))
 		event_send(&transition, sizeof(transition));
 	return 0;
 }
 
-SEC("tp_btf/cm_add_one")
-int BPF_PROG(device_added, const struct ib_device *device)
+SEC("raw_tp/cm_add_one")
+int BPF_PROG(device_added, const void *device)
 {
 	return announce_device(device, CM_DEVICE_ADDED);
 }
 
-SEC("tp_btf/cm_remove_one")
-int BPF_PROG(device_removed, const struct ib_device *device)
+SEC("raw_tp/cm_remove_one")
+int BPF_PROG(device_removed, const void *device)
 {
 	return announce_device(device, CM_DEVICE_REMOVED);
 }

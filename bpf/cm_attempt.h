@@ -86,26 +86,28 @@ static __noinline void publish(struct cm_attempt *attempt)
 		count_lost();
 }
 
-static __always_inline struct cm_attempt *attempt_of(const struct rdma_id_private *id)
+static __always_inline struct cm_attempt *attempt_of(const void *id)
 {
 	return gate_is_open ? bpf_map_lookup_elem(&attempts, &id) : NULL;
 }
 
 /* NULL if the id has none, or one whose outcome is known. */
-static __always_inline struct cm_attempt *open_attempt_of(const struct rdma_id_private *id)
+static __always_inline struct cm_attempt *open_attempt_of(const void *id)
 {
 	struct cm_attempt *attempt = attempt_of(id);
 
 	return attempt && !attempt->ended_at ? attempt : NULL;
 }
 
-static __noinline struct cm_attempt *begin(const struct rdma_id_private *id)
+static __noinline struct cm_attempt *begin(const void *id)
 {
 	struct cm_attempt *attempt;
-	struct traced_owner owner;
+	struct tracked tracked;
 
-	owner_read(&owner, &id->res);
-	if (!gate_is_open || !wants_pid(owner.pid))
+	if (!gate_is_open)
+		return NULL;
+	id_read_tracked(&tracked, id);
+	if (!wants_pid(pid_of(tracked.task)))
 		return NULL;
 	bpf_map_delete_elem(&attempts, &id);
 	attempt = table_insert(&attempts, &id, &no_attempt);
@@ -114,6 +116,7 @@ static __noinline struct cm_attempt *begin(const struct rdma_id_private *id)
 		return NULL;
 	}
 	attempt->key = (struct cm_key){ bpf_ktime_get_ns(), (__u64)id };
+	identity_init(&attempt->identity);
 	describe(&attempt->identity, id);
 	if (!table_insert(&waiting, &attempt->key, &(__u8){ 0 }))
 		count_lost();
@@ -139,8 +142,8 @@ static __always_inline void enter(struct cm_attempt *attempt, enum cm_step step,
 	attempt->phase = phase;
 }
 
-static __always_inline void conclude(struct cm_attempt *attempt, const struct rdma_id_private *id,
-				     enum cm_step step, int status)
+static __always_inline void conclude(struct cm_attempt *attempt, const void *id, enum cm_step step,
+				     int status)
 {
 	const __u64 now = advance(attempt, step, status);
 

@@ -3,12 +3,14 @@
 #ifndef COMMON_H
 #define COMMON_H
 
+#include <asm/ptrace.h>
 #include <linux/bpf.h>
 #include <stdbool.h>
 #include <bpf/bpf_helpers.h>
 #include <bpf/bpf_core_read.h>
 #include <bpf/bpf_tracing.h>
 
+#include "bpf/layout.h"
 #include "bpf/tracer.h"
 #include "kernel_types.h"
 
@@ -21,6 +23,7 @@ char LICENSE[] SEC("license") = "GPL";
 volatile __u32 gate_is_open SEC(GATE_SECTION);
 struct losses losses SEC(LOSSES_SECTION);
 const volatile struct trace_filter filter SEC(FILTER_SECTION);
+const volatile struct layout layout SEC(LAYOUT_SECTION);
 
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
@@ -36,36 +39,31 @@ static __always_inline __u64 time_since(__u64 start)
 	return now > start ? now - start : 0;
 }
 
-static __always_inline bool wants_device(__u32 index)
+static __always_inline __u32 current_thread(void)
 {
-	return filter.device_index == ANY_DEVICE || filter.device_index == index;
+	return bpf_get_current_pid_tgid();
 }
 
-static __always_inline bool wants_pid(__u32 pid)
+static __always_inline __u64 read_bytes(const void *address, __u32 size)
 {
-	return !filter.pid || filter.pid == pid;
+	__u64 value = 0;
+
+	bpf_probe_read_kernel(&value, size, address);
+	return value;
 }
 
-static __always_inline void device_read(struct traced_device *copy, const struct ib_device *device)
+static __always_inline const void *read_pointer(const void *address)
 {
-	copy->index = BPF_CORE_READ(device, index);
-	bpf_probe_read_kernel_str(copy->name, sizeof(copy->name), device->name);
+	return (const void *)read_bytes(address, sizeof(address));
 }
 
-/* Hooks mostly run in interrupts and workers, where the current task is a stranger. */
-static __always_inline void owner_read(struct traced_owner *owner,
-				       const struct rdma_restrack_entry *res)
-{
-	const struct task_struct *task = BPF_CORE_READ(res, task);
-	const char *name = BPF_CORE_READ(res, kern_name);
+/* The verifier knows the layout, and drops the code for parts that are not known. */
+#define KNOWS(part) (layout.known & LAYOUT_##part)
+#define ADDRESS(object, member) ((const void *)(object) + layout.member.offset)
+#define NUMBER(object, member) read_bytes(ADDRESS(object, member), layout.member.size)
+#define POINTER(object, member) ((const void *)NUMBER(object, member))
 
-	owner->pid = 0;
-	if (task) {
-		owner->pid = BPF_CORE_READ(task, tgid);
-		name = BPF_CORE_READ(task, group_leader)->comm;
-	}
-	bpf_probe_read_kernel_str(owner->comm, sizeof(owner->comm), name);
-}
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "read_bytes() fills the low end");
 
 /* The command looks ten times a second. Waking it costs an interrupt, so that is for floods. */
 static __always_inline bool event_send(void *event, __u64 size)

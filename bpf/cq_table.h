@@ -29,6 +29,13 @@ struct {
 	__type(value, struct cq_stats);
 } cq_figures SEC(".maps");
 
+/* The keys again, by slot. Adding one is the only atomic exchange that Linux 5.10 has. */
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__type(key, __u32);
+	__type(value, __u64);
+} cq_claims SEC(".maps");
+
 static __always_inline __u32 slot_for(__u64 key, __u32 probe)
 {
 	return ((key * GOLDEN_RATIO >> 48) + probe) & (settings.slots - 1);
@@ -66,11 +73,16 @@ __noinline int slot_claim(__u64 key)
 	for (int attempt = 0; attempt < 2; attempt++) {
 		const int slot = slot_search(key, 0);
 		__u64 *held = key_at(slot);
+		const __u64 *winner;
 
 		if (!held)
 			break;
-		__sync_val_compare_and_swap(held, 0, key);
-		if (*held == key)
+		bpf_map_update_elem(&cq_claims, &slot, &key, BPF_NOEXIST);
+		winner = bpf_map_lookup_elem(&cq_claims, &slot);
+		if (!winner)
+			continue;
+		*held = *winner;
+		if (*winner == key)
 			return slot;
 	}
 	__sync_fetch_and_add(&losses.table_full, 1);

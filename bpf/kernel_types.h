@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The members of kernel structs that the programs read. libbpf finds their real
- * offsets in the running kernel's BTF.
+ * The members of the kernel's own structs that the programs read. libbpf finds
+ * their offsets in vmlinux's BTF. No struct of a module belongs here, even if
+ * vmlinux has one of that name: see include/bpf/layout.h.
  */
 #ifndef KERNEL_TYPES_H
 #define KERNEL_TYPES_H
@@ -10,17 +11,9 @@
 
 #define __relocated __attribute__((preserve_access_index))
 
-typedef struct {
-	int counter;
-} atomic_t;
-
 struct list_head {
 	struct list_head *next;
 } __relocated;
-
-enum ib_poll_context {
-	IB_POLL_SOFTIRQ,
-};
 
 struct task_struct {
 	int tgid;
@@ -32,45 +25,38 @@ struct task_struct {
 	struct css_set *cgroups;
 } __relocated;
 
-struct rdma_restrack_entry {
-	_Bool valid;
-	struct task_struct *task;
-	const char *kern_name;
-	__u32 id;
+struct inode {
+	__u32 i_rdev;
 } __relocated;
 
-struct rdmacg_device {
-	char *name;
+struct file {
+	struct inode *f_inode;
+	void *private_data;
 } __relocated;
 
-struct ib_device {
-	char name[64];
-	__u32 index;
-	__u32 phys_port_cnt;
-	struct ib_port_data *port_data;
-	struct rdmacg_device cg_device;
+struct kobject {
+	const char *name;
 } __relocated;
 
-struct ib_uverbs_device {
-	struct ib_device *ib_dev;
+struct class
+{
+	const char *name;
 } __relocated;
 
-struct ib_uverbs_file {
-	struct ib_uverbs_device *device;
+struct device_private {
+	struct device *device;
 } __relocated;
 
-enum ib_qp_type {
-	IB_QPT_UD = 4
-};
+struct device {
+	struct kobject kobj;
+	struct device_private *p;
+	struct list_head dma_pools;
+	const struct class *class;
+} __relocated;
 
-struct ib_cq {
-	struct ib_device *device;
-	struct ib_ucq_object *uobject;
-	void *cq_context;
-	atomic_t usecnt;
-	enum ib_poll_context poll_ctx;
-	unsigned int comp_vector;
-	struct rdma_restrack_entry res;
+struct net_device {
+	char name[16];
+	unsigned int mtu;
 } __relocated;
 
 #endif

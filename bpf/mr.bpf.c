@@ -1,21 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Memory registrations of processes. The errno that a program gets does not say
- * which limit it has met, so we watch the two places that enforce one.
+ * which limit it has met, so we watch the two places that enforce one. Other verbs
+ * can meet them too, and are followed for that.
  */
-#include "bpf/mr.h"
-#include "command.h"
-#include "mr_types.h"
+#include "mr_cgroup.h"
+#include "verb.h"
 
 #include <asm-generic/errno-base.h>
-#include <rdma/ib_user_verbs.h>
+#include <rdma/ib_user_ioctl_verbs.h>
 
 #define CAP_IPC_LOCK 14
+#define IB_MR_REREG_TRANS 1
 #define MAX_ERRNO 4095
 #define MAX_CALLS 4096
-#define MAX_CGROUP_STEPS 4096
 
-/* Registrations under way, by thread. */
+/* Numbers that older uAPI headers lack. */
+#define VERB_REG_DMABUF_MR VERB_METHOD(UVERBS_OBJECT_MR, 4)
+#define REG_DMABUF_MR_LENGTH 3
+#define VERB_REG_MR VERB_METHOD(UVERBS_OBJECT_MR, 5)
+#define REG_MR_ADDRESS 4
+#define REG_MR_LENGTH 5
+#define REG_MR_ACCESS 6
+#define REG_MR_FD 7
+
+/* Verbs under way, by thread. */
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
 	__uint(max_entries, MAX_CALLS);
@@ -36,36 +45,97 @@ static struct mr_stats no_stats;
 
 static __always_inline struct mr_call *current_call(void)
 {
-	const __u32 thread = bpf_get_current_pid_tgid();
-
-	return bpf_map_lookup_elem(&calls, &thread);
+	return bpf_map_lookup_elem(&calls, &(__u32){ current_thread() });
 }
 
-static __always_inline struct mr_call *begin(const struct ib_device *device,
-					     enum mr_operation operation, __u64 bytes)
+static __always_inline void set_range(struct mr_call *call, __u64 address, __u64 bytes,
+				      __u32 access)
 {
-	const __u32 thread = bpf_get_current_pid_tgid(), index = BPF_CORE_READ(device, index);
-	struct mr_call *call;
-	struct traced_owner owner = {};
-
-	owner_read_current(&owner);
-	if (!gate_is_open || !wants_pid(owner.pid) || !wants_device(index))
-		return NULL;
-	call = table_insert(&calls, &thread, &no_call);
-	if (!call)
-		return NULL;
-	call->operation = operation;
 	call->bytes = bytes;
+	call->pinning.address = address;
+	call->pinning.is_limited = !(access & IB_UVERBS_ACCESS_ON_DEMAND);
+}
+
+static __always_inline void decode_reg(struct mr_call *call, const struct verb *verb)
+{
+	struct ib_uverbs_reg_mr command;
+
+	call->operation = MR_REGISTER;
+	if (read_user(&command, sizeof(command), verb->request))
+		set_range(call, command.start, command.length, command.access_flags);
+}
+
+/* Whether it pins may depend on the old region, so that is left to pin_end. */
+static __always_inline void decode_rereg(struct mr_call *call, const struct verb *verb)
+{
+	struct ib_uverbs_rereg_mr command;
+
+	call->operation = MR_REREGISTER;
+	if (read_user(&command, sizeof(command), verb->request) &&
+	    (command.flags & IB_MR_REREG_TRANS))
+		call->bytes = command.length;
+}
+
+static __always_inline void decode_dmabuf(struct mr_call *call, const struct verb *verb,
+					  __u32 length)
+{
+	call->operation = MR_REGISTER_DMABUF;
+	call->bytes = verb_number(verb, length, MR_UNKNOWN_SIZE);
+}
+
+static __always_inline void decode_reg_method(struct mr_call *call, const struct verb *verb)
+{
+	if (verb_attribute(verb, REG_MR_FD)) {
+		decode_dmabuf(call, verb, REG_MR_LENGTH);
+		return;
+	}
+	call->operation = MR_REGISTER;
+	set_range(call, verb_number(verb, REG_MR_ADDRESS, 0),
+		  verb_number(verb, REG_MR_LENGTH, MR_UNKNOWN_SIZE),
+		  verb_number(verb, REG_MR_ACCESS, 0));
+}
+
+static __always_inline void decode(struct mr_call *call, const struct verb *verb)
+{
+	call->operation = MR_OTHER_VERB;
+	call->bytes = MR_UNKNOWN_SIZE;
+	if (verb->name == VERB_COMMAND(IB_USER_VERBS_CMD_REG_MR))
+		decode_reg(call, verb);
+	else if (verb->name == VERB_COMMAND(IB_USER_VERBS_CMD_REREG_MR))
+		decode_rereg(call, verb);
+	else if (verb->name == VERB_REG_DMABUF_MR)
+		decode_dmabuf(call, verb, REG_DMABUF_MR_LENGTH);
+	else if (verb->name == VERB_REG_MR)
+		decode_reg_method(call, verb);
+}
+
+static __always_inline void verb_begin(const struct verb *verb)
+{
+	const __u32 thread = current_thread();
+	struct traced_device device;
+	struct mr_call *call;
+
+	/* One whose end was missed. */
+	bpf_map_delete_elem(&calls, &thread);
+	if (!gate_is_open || verb_is_data_path(verb) ||
+	    !wants_pid(bpf_get_current_pid_tgid() >> 32))
+		return;
+	verb_read_device(&device, verb);
+	call = wants_device(&device) ? table_insert(&calls, &thread, &no_call) : NULL;
+	if (!call)
+		return;
 	call->thread = thread;
-	call->owner = owner;
-	device_read(&call->device, device);
+	call->device = device;
+	owner_read_current(&call->owner);
+	decode(call, verb);
 	call->started_at = bpf_ktime_get_ns();
-	return call;
 }
 
 static __always_inline void count(const struct mr_call *call)
 {
-	const struct mr_key key = { call->owner.pid, call->device.index };
+	const struct traced_device *device = &call->device;
+	const struct mr_key key = { call->owner.pid,
+				    device->index != NO_NUMBER ? device->index : device->node };
 	struct mr_stats *stats = bpf_map_lookup_elem(&processes, &key);
 
 	if (!stats)
@@ -74,6 +144,7 @@ static __always_inline void count(const struct mr_call *call)
 		return;
 	stats->owner = call->owner;
 	stats->device = call->device;
+	stats->active_at = call->started_at;
 	if (call->error) {
 		__sync_fetch_and_add(&stats->refusals, 1);
 		return;
@@ -86,198 +157,91 @@ static __always_inline void count(const struct mr_call *call)
 	}
 }
 
-static __always_inline int end(struct mr_call *call, int error)
+static __always_inline bool may_lock_memory(const struct task_struct *task)
 {
+	const struct cred *cred = BPF_CORE_READ(task, cred);
+	/* Two words before Linux 6.3 and one since, which little-endian machines store alike. */
+	const __u64 capabilities = read_bytes(&cred->cap_effective, sizeof(capabilities));
+
+	return (capabilities >> CAP_IPC_LOCK & 1) && !BPF_CORE_READ(cred, user_ns, level);
+}
+
+static __always_inline void read_memlock(struct mr_call *call)
+{
+	const struct task_struct *task = (const void *)bpf_get_current_task();
+
+	call->pinning.pinned_pages = BPF_CORE_READ(task, mm, pinned_vm.counter);
+	call->pinning.limit_bytes = BPF_CORE_READ(task, signal, rlim[RLIMIT_MEMLOCK].rlim_cur);
+	if (may_lock_memory(task))
+		call->pinning.is_limited = false;
+}
+
+static __always_inline bool is_news(const struct mr_call *call)
+{
+	return call->operation <= MR_REGISTER_DMABUF ||
+	       (call->error && call->operation != MR_OTHER_VERB);
+}
+
+static __noinline void verb_end(int error)
+{
+	struct mr_call *call = current_call();
+
 	if (!call)
-		return 0;
+		return;
 	call->duration_ns = time_since(call->started_at);
 	call->error = error;
-	if (gate_is_open) {
+	if (gate_is_open && is_news(call)) {
+		if (error && call->obstacle == MR_ELSEWHERE)
+			read_memlock(call);
 		count(call);
 		if (error || filter.wants_events)
 			event_send(call, sizeof(*call));
 	}
 	bpf_map_delete_elem(&calls, &call->thread);
-	return 0;
 }
 
-/* The command is still in the memory of the process. */
-static __always_inline void read_command(void *command, __u32 size,
-					 const struct uverbs_attr_bundle *attrs)
+static __always_inline int pinning_has_ended(__u64 result, __u64 address, __u64 bytes)
 {
-	bpf_probe_read_user(command, size, BPF_CORE_READ(attrs, ucore.inbuf));
-}
+	struct mr_call *call = result >= (__u64)-MAX_ERRNO ? current_call() : NULL;
 
-SEC("fentry/ib_uverbs_reg_mr")
-int BPF_PROG(reg, const struct uverbs_attr_bundle *attrs)
-{
-	struct ib_uverbs_reg_mr command;
-
-	read_command(&command, sizeof(command), attrs);
-	begin(device_of_command(attrs), MR_REGISTER, command.length);
-	return 0;
-}
-
-SEC("fexit/ib_uverbs_reg_mr")
-int BPF_PROG(reg_end, void *attrs, int error)
-{
-	return end(current_call(), error);
-}
-
-SEC("fentry/ib_uverbs_rereg_mr")
-int BPF_PROG(rereg, const struct uverbs_attr_bundle *attrs)
-{
-	struct ib_uverbs_rereg_mr command;
-
-	read_command(&command, sizeof(command), attrs);
-	begin(device_of_command(attrs), MR_REREGISTER,
-	      command.flags & IB_MR_REREG_TRANS ? command.length : MR_UNKNOWN_SIZE);
-	return 0;
-}
-
-SEC("fexit/ib_uverbs_rereg_mr")
-int BPF_PROG(rereg_end, void *attrs, int error)
-{
-	return end(current_call(), error);
-}
-
-SEC("fentry/ib_uverbs_handler_UVERBS_METHOD_REG_DMABUF_MR")
-int BPF_PROG(dmabuf, const struct uverbs_attr_bundle *attrs)
-{
-	begin(device_of_command(attrs), MR_REGISTER_DMABUF, MR_UNKNOWN_SIZE);
-	return 0;
-}
-
-SEC("fexit/ib_uverbs_handler_UVERBS_METHOD_REG_DMABUF_MR")
-int BPF_PROG(dmabuf_end, void *attrs, int error)
-{
-	return end(current_call(), error);
-}
-
-static __always_inline int set_size(__u64 bytes)
-{
-	struct mr_call *call = current_call();
-
-	if (call)
-		call->bytes = bytes;
-	return 0;
-}
-
-/* A driver takes a dma-buf by one of these two. */
-SEC("fentry/ib_umem_dmabuf_get")
-int BPF_PROG(dmabuf_get, void *device, unsigned long offset, __u64 bytes)
-{
-	return set_size(bytes);
-}
-
-SEC("fentry/ib_umem_dmabuf_get_pinned")
-int BPF_PROG(dmabuf_pin, void *device, unsigned long offset, __u64 bytes)
-{
-	return set_size(bytes);
-}
-
-static __always_inline bool may_lock_memory(const struct task_struct *task)
-{
-	const struct cred *cred = BPF_CORE_READ(task, cred);
-	__u64 capabilities = 0;
-
-	/* Two words before Linux 6.3 and one since, which little-endian machines store alike. */
-	bpf_core_read(&capabilities, sizeof(capabilities), &cred->cap_effective);
-	return (capabilities >> CAP_IPC_LOCK & 1) && !BPF_CORE_READ(cred, user_ns, level);
-}
-
-SEC("fexit/ib_umem_get")
-int BPF_PROG(pin_end, const struct ib_device *device, __u64 address, __u64 bytes)
-{
-	const struct task_struct *task = bpf_get_current_task_btf();
-	struct mr_call *call;
-	__u64 result = 0;
-
-	/* As an argument it would be a pointer, and not for arithmetic. */
-	bpf_get_func_ret(ctx, &result);
-	if (result < (__u64)-MAX_ERRNO)
-		return 0;
-	call = current_call() ?: begin(device, MR_PIN_QUEUE, bytes);
 	if (!call)
 		return 0;
+	if (call->operation == MR_OTHER_VERB)
+		call->operation = MR_PIN_QUEUE;
 	call->obstacle = MR_IN_PINNING;
-	call->pinning.address = address;
-	call->pinning.pinned_pages = BPF_CORE_READ(task, mm, pinned_vm.counter);
-	call->pinning.limit_bytes = BPF_CORE_READ(task, signal, rlim[RLIMIT_MEMLOCK].rlim_cur);
-	call->pinning.is_exempt = may_lock_memory(task);
-	return call->operation == MR_PIN_QUEUE ? end(call, (int)result) : 0;
+	set_range(call, address, bytes, 0);
+	read_memlock(call);
+	return 0;
 }
 
-/* Through the pools of a cgroup, one for each device, and then through its parent's. */
-struct cgroup_search {
-	const struct rdma_cgroup *cgroup;
-	const struct list_head *node;
-	const void *device;
-	__u32 resource;
-	int limit; /* negative until a pool is found that is full */
-};
-
-static long search_step(__u32 step, struct cgroup_search *search)
+/* One function by its three names: before Linux 7.3, since, and in modules with peer memory. */
+ON_RETURN(pin_end, "ib_umem_get", __u64 result, const void *device, __u64 address, __u64 bytes)
 {
-	const struct rdma_cgroup *cgroup = search->cgroup;
-	const struct list_head *node = search->node;
-	const struct rdmacg_resource_pool *pool = NULL;
-	const struct rdmacg_resource *resource;
-
-	node = BPF_CORE_READ(node, next);
-	if (!node || node == &cgroup->rpools) {
-		/* The css is the first member. */
-		search->cgroup = (const void *)BPF_CORE_READ(cgroup, css.parent);
-		search->node = &search->cgroup->rpools;
-		return !search->cgroup;
-	}
-	search->node = node;
-	pool = (const void *)node -
-	       __builtin_preserve_field_info(pool->cg_node, BPF_FIELD_BYTE_OFFSET);
-	resource = search->resource ? &pool->resources[1] : &pool->resources[0];
-	if (BPF_CORE_READ(pool, device) != search->device ||
-	    BPF_CORE_READ(resource, usage) < BPF_CORE_READ(resource, max))
-		return 0;
-	search->limit = BPF_CORE_READ(resource, max);
-	return 1;
+	return pinning_has_ended(result, address, bytes);
 }
 
-static __always_inline void find_full_cgroup(struct mr_call *call, const struct ib_device *device,
-					     __u32 resource)
+ON_RETURN(pin_va_end, "__ib_umem_get_va", __u64 result, const void *device, __u64 address,
+	  __u64 bytes)
 {
-	const struct task_struct *task = bpf_get_current_task_btf();
-	const struct css_set *set = BPF_CORE_READ(task, cgroups);
-	struct cgroup_search search = { .resource = resource, .limit = -1 };
-	const struct rdma_cgroup *cgroup;
-
-	bpf_probe_read_kernel(&cgroup, sizeof(void *),
-			      set->subsys +
-				      bpf_core_enum_value(enum cgroup_subsys_id, rdma_cgrp_id));
-	search.cgroup = cgroup;
-	search.node = &cgroup->rpools;
-	search.device = &device->cg_device;
-	bpf_loop(MAX_CGROUP_STEPS, search_step, &search, 0);
-	if (search.limit < 0)
-		return;
-	cgroup = search.cgroup;
-	call->cgroup.limit = search.limit;
-	bpf_probe_read_kernel_str(call->cgroup.name, sizeof(call->cgroup.name),
-				  BPF_CORE_READ(cgroup, css.cgroup, kn, name));
+	return pinning_has_ended(result, address, bytes);
 }
 
-SEC("fexit/ib_rdmacg_try_charge")
-int BPF_PROG(charge_end, void *object, const struct ib_device *device, __u32 resource, int error)
+ON_RETURN(pin_peer_end, "ib_umem_get_peer", __u64 result, const void *device, __u64 address,
+	  __u64 bytes)
 {
-	const enum mr_operation other = resource == RDMACG_RESOURCE_HCA_HANDLE ? MR_OPEN_DEVICE :
-										 MR_CREATE_OBJECT;
-	struct mr_call *call;
+	return pinning_has_ended(result, address, bytes);
+}
 
-	if (error != -EAGAIN)
-		return 0;
-	call = current_call() ?: begin(device, other, MR_UNKNOWN_SIZE);
+ON_RETURN(charge_end, "rdmacg_try_charge", int error, const void *charged, __u64 device, __u32 type)
+{
+	struct mr_call *call = error == -EAGAIN ? current_call() : NULL;
+
 	if (!call)
 		return 0;
+	if (call->operation == MR_OTHER_VERB)
+		call->operation = type == RDMACG_RESOURCE_HCA_HANDLE ? MR_OPEN_DEVICE :
+								       MR_CREATE_OBJECT;
 	call->obstacle = MR_IN_CGROUP;
-	find_full_cgroup(call, device, resource);
-	return call->operation == other ? end(call, error) : 0;
+	find_full_cgroup(call, device, type);
+	return 0;
 }

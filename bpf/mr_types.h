@@ -7,7 +7,6 @@
 
 #include "kernel_types.h"
 
-#define IB_MR_REREG_TRANS 1
 #define RDMACG_RESOURCE_HCA_HANDLE 0
 
 enum cgroup_subsys_id {
@@ -59,7 +58,6 @@ struct css_set {
 } __relocated;
 
 struct rdma_cgroup {
-	struct cgroup_subsys_state css;
 	struct list_head rpools;
 } __relocated;
 

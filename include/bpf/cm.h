@@ -64,8 +64,7 @@ struct cm_identity {
 	struct traced_owner owner;
 	struct cm_endpoint src, dst;
 	struct traced_device device; /* its index may be NO_NUMBER */
-	__u32 idn, qpn;		     /* and so may these */
-	__u8 tos;
+	__u32 idn, qpn, tos;	     /* and so may these */
 };
 
 /* The first member of every event. */
@@ -85,7 +84,7 @@ struct cm_attempt {
 	__u32 last_step; /* up to the outcome */
 	__s32 status;	 /* of that step; for CM_DESTROY, the step before */
 	__u32 phase;	 /* the last that has started, up to the outcome */
-	__u8 is_passive, is_established, is_accepting, is_disconnecting;
+	__u8 is_passive, is_established, is_accepting, is_disconnecting, is_datagram;
 	struct cm_key key;
 	__u64 ended_at, closed_at;
 	__u64 handler_entered_at, handler_ns;

@@ -9,6 +9,7 @@
 #define CQ_MAX_BATCH 16 /* ib_core asks for no more at a time */
 #define CQ_MAX_CPUS 1024
 #define CQ_UNKNOWN (~0ULL)
+#define CQ_CONFIRMED_SECTION ".data.confirmed"
 
 struct cq_settings {
 	__u64 cqn;	 /* or CQ_UNKNOWN for any */
@@ -16,28 +17,24 @@ struct cq_settings {
 	__u64 slots;	 /* in the table; a power of two */
 };
 
-/*
- * The kernel hands out both numbers cyclically, so unlike its address a CQ's key
- * does not pass to the next CQ. No key is 0.
- */
-static inline __u64 cq_key(__u32 device_index, __u32 cqn)
-{
-	return (device_index + 1ULL) << 32 | cqn;
-}
+/* A slot's key is the address of its CQ, 0 if it is empty, or this until the command empties it. */
+#define CQ_KEY_FREED 1
 
 struct cq_identity {
 	struct traced_device device;
-	__u32 cqn;
+	__u32 cqn; /* or NO_NUMBER */
+	__u32 is_user;
 	struct traced_owner owner;
-	__u64 poll_context; /* these two are CQ_UNKNOWN for the CQ of a process */
+	__u64 poll_context; /* these two are CQ_UNKNOWN for the CQ of a process, and without BTF */
 	__u64 vector;
 };
 
 struct cq_stats {
 	/* When each measure that is under way began, or 0. */
 	__u64 interrupted_at, rescheduled_at, polled_at;
-	__u64 polled;	/* the size of the batch that is being handled */
-	__u64 named_at; /* the jiffy in which the device's name was last read */
+	__u64 polled;	  /* the size of the batch that is being handled */
+	__u64 checked_at; /* the jiffy in which the identity was last read */
+	__u64 active_at;  /* the time of that */
 
 	__u64 wakeups, reschedules, completions;
 	__u64 batches[CQ_MAX_BATCH]; /* by size, from 1 */
@@ -68,6 +65,7 @@ struct cq_event {
 		struct {
 			__u32 cqe;
 			__s32 error;
+			__u32 vector, poll_context;
 		} alloc;
 		struct {
 			__u32 completions, usec;

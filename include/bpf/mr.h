@@ -17,6 +17,7 @@ enum mr_operation {
 	MR_PIN_QUEUE,
 	MR_CREATE_OBJECT,
 	MR_OPEN_DEVICE,
+	MR_OTHER_VERB, /* until it meets one */
 };
 
 /* Where a call was refused. */
@@ -38,7 +39,7 @@ struct mr_call {
 	union {
 		struct {
 			__u64 address, pinned_pages, limit_bytes;
-			__u8 is_exempt; /* by CAP_IPC_LOCK */
+			__u8 is_limited; /* it pins, and CAP_IPC_LOCK does not exempt it */
 		} pinning;
 		struct {
 			__u32 limit;
@@ -49,11 +50,12 @@ struct mr_call {
 
 struct mr_key {
 	__u32 pid;
-	__u32 device_index;
+	__u32 device; /* its index, or where that is not known, its node */
 };
 
 struct mr_stats {
 	__u64 registrations, bytes, refusals;
+	__u64 active_at;
 	struct histogram size_bytes, latency_ns;
 	struct traced_owner owner;
 	struct traced_device device;

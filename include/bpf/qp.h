@@ -29,14 +29,16 @@ struct qp_path {
 	__u32 port;
 	__u16 dlid;
 	__u8 sgid_index, gid_type, traffic_class;
-	__u8 is_roce, is_global, has_sgid;
+	__u8 is_global;
+	__u8 is_looked_up; /* in the port's table; until then only what was asked for is known */
+	__u8 is_roce, has_sgid;
 };
 
 /* In the kernel's encodings. */
 struct qp_attributes {
 	__u32 mask; /* of those that are known */
 	__u32 peer_qpn;
-	__u8 state, path_mtu, timeout, retry_count, rnr_retry, rnr_timer;
+	__u8 state, port, path_mtu, timeout, retry_count, rnr_retry, rnr_timer;
 	struct qp_path path;
 };
 
@@ -57,6 +59,7 @@ struct qp_event {
 	__u32 port;		  /* 0 is none */
 	__u32 number;		  /* of the QP, CQ or SRQ, or NO_NUMBER */
 	__u32 qp_type, old_state; /* each may be NO_NUMBER */
+	_Bool has_reached_core;	  /* as far as the hooks can tell */
 	struct qp_attributes qp;  /* as set during the trace, or as asked for in vain */
 	struct traced_owner owner;
 	struct traced_device device;

@@ -10,32 +10,40 @@
 #define LOSSES_SECTION ".data.losses"
 /* Fixed before loading, so that the verifier removes the code that they turn off. */
 #define FILTER_SECTION ".rodata.filter"
+#define LAYOUT_SECTION ".rodata.layout"
 #define SETTINGS_SECTION ".rodata.settings"
 
-#define ANY_DEVICE (~0U)
-/* For a 32-bit index or number that an object lacks. */
+/* For a 32-bit index or number that an object lacks, or that is not known. */
 #define NO_NUMBER (~0U)
 
-struct trace_filter {
-	__u32 device_index; /* or ANY_DEVICE */
-	__u32 pid;	    /* or 0 */
-	__u32 wants_events; /* for `events` or `perfetto` */
-};
-
-struct losses {
-	__u64 table_full; /* events of objects that found no room in a table */
-	__u64 ring_full;  /* events that found no room on their way to the command */
-};
-
-/* These two are copied in the kernel, because either may be gone by the time of the report. */
+/*
+ * This and the owner are copied in the kernel, because either may be gone by the
+ * time of the report. Without BTF a program learns only the name or only the node,
+ * and the command adds the rest.
+ */
 struct traced_device {
-	__u32 index;
-	char name[64];
+	_Alignas(__u64) char name[64]; /* padded with zeros */
+	__u32 index;		       /* or NO_NUMBER */
+	__u32 node;		       /* its uverbs node as the kernel numbers it, or 0 */
 };
 
 struct traced_owner {
 	__u32 pid;     /* of the process, or 0 for the kernel */
-	char comm[28]; /* of the process, or the name of the module */
+	char comm[28]; /* of the process, or the name of the module; empty if not known */
+};
+
+struct trace_filter {
+	struct traced_device device; /* without a name, any */
+	__u32 pid;		     /* or 0 */
+	__u32 wants_events;	     /* for `events` or `perfetto` */
+};
+
+struct losses {
+	__u64 table_full;   /* events of objects that found no room in a table */
+	__u64 ring_full;    /* events that found no room on their way to the command */
+	__u64 unpaired;	    /* calls of which a kprobe saw only the entry or only the return */
+	__u64 unreadable;   /* verbs whose arguments were not in memory */
+	__u64 unrecognised; /* looks at an object, without BTF, that found no device or owner */
 };
 
 #endif

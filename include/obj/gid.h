@@ -32,6 +32,11 @@ struct gids {
 /* Its records' data is a struct gid. */
 extern const struct schema gid_schema;
 
+/*
+ * Complete @gid, which has its device, port and index, from sysfs. Its netdev may be another
+ * namespace's. -ENODATA if the entry is empty, -ENOENT if there is none; no message is set.
+ */
+int gid_read(const struct session *session, struct gid *gid);
 /* GIDs on netdevs of other namespaces are left out. The caller frees @gids->list. */
 int gids_read(struct session *session, const struct scope *scope, struct gids *gids);
 int gid_list(struct session *session, const struct scope *scope, struct sink *sink);

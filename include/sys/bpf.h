@@ -7,6 +7,7 @@
 #define SYS_BPF_H
 
 #include "base/types.h"
+#include "bpf/layout.h"
 #include "bpf/tracer.h"
 
 struct bpf_map;
@@ -17,22 +18,32 @@ typedef int probe_event_fn(void *context, void *event, size_t size);
 
 /* Can we trace @module at all? If not, the message says what to do. */
 int probe_check(const char *module);
-bool module_is_loaded(const char *module);
 
 #define NAME_LIST(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
-/* Hooks that work together. If the kernel lacks one, a warning says so and none is attached. */
-struct probe_option {
-	const char *measure;	     /* completes "not traced: ..." */
-	const char *module;	     /* that has the hooks */
-	const char *const *programs; /* NAME_LIST() of functions in the BPF program */
-	const bool *is_wanted;	     /* if given and false, they are left out in silence */
+enum measure_rank {
+	MEASURE_DETAIL,
+	MEASURE_MAIN,	   /* a trace needs one of these */
+	MEASURE_ESSENTIAL, /* and all of these */
+};
+
+/* Hooks that work together. If one cannot be had, a warning says so and none is attached. */
+struct probe_measure {
+	const char *what;   /* completes "not traced: ..." */
+	const char *module; /* that has the hooks */
+	/* NAME_LIST() in the order of attaching. Of "a|b", any will do, and all are tried. */
+	const char *const *hooks;
+	enum measure_rank rank;
+	u32 needs;	       /* parts of the layout */
+	u32 unless;	       /* it is a stand-in, and not needed where these parts are known */
+	const bool *is_wanted; /* if given and false, it is left out in silence */
 };
 
 struct probe_config {
 	const void *image; /* an ELF file */
 	size_t image_size;
-	const struct probe_option *options; /* an empty row ends them; may be NULL */
+	const struct probe_measure *measures; /* an empty row ends them */
+	u32 layout_parts;		      /* that the program reads */
 	struct trace_filter filter;
 	const void *settings; /* may be NULL */
 	size_t settings_size;
@@ -45,7 +56,10 @@ struct probe_config {
 /* Load the program and attach its hooks, with the gate closed. */
 int probe_open(struct probe **opened, const struct probe_config *config);
 void probe_close(struct probe *probe);
-bool probe_is_attached(const struct probe *probe, const char *program);
+bool probe_is_attached(const struct probe *probe, const char *name);
+/* For an attached hook that is no longer needed. What it has missed is no loss. */
+void probe_detach(struct probe *probe, const char *name);
+bool probe_knows(const struct probe *probe, u32 layout_parts);
 int probe_set_gate(struct probe *probe, bool is_open);
 
 /* Readable when many events are waiting. */

@@ -74,21 +74,31 @@ static bool is_empty(const struct gid *gid)
 	return !(gid->raw.s6_addr32[2] | gid->raw.s6_addr32[3]);
 }
 
-static int add_gid(const struct session *session, struct reader *reader, const struct port *port,
-		   struct gid *gid)
+int gid_read(const struct session *session, struct gid *gid)
+{
+	const char *device = gid->device->name;
+	const ssize_t length = file_read(gid->text, sizeof(gid->text), PORT_FOLDER "/gids/%u",
+					 session->root, device, gid->port, gid->index);
+
+	if (length < 0)
+		return length == -EINVAL ? -ENODATA : (int)length;
+	if (inet_pton(AF_INET6, gid->text, &gid->raw) != 1 || is_empty(gid))
+		return -ENODATA;
+	file_read(gid->netdev, sizeof(gid->netdev), PORT_FOLDER "/gid_attrs/ndevs/%u",
+		  session->root, device, gid->port, gid->index);
+	gid->type = read_type(session, gid);
+	if (gid->type == GID_ROCE_V1 || gid->type == GID_ROCE_V2)
+		address_format(&gid->raw, gid->address);
+	return 0;
+}
+
+static int add_gid(struct reader *reader, const struct port *port, struct gid *gid)
 {
 	struct gid *slot;
 
-	if (inet_pton(AF_INET6, gid->text, &gid->raw) != 1 || is_empty(gid))
-		return 0;
-	file_read(gid->netdev, sizeof(gid->netdev), PORT_FOLDER "/gid_attrs/ndevs/%u",
-		  session->root, port->device, port->number, gid->index);
-	gid->type = read_type(session, gid);
 	/* Older kernels name it only for the port. */
 	if (gid->type == GID_IWARP && !*gid->netdev)
 		memcpy(gid->netdev, port->netdev, sizeof(gid->netdev));
-	if (gid->type == GID_ROCE_V1 || gid->type == GID_ROCE_V2)
-		address_format(&gid->raw, gid->address);
 	gid->netdev_has_address = netdev_has_address(reader->netdevs, gid->netdev, &gid->raw);
 	if (!is_ours(reader, port, gid))
 		return 0;
@@ -107,15 +117,15 @@ static int read_table(struct session *session, const struct device *device, u32 
 
 	for (u32 index = 0; !err; index++) {
 		struct gid gid = { device, number, index };
-		const ssize_t length = file_read(gid.text, sizeof(gid.text), PORT_FOLDER "/gids/%u",
-						 session->root, device->name, number, index);
+		const int result = gid_read(session, &gid);
 
-		if (length == -ENOENT && index)
+		if (result == -ENOENT && index)
 			break;
-		if (length < 0 && length != -EINVAL && length != -ENODATA)
-			return error_errno(-length, "cannot read the GIDs of %s/%u in /sys",
-					   device->name, number);
-		err = add_gid(session, reader, &port, &gid);
+		if (!result)
+			err = add_gid(reader, &port, &gid);
+		else if (result != -ENODATA)
+			err = error_errno(-result, "cannot read the GIDs of %s/%u in /sys",
+					  device->name, number);
 	}
 	return err;
 }

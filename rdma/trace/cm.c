@@ -120,12 +120,14 @@ static int release_held(struct trace *trace, u64 cutoff)
 }
 
 /* The program applies the filters only once there is an outcome. */
-static bool is_wanted(const struct trace *trace, const struct cm_attempt *attempt)
+static bool is_wanted(struct trace *trace, const struct cm_attempt *attempt)
 {
 	const struct cm *cm = trace->state;
-	const struct device *device = trace->plan.scope.device;
+	const struct device *wanted = trace->plan.scope.device;
+	struct traced_device device = attempt->identity.device;
 
-	return (!device || device->index == attempt->identity.device.index) &&
+	history_complete(&trace->devices, &device, attempt->key.started_at);
+	return (!wanted || wanted->index == device.index) &&
 	       cm_wants_endpoints(&cm->settings, &attempt->identity);
 }
 
@@ -233,17 +235,33 @@ static int arg_address(struct cli *cli, void *target)
 
 int trace_cm(struct cli *cli)
 {
+	const struct probe_measure measures[] = {
+		{ "connections", "rdma_cm", NAME_LIST("event_record"), MEASURE_ESSENTIAL,
+		  .needs = LAYOUT_CM_RECORD, .unless = LAYOUT_CM },
+		{ "connections", "rdma_cm",
+		  NAME_LIST("event_handler", "event_done", "destroy", "resolve_addr_end",
+			    "resolve_addr", "connect_end", "connect", "datagram_reply",
+			    "accept_end", "accept"),
+		  MEASURE_ESSENTIAL },
+		{ "the route phase", "rdma_cm", NAME_LIST("resolve_route_end", "resolve_route") },
+		{ "refusals by this host's programs", "rdma_cm", NAME_LIST("reject") },
+		{ "the disconnect phase", "rdma_cm", NAME_LIST("disconnect") },
+		{ "QP numbers", "rdma_cm",
+		  NAME_LIST("request_record", "request_sent", "reply_record", "reply_sent"),
+		  .needs = LAYOUT_CM_RECORD, .unless = LAYOUT_CM },
+		{ "a type of service that the program has not set", "rdma_cm", .needs = LAYOUT_CM },
+		{ "devices that come and go", "rdma_cm",
+		  NAME_LIST("device_added", "device_removed") },
+		{},
+	};
 	struct cm cm = {};
 	const struct tracer tracer = {
 		.subject = "connections",
 		.if_silent = "no attempt to connect was seen; programs that connect their QPs "
 			     "without the RDMA CM show in 'rdma trace qp'",
-		.modules = NAME_LIST("rdma_cm"),
-		.options = (const struct probe_option[]){
-			{ "devices that come and go", "rdma_cm",
-			  NAME_LIST("device_added", "device_removed") },
-			{},
-		},
+		.module = "rdma_cm",
+		.measures = measures,
+		.layout_parts = LAYOUT_CM | LAYOUT_CM_RECORD,
 		.schema = &cm_attempt_schema,
 		.image = cm_bpf__elf_bytes,
 		.ring_bytes = 4 << 20,

@@ -75,7 +75,7 @@ static bool get_tos(const struct field *field, const void *data, struct value *v
 {
 	const struct row *row = data;
 
-	return row->role && member_get(field, data, value);
+	return row->role && number_get(field, data, value);
 }
 
 static bool get_phases(const struct field *field, const void *data, struct value *value)
@@ -138,7 +138,8 @@ static u64 elapsed(u64 start, u64 end)
 	return end > start ? end - start : 0;
 }
 
-static struct row new_row(const char *type, const struct cm_identity *id, u64 time)
+static struct row new_row(struct trace *trace, const char *type, const struct cm_identity *id,
+			  u64 time)
 {
 	struct row row = {
 		.type = type,
@@ -150,6 +151,7 @@ static struct row new_row(const char *type, const struct cm_identity *id, u64 ti
 
 	for (size_t i = 0; i < CM_PHASES; i++)
 		row.phases_ns[i] = VALUE_UNKNOWN;
+	history_complete(&trace->devices, &row.id.device, time);
 	return row;
 }
 
@@ -168,9 +170,9 @@ static const char *role_of(const struct cm_attempt *attempt)
 	return attempt->is_passive ? "passive" : "active";
 }
 
-static struct row attempt_row(const struct cm_attempt *attempt)
+static struct row attempt_row(struct trace *trace, const struct cm_attempt *attempt)
 {
-	struct row row = new_row("attempt", &attempt->identity, attempt->key.started_at);
+	struct row row = new_row(trace, "attempt", &attempt->identity, attempt->key.started_at);
 	const u64 now = clock_now();
 
 	cm_judge(attempt, &row.verdict);
@@ -187,7 +189,7 @@ static struct row attempt_row(const struct cm_attempt *attempt)
 
 int cm_put_attempt(struct trace *trace, const struct cm_attempt *attempt)
 {
-	const struct row row = attempt_row(attempt);
+	const struct row row = attempt_row(trace, attempt);
 
 	return trace_put(trace, &cm_attempt_schema, &row);
 }
@@ -195,7 +197,7 @@ int cm_put_attempt(struct trace *trace, const struct cm_attempt *attempt)
 int cm_put_disconnect(struct trace *trace, const struct cm_attempt *attempt)
 {
 	const struct cm_span *span = &attempt->phases[CM_PHASE_DISCONNECT];
-	struct row row = new_row("disconnect", &attempt->identity, span->start);
+	struct row row = new_row(trace, "disconnect", &attempt->identity, span->start);
 
 	if (!span->end)
 		return 0;
@@ -206,7 +208,7 @@ int cm_put_disconnect(struct trace *trace, const struct cm_attempt *attempt)
 
 int cm_put_transition(struct trace *trace, const struct cm_transition *transition)
 {
-	struct row row = new_row("transition", &transition->identity, transition->time);
+	struct row row = new_row(trace, "transition", &transition->identity, transition->time);
 
 	row.step = names_lookup(NAMES(steps, "UNKNOWN"), transition->step);
 	row.status = transition->status;
@@ -222,7 +224,7 @@ void cm_draw(struct trace *trace, const struct cm_attempt *attempt)
 
 	if (!trace->plan.perfetto)
 		return;
-	row = attempt_row(attempt);
+	row = attempt_row(trace, attempt);
 	track = perfetto_track(&trace->perfetto, "%s %s %s port %u", id->owner.comm,
 			       attempt->is_passive ? "from" : "to",
 			       cm_format_address(&id->dst, peer) ?: "nowhere", id->dst.port);

@@ -16,12 +16,23 @@
 
 static const struct probe_table keys = { "cq_keys", sizeof(u32), sizeof(u64) };
 static const struct probe_table figures = { "cq_figures", sizeof(u32), sizeof(struct cq_stats) };
-static const struct probe_table late_frees = { "cq_late_frees", sizeof(u64),
+static const struct probe_table claims = { "cq_claims", sizeof(u32), sizeof(u64) };
+static const struct probe_table late_frees = { "cq_late_frees", sizeof(u32),
 					       sizeof(struct cq_event) };
 
-static u64 key_of(const struct cq_identity *identity)
+/* Without BTF the program may learn a CQ's number only after it has let the CQ pass. */
+static bool has_wanted_number(const struct cq_trace *state, const struct cq_identity *identity)
 {
-	return cq_key(identity->device.index, identity->cqn);
+	return state->settings.cqn == CQ_UNKNOWN || state->settings.cqn == identity->cqn;
+}
+
+static int read_stats(struct trace *trace, u32 slot, struct cq_stats *stats)
+{
+	const int err = probe_lookup(trace->probe, &figures, &slot, stats);
+
+	if (!err)
+		history_complete(&trace->devices, &stats->identity.device, stats->active_at);
+	return err;
 }
 
 static void subtract(struct cq_stats *stats, const struct cq_stats *earlier)
@@ -37,9 +48,9 @@ static void subtract(struct cq_stats *stats, const struct cq_stats *earlier)
 }
 
 /* The kernel's figures only grow: clearing them would lose what comes in meanwhile. */
-static int keep_news(struct cq_trace *state, u64 key, struct cq_stats *stats)
+static int keep_news(struct cq_trace *state, u32 slot, struct cq_stats *stats)
 {
-	struct cq_stats *reported = map_get_or_add(&state->reported, key, sizeof(*reported));
+	struct cq_stats *reported = map_get_or_add(&state->reported, slot, sizeof(*reported));
 	const struct cq_stats total = *stats;
 
 	if (!reported)
@@ -55,38 +66,48 @@ static bool has_news(const struct cq_stats *stats)
 	       stats->reschedule_ns.max || stats->handler_ns.max;
 }
 
-static int put_summary(struct trace *trace, struct cq_entry entry, u64 time_ns, bool is_freed)
+static int put_summary(struct trace *trace, u32 slot, u64 time_ns, bool is_freed)
 {
 	struct cq_trace *state = trace->state;
 	struct cq_summary summary = { .time_ns = VALUE_UNKNOWN, .is_freed = is_freed };
-	int err = probe_lookup(trace->probe, &figures, &entry.slot, &summary.stats);
+	int err = read_stats(trace, slot, &summary.stats);
 
 	if (!err && trace->plan.interval_ns) {
 		summary.time_ns = time_ns;
-		err = keep_news(state, entry.key, &summary.stats);
+		err = keep_news(state, slot, &summary.stats);
 	}
-	if (err || !(is_freed || has_news(&summary.stats)))
+	if (err || !(is_freed || has_news(&summary.stats)) ||
+	    !has_wanted_number(state, &summary.stats.identity))
 		return err;
 	if (!state->times_handlers)
 		summary.stats.handler_ns = (struct histogram){};
 	return trace_put(trace, &cq_summary_schema, &summary);
 }
 
+/* The key goes last, because it is what lets another CQ have the slot. */
+static int empty_slot(struct probe *probe, u32 slot)
+{
+	static const struct cq_stats zeros;
+	const int err = probe_update(probe, &figures, &slot, &zeros);
+
+	return err					   ?:
+		       probe_delete(probe, &claims, &slot) ?:
+		       probe_update(probe, &keys, &slot, &(u64){ 0 });
+}
+
 /* Its figures are final, and letting go of them keeps a long trace from growing. */
 static int retire(struct trace *trace, const struct cq_event *event)
 {
-	static const struct cq_stats zeros;
-	const struct cq_entry entry = { key_of(&event->identity), event->free.slot };
 	struct cq_trace *state = trace->state;
-	int err = 0;
+	const u32 slot = event->free.slot;
+	int err;
 
-	if (event->free.slot < 0)
+	if (event->free.slot < 0) {
 		cq_count_silent(state, &event->identity.owner);
-	else
-		err = put_summary(trace, entry, event->time_ns, true)			?:
-			      probe_update(trace->probe, &figures, &entry.slot, &zeros) ?:
-			      probe_update(trace->probe, &keys, &entry.slot, &(const u64){ 0 });
-	free(map_remove(&state->reported, entry.key));
+		return 0;
+	}
+	err = put_summary(trace, slot, event->time_ns, true) ?: empty_slot(trace->probe, slot);
+	free(map_remove(&state->reported, slot));
 	return err;
 }
 
@@ -99,9 +120,25 @@ static int retire_late(void *context, const void *key)
 	return err ?: probe_delete(trace->probe, &late_frees, key) ?: retire(trace, &event);
 }
 
+/* Making a record for each pass costs more than all the other tracepoints together. */
+static int end_check_of_numbers(struct probe *probe)
+{
+	static const struct probe_table confirmed = { CQ_CONFIRMED_SECTION, sizeof(u32),
+						      sizeof(u32) };
+	u32 is_confirmed = false;
+	int err = 0;
+
+	if (probe_is_attached(probe, "cq_process_record"))
+		err = probe_lookup(probe, &confirmed, &(u32){ 0 }, &is_confirmed);
+	if (is_confirmed)
+		probe_detach(probe, "cq_process_record");
+	return err;
+}
+
 static int tick(struct trace *trace)
 {
-	return probe_for_each(trace->probe, &late_frees, retire_late, trace);
+	return end_check_of_numbers(trace->probe) ?:
+		       probe_for_each(trace->probe, &late_frees, retire_late, trace);
 }
 
 static int draw(struct trace *trace, const struct cq_event *event)
@@ -125,41 +162,54 @@ static int draw(struct trace *trace, const struct cq_event *event)
 	return 0;
 }
 
-static int on_event(struct trace *trace, const void *data)
+static int put_event(struct trace *trace, struct cq_event *event)
 {
 	const struct cq_trace *state = trace->state;
-	const struct cq_event *event = data;
 	const bool is_outlier = cq_event_is_measure(event) &&
 				state->settings.slower_us != CQ_UNKNOWN;
 	int err = 0;
 
-	if (event->type == CQ_EVENT_HANDLER && !state->times_handlers)
+	if ((event->type == CQ_EVENT_HANDLER && !state->times_handlers) ||
+	    !has_wanted_number(state, &event->identity))
 		return 0;
+	history_complete(&trace->devices, &event->identity.device, event->time_ns);
 	if (trace->plan.events || is_outlier)
 		err = trace_put(trace, &cq_event_schema, event);
-	if (!err && trace->plan.perfetto)
-		err = draw(trace, event);
-	return err ?: event->type == CQ_EVENT_FREE ? retire(trace, event) : 0;
+	return !err && trace->plan.perfetto ? draw(trace, event) : err;
+}
+
+static int on_event(struct trace *trace, const void *data)
+{
+	struct cq_event event = *(const struct cq_event *)data;
+
+	return put_event(trace, &event) ?: event.type == CQ_EVENT_FREE ? retire(trace, &event) : 0;
+}
+
+static int add_entry(struct trace *trace, struct cq_entries *entries, u32 slot)
+{
+	struct cq_entry *entry = array_add(entries->list, entries->count);
+	struct cq_stats stats;
+	const int err = entry ? read_stats(trace, slot, &stats) : -ENOMEM;
+
+	if (!err)
+		*entry = (struct cq_entry){ cq_key(stats.identity.device.index, stats.identity.cqn),
+					    slot };
+	return err;
 }
 
 /* The caller frees @entries->list, even after a failure. */
-static int read_entries(const struct trace *trace, struct cq_entries *entries)
+static int read_entries(struct trace *trace, struct cq_entries *entries)
 {
 	const struct cq_trace *state = trace->state;
 
 	for (u32 slot = 0; slot < state->settings.slots; slot++) {
-		struct cq_entry *entry;
 		u64 key;
-		const int err = probe_lookup(trace->probe, &keys, &slot, &key);
+		int err = probe_lookup(trace->probe, &keys, &slot, &key);
 
+		if (!err && key && key != CQ_KEY_FREED)
+			err = add_entry(trace, entries, slot);
 		if (err)
 			return err;
-		if (!key)
-			continue;
-		entry = array_add(entries->list, entries->count);
-		if (!entry)
-			return -ENOMEM;
-		*entry = (struct cq_entry){ key, slot };
 	}
 	if (entries->count)
 		qsort(entries->list, entries->count, sizeof(*entries->list), cq_compare_entries);
@@ -173,7 +223,7 @@ static int report(struct trace *trace)
 	int err = tick(trace) ?: read_entries(trace, &entries);
 
 	for (size_t i = 0; !err && i < entries.count; i++)
-		err = put_summary(trace, entries.list[i], now, false);
+		err = put_summary(trace, entries.list[i].slot, now, false);
 	if (!err && trace->is_over) {
 		err = writer_flush(trace->printer.writer);
 		if (!err)
@@ -208,18 +258,26 @@ static int start(struct trace *trace)
 int trace_cq(struct cli *cli)
 {
 	struct cq_trace state = { .settings = { .cqn = CQ_UNKNOWN, .slower_us = CQ_UNKNOWN } };
-	const struct probe_option options[] = {
+	const struct probe_measure measures[] = {
+		{ "a check on the numbers of kernel CQs", "ib_core", NAME_LIST("cq_process_record"),
+		  .needs = LAYOUT_CQ_RECORD, .unless = LAYOUT_CQ,
+		  .is_wanted = &state.wants_kernel_cqs },
 		{ "kernel CQs", "ib_core",
-		  NAME_LIST("cq_schedule", "cq_process", "cq_poll", "cq_free"),
-		  &state.wants_kernel_cqs },
-		{ "reschedules", "ib_core", NAME_LIST("cq_reschedule"), &state.wants_kernel_cqs },
+		  NAME_LIST("cq_schedule", "cq_process", "cq_poll", "cq_free"), MEASURE_MAIN,
+		  .is_wanted = &state.wants_kernel_cqs },
+		{ "poll-ctx and vector", "ib_core", .needs = LAYOUT_CQ,
+		  .is_wanted = &state.wants_kernel_cqs },
+		{ "reschedules", "ib_core", NAME_LIST("cq_reschedule"),
+		  .is_wanted = &state.wants_kernel_cqs },
 		{ "the time in handlers", "ib_core", NAME_LIST("pass_end"),
-		  &state.wants_kernel_cqs },
+		  .is_wanted = &state.wants_kernel_cqs },
 		{ "allocations", "ib_core", NAME_LIST("cq_alloc", "cq_alloc_error"),
-		  &state.wants_changes },
-		{ "moderation", "ib_core", NAME_LIST("cq_modify"), &state.wants_changes },
+		  .is_wanted = &state.wants_changes },
+		{ "moderation", "ib_core", NAME_LIST("cq_modify"),
+		  .is_wanted = &state.wants_changes },
 		{ "the CQs of processes", "ib_uverbs",
-		  NAME_LIST("user_interrupt", "user_read", "user_free") },
+		  NAME_LIST("user_interrupt", "user_read", "user_free_end", "user_free"),
+		  MEASURE_MAIN },
 		{},
 	};
 	const struct tracer tracer = {
@@ -227,8 +285,9 @@ int trace_cq(struct cli *cli)
 		.if_silent = "no CQ was active",
 		.schema = &cq_summary_schema,
 		.image = cq_bpf__elf_bytes,
-		.modules = NAME_LIST("ib_core"),
-		.options = options,
+		.module = "ib_core",
+		.measures = measures,
+		.layout_parts = LAYOUT_CQ | LAYOUT_CQ_RECORD | LAYOUT_CHANNEL,
 		.params = { { "cqn", arg_u32, &state.settings.cqn },
 			    { "slower", arg_u32, &state.settings.slower_us } },
 		.settings = &state.settings,

@@ -9,14 +9,14 @@
 struct cq_trace {
 	struct cq_settings settings;
 	bool wants_changes, wants_kernel_cqs, times_handlers;
-	struct map reported; /* by key: the struct cq_stats of the last interval's end */
+	struct map reported; /* by slot: the struct cq_stats of the last interval's end */
 	u64 silent_cqs;	     /* of processes */
 	struct traced_owner first_silent;
 };
 
 /* A CQ that has a place in the program's table. */
 struct cq_entry {
-	u64 key;
+	u64 key; /* by cq_key() */
 	u32 slot;
 };
 
@@ -45,6 +45,11 @@ void cq_warn_of_silent(struct trace *trace, const struct cq_entries *active);
 extern const struct schema cq_summary_schema, cq_event_schema;
 
 const char *cq_event_name(const struct cq_event *event);
+
+static inline u64 cq_key(u32 device_index, u32 cqn)
+{
+	return (u64)device_index << 32 | cqn;
+}
 
 static inline int cq_compare_entries(const void *a, const void *b)
 {

@@ -28,17 +28,17 @@ static const struct cq_stats *stats_in(const void *summary)
 
 static bool get_if_kernel(const struct field *field, const void *data, struct value *value)
 {
-	return !stats_in(data)->identity.owner.pid && member_get(field, data, value);
+	return !stats_in(data)->identity.is_user && member_get(field, data, value);
 }
 
 static bool get_user_wake(const struct field *field, const void *data, struct value *value)
 {
-	return stats_in(data)->identity.owner.pid && histogram_get_percentiles(field, data, value);
+	return stats_in(data)->identity.is_user && histogram_get_percentiles(field, data, value);
 }
 
 static bool get_kernel_wake(const struct field *field, const void *data, struct value *value)
 {
-	return !stats_in(data)->identity.owner.pid && histogram_get_percentiles(field, data, value);
+	return !stats_in(data)->identity.is_user && histogram_get_percentiles(field, data, value);
 }
 
 static bool get_cpus(const struct field *field, const void *data, struct value *value)
@@ -101,11 +101,12 @@ static bool get_batch_sizes(const struct field *field, const void *data, struct 
 static const struct field summary_fields[] = {
 	{ "time_ns", KIND_UINT, MEMBER(struct cq_summary, time_ns), .flags = FIELD_JSON_ONLY,
 	  .help = "with interval: its end, on CLOCK_MONOTONIC" },
-	{ "ifindex", KIND_UINT, STAT(identity.device.index), .flags = FIELD_JSON_ONLY,
-	  .help = "index of the device" },
+	{ "ifindex", KIND_UINT, STAT(identity.device.index), .get = number_get,
+	  .flags = FIELD_JSON_ONLY, .help = "index of the device" },
 	{ "ifname", KIND_TEXT, STAT(identity.device.name), .before = "dev ",
 	  .help = "name of the device" },
-	{ "cqn", KIND_UINT, STAT(identity.cqn), .help = "number of the CQ on its device" },
+	{ "cqn", KIND_UINT, STAT(identity.cqn), .get = number_get,
+	  .help = "number of the CQ on its device" },
 	{ "pid", KIND_UINT, STAT(identity.owner), .get = owner_get_pid,
 	  .help = "process that made the CQ" },
 	{ "comm", KIND_OWNER, STAT(identity.owner), .get = owner_get_comm,
@@ -174,9 +175,10 @@ static bool get_error(const struct field *field, const void *data, struct value 
 static const struct field event_fields[] = {
 	{ "event", KIND_ENUM, EVENT(type), .names = &event_names, .before = "" },
 	{ "time_ns", KIND_UINT, EVENT(time_ns) },
-	{ "ifindex", KIND_UINT, IN(ALLOC_ERROR), FIELD_JSON_ONLY, EVENT(identity.device.index) },
+	{ "ifindex", KIND_UINT, EVENT(identity.device.index), .get = number_get,
+	  .flags = FIELD_JSON_ONLY },
 	{ "ifname", KIND_TEXT, EVENT(identity.device.name), .before = "dev " },
-	{ "cqn", KIND_UINT, IN(ALLOC_ERROR), EVENT(identity.cqn) },
+	{ "cqn", KIND_UINT, EVENT(identity.cqn), .get = number_get },
 	{ "pid", KIND_UINT, EVENT(identity.owner), .get = owner_get_pid },
 	{ "comm", KIND_OWNER, EVENT(identity.owner), .get = owner_get_comm },
 	{ "cpu", KIND_UINT, EVENT(cpu) },
@@ -184,9 +186,9 @@ static const struct field event_fields[] = {
 	  EVENT(measure.duration_ns), .before = "took " },
 	{ "completions", KIND_UINT, ONLY(IN(HANDLER)), EVENT(measure.completions) },
 	{ "cqe", KIND_UINT, ONLY(ALLOCATIONS), EVENT(alloc.cqe) },
-	{ "poll-ctx", KIND_ENUM, ONLY(ALLOCATIONS), EVENT(identity.poll_context),
+	{ "poll-ctx", KIND_ENUM, ONLY(ALLOCATIONS), EVENT(alloc.poll_context),
 	  .names = &poll_context_names },
-	{ "vector", KIND_UINT, ONLY(ALLOCATIONS), EVENT(identity.vector) },
+	{ "vector", KIND_UINT, ONLY(ALLOCATIONS), EVENT(alloc.vector) },
 	{ "moderation_count", KIND_UINT, ONLY(IN(MODIFY)), EVENT(modify.completions) },
 	{ "moderation_us", KIND_UINT, ONLY(IN(MODIFY)), EVENT(modify.usec) },
 	{ "reason", KIND_PROSE, .get = get_error },

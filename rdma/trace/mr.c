@@ -30,8 +30,8 @@ static const struct field fields[] = {
 	  .help = "process; a single call is a refusal or a registration" },
 	{ "time_ns", KIND_UINT, ROW(time_ns), .flags = FIELD_JSON_ONLY,
 	  .help = "when, on CLOCK_MONOTONIC" },
-	{ "ifindex", KIND_UINT, ROW(stats.device.index), .flags = FIELD_JSON_ONLY,
-	  .help = "index of the device" },
+	{ "ifindex", KIND_UINT, ROW(stats.device.index), .get = number_get,
+	  .flags = FIELD_JSON_ONLY, .help = "index of the device" },
 	{ "ifname", KIND_TEXT, ROW(stats.device.name), .before = "dev ",
 	  .help = "name of the device" },
 	{ "pid", KIND_UINT, ROW(stats.owner), .get = owner_get_pid, .help = "the process" },
@@ -56,7 +56,7 @@ static const struct schema schema = SCHEMA("trace mr", fields, member_get);
 
 static u64 pack(const struct mr_key *key)
 {
-	return (u64)key->pid << 32 | key->device_index;
+	return (u64)key->pid << 32 | key->device;
 }
 
 static int compare_keys(const void *a, const void *b)
@@ -94,6 +94,7 @@ static int put_process(void *context, const void *key)
 
 	if (err || !(row.stats.registrations || row.stats.refusals))
 		return err;
+	history_complete(&trace->devices, &row.stats.device, row.stats.active_at);
 	return trace_put(trace, &schema, &row);
 }
 
@@ -131,19 +132,19 @@ static int report(struct trace *trace)
 
 int trace_mr(struct cli *cli)
 {
-	const struct probe_option options[] = {
-		{ "the memlock limit", "ib_uverbs", NAME_LIST("pin_end") },
+	const struct probe_measure measures[] = {
+		{ "memory registrations", "ib_uverbs", VERB_HOOKS, MEASURE_ESSENTIAL },
+		{ "the pinning of queues", "ib_uverbs",
+		  NAME_LIST("pin_end|pin_va_end|pin_peer_end") },
 		{ "the rdma cgroup", "ib_core", NAME_LIST("charge_end") },
-		{ "re-registrations", "ib_uverbs", NAME_LIST("rereg", "rereg_end") },
-		{ "dma-buf registrations", "ib_uverbs", NAME_LIST("dmabuf", "dmabuf_end") },
-		{ "the size of dma-bufs", "ib_uverbs", NAME_LIST("dmabuf_get", "dmabuf_pin") },
 		{},
 	};
 	const struct tracer tracer = {
 		.subject = "memory registrations",
 		.if_silent = "no process registered memory",
-		.modules = NAME_LIST("ib_uverbs"),
-		.options = options,
+		.module = "ib_uverbs",
+		.measures = measures,
+		.layout_parts = LAYOUT_UVERBS,
 		.schema = &schema,
 		.image = mr_bpf__elf_bytes,
 		.on_event = mr_put_call,

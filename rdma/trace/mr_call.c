@@ -23,7 +23,8 @@ static const struct names operation_names = { operations, ARRAY_SIZE(operations)
 static const struct field fields[] = {
 	{ "type", KIND_TEXT, ROW(type), .before = "" },
 	{ "time_ns", KIND_UINT, ROW(call.started_at), .flags = FIELD_JSON_ONLY },
-	{ "ifindex", KIND_UINT, ROW(call.device.index), .flags = FIELD_JSON_ONLY },
+	{ "ifindex", KIND_UINT, ROW(call.device.index), .get = number_get,
+	  .flags = FIELD_JSON_ONLY },
 	{ "ifname", KIND_TEXT, ROW(call.device.name), .before = "dev " },
 	{ "pid", KIND_UINT, ROW(call.owner), .get = owner_get_pid },
 	{ "comm", KIND_OWNER, ROW(call.owner), .get = owner_get_comm },
@@ -47,7 +48,7 @@ static bool exceeds_memlock(const struct mr_call *call, u64 page_size)
 	const u64 offset = call->pinning.address % page_size;
 	const u64 pages = (offset + call->bytes + page_size - 1) / page_size;
 
-	if (call->obstacle != MR_IN_PINNING || call->pinning.is_exempt)
+	if (!call->pinning.is_limited)
 		return false;
 	if (call->error == -EPERM)
 		return !call->pinning.limit_bytes;
@@ -99,6 +100,7 @@ static const char *other_trouble(const struct mr_call *call)
 		return is_pinning ? "the length is 0 or too large" :
 				    "invalid access flags, address or protection domain";
 	case EOPNOTSUPP:
+	case EPROTONOSUPPORT:
 		return "the device does not support this kind of registration";
 	default:
 		return strerror(-call->error);
@@ -145,6 +147,7 @@ int mr_put_call(struct trace *trace, const void *event)
 	};
 	int err = 0;
 
+	history_complete(&trace->devices, &row.call.device, call->started_at);
 	if (call->error)
 		explain(&row, &reason);
 	if (call->error || trace->plan.events)

@@ -5,7 +5,6 @@
 #include "base/error.h"
 #include "obj/object.h"
 #include "rdma/trace/qp.h"
-#include "rdma/trace/tracer.h"
 #include "record/histogram.h"
 
 #include "qp.skel.h"
@@ -61,7 +60,7 @@ static bool get_lqpn(const struct field *field, const void *data, struct value *
 
 static bool get_queue_number(const struct field *field, const void *data, struct value *value)
 {
-	return event_in(data)->message == field->attr && member_get(field, data, value);
+	return event_in(data)->message == field->attr && number_get(field, data, value);
 }
 
 static bool get_if_global(const struct field *field, const void *data, struct value *value)
@@ -124,8 +123,8 @@ static const struct field fields[] = {
 	  .help = "modify, failure or async; at the end summary" },
 	{ "time_ns", KIND_UINT, ROW(event.time), .flags = FIELD_JSON_ONLY,
 	  .help = "when, on CLOCK_MONOTONIC" },
-	{ "ifindex", KIND_UINT, ROW(event.device.index), .flags = FIELD_JSON_ONLY,
-	  .help = "index of the device" },
+	{ "ifindex", KIND_UINT, ROW(event.device.index), .get = number_get,
+	  .flags = FIELD_JSON_ONLY, .help = "index of the device" },
 	{ "ifname", KIND_TEXT, ROW(event.device.name), .before = "dev ",
 	  .help = "name of the device" },
 	{ "port", KIND_UINT, ROW(event.port), .get = member_get_nonzero, .help = "its port" },
@@ -206,15 +205,18 @@ static int draw(struct trace *trace, const struct row *row)
 static int on_event(struct trace *trace, const void *data)
 {
 	struct writer reason = WRITER_TO_MEMORY, caveat = WRITER_TO_MEMORY;
-	const struct qp_event *event = data;
-	struct row row = { event->error ? "failure" : "modify", .event = *event };
+	struct row row = { .event = *(const struct qp_event *)data };
+	struct qp_event *event = &row.event;
 	int err = 0;
 
+	history_complete(&trace->devices, &event->device, event->time);
+	qp_look_up_path(trace, event);
+	row.type = event->error ? "failure" : "modify";
 	if (event->message != QP_MODIFIED) {
 		row.type = "async";
 		row.async_name = qp_async_name(event);
 	}
-	qp_put_reason(&reason, event);
+	qp_put_reason(&reason, event, probe_is_attached(trace->probe, "command_qp"));
 	qp_put_warning(&caveat, event);
 	row.reason = writer_string(&reason);
 	row.warning = writer_string(&caveat);
@@ -263,8 +265,12 @@ static int report(struct trace *trace)
 
 int trace_qp(struct cli *cli)
 {
-	const struct probe_option options[] = {
-		{ "modifications that ib_uverbs refuses", "ib_uverbs", NAME_LIST("command_end") },
+	const struct probe_measure measures[] = {
+		{ "the QPs of processes", "ib_uverbs", VERB_HOOKS, MEASURE_MAIN },
+		{ "the numbers of processes' QPs", "ib_core", NAME_LIST("command_qp") },
+		{ "the QPs of the kernel, and the types of QPs", "ib_core",
+		  NAME_LIST("modify_end", "modify"), MEASURE_MAIN, .needs = LAYOUT_QP },
+		{ "the end of QPs", "ib_core", NAME_LIST("destroy") },
 		{ "asynchronous events of processes", "ib_uverbs",
 		  NAME_LIST("user_qp_event", "cq_event", "srq_event") },
 		{ "asynchronous events of kernel QPs", "ib_core", NAME_LIST("kernel_qp_event") },
@@ -275,8 +281,10 @@ int trace_qp(struct cli *cli)
 	const struct tracer tracer = {
 		.subject = "QPs",
 		.if_silent = "no QP was modified, and no error occurred",
-		.modules = NAME_LIST("ib_core"),
-		.options = options,
+		.module = "ib_core",
+		.measures = measures,
+		.layout_parts = LAYOUT_UVERBS | LAYOUT_QP | LAYOUT_GID | LAYOUT_CQ | LAYOUT_SRQ |
+				LAYOUT_EVENT,
 		.schema = &schema,
 		.image = qp_bpf__elf_bytes,
 		.ring_bytes = 2 << 20,

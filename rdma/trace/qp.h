@@ -5,13 +5,19 @@
 
 #include "base/writer.h"
 #include "bpf/qp.h"
+#include "rdma/trace/tracer.h"
 
+/* Look up the source GID of the event's path, if it has one and the program could not. */
+void qp_look_up_path(struct trace *trace, struct qp_event *event);
 /* The name that libibverbs has for an asynchronous event, without its prefix. */
 const char *qp_async_name(const struct qp_event *event);
 /* In bytes, or 0 if it is not known. */
 u32 qp_path_mtu(const struct qp_attributes *qp);
-/* Why a modification failed or what an error means; nothing for other events. */
-void qp_put_reason(struct writer *writer, const struct qp_event *event);
+/*
+ * Why a modification failed or what an error means; nothing for other events.
+ * @sees_core: a hook tells whether a command has reached the core.
+ */
+void qp_put_reason(struct writer *writer, const struct qp_event *event, bool sees_core);
 /* What will not work although the kernel has accepted it, if anything. */
 void qp_put_warning(struct writer *writer, const struct qp_event *event);
 

@@ -68,6 +68,8 @@ static bool put_gid_trouble(struct writer *writer, const struct qp_path *path)
 				   "RoCE needs a GID for the peer, but is_global is not set");
 		return path->is_roce;
 	}
+	if (!path->is_looked_up)
+		return false;
 	if (path->sgid_index >= path->gid_table_size)
 		put_format(writer, "wrong GID index: %u lies beyond the table of %u",
 			   path->sgid_index, path->gid_table_size);
@@ -88,6 +90,8 @@ static bool put_path_trouble(struct writer *writer, const struct qp_event *event
 
 	if (put_gid_trouble(writer, path))
 		return true;
+	if (!path->has_sgid)
+		return false;
 	if (event->error == -ETIMEDOUT)
 		put_format(writer,
 			   "no ARP or neighbour reply from the peer on %s, "
@@ -101,15 +105,14 @@ static bool put_path_trouble(struct writer *writer, const struct qp_event *event
 	return true;
 }
 
-static void put_failure(struct writer *writer, const struct qp_event *event)
+static void put_failure(struct writer *writer, const struct qp_event *event, bool sees_core)
 {
-	const bool has_reached_core = event->number != NO_NUMBER;
-
-	if (has_reached_core && (event->mask & QP_PATH) && put_path_trouble(writer, event))
+	if ((event->has_reached_core || !sees_core) && (event->mask & QP_PATH) &&
+	    put_path_trouble(writer, event))
 		return;
-	if (event->error != -EINVAL)
+	if (event->error != -EINVAL || !(sees_core || event->has_reached_core))
 		put_string(writer, strerror(-event->error));
-	else if (has_reached_core)
+	else if (event->has_reached_core)
 		put_format(writer,
 			   "the transition is not allowed, attribute mask 0x%x does not "
 			   "suit it, or a value is out of range",
@@ -123,10 +126,10 @@ static void put_failure(struct writer *writer, const struct qp_event *event)
 		put_string(writer, "the QP or the state is unknown");
 }
 
-void qp_put_reason(struct writer *writer, const struct qp_event *event)
+void qp_put_reason(struct writer *writer, const struct qp_event *event, bool sees_core)
 {
 	if (event->error)
-		put_failure(writer, event);
+		put_failure(writer, event, sees_core);
 	else if (event->message != QP_MODIFIED && qp_async_is_error(event->async_event))
 		put_string(writer, async_events[event->async_event].meaning);
 }

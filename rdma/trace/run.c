@@ -9,6 +9,7 @@
 #include "rdma/trace/watch.h"
 
 #define TICK_NS (NS_PER_SECOND / 10)
+#define HISTORY_PERIOD_NS NS_PER_SECOND
 #define EVENTS_RING_BYTES (2 << 20)
 #define NEVER (~0ULL)
 
@@ -42,12 +43,21 @@ static int on_event(void *context, void *event, size_t size)
 	return trace->tracer->on_event(trace, event);
 }
 
+/* Also while nothing is printed, so that a later summary can name a device that has gone. */
+static void keep_history(struct trace *trace, u64 now)
+{
+	if (!probe_knows(trace->probe, LAYOUT_CORE) &&
+	    now >= trace->devices.updated_at + HISTORY_PERIOD_NS)
+		history_update(&trace->devices);
+}
+
 static int start(struct trace *trace, struct watch *watch)
 {
 	/* What the command prints would spoil the JSON. */
 	const int output = trace->cli->options.json ? STDERR_FILENO : STDOUT_FILENO;
 	int err = call(trace, trace->tracer->start);
 
+	keep_history(trace, clock_now());
 	trace->started_ns = clock_now();
 	err = err ?: probe_set_gate(trace->probe, true);
 	if (err)
@@ -63,6 +73,7 @@ static int catch_up(struct trace *trace, struct timer *tick, struct timer *inter
 {
 	int err = probe_read_events(trace->probe);
 
+	keep_history(trace, now);
 	if (!err && timer_fires(tick, now))
 		err = call(trace, trace->tracer->tick);
 	if (!err && timer_fires(interval, now))
@@ -109,7 +120,12 @@ static int warn_of_gaps(const struct trace *trace)
 		return err;
 	warn_of_loss(losses.table_full, "too many objects were active at once");
 	warn_of_loss(losses.ring_full, "the output did not keep up");
-	warn_of_loss(skipped, "the kernel skips a hook that interrupts itself");
+	warn_of_loss(skipped, "the kernel skips a hook that interrupts itself or is preempted");
+	warn_of_loss(losses.unpaired, "a kprobe missed the entry or the return of a call");
+	warn_of_loss(losses.unreadable, "the arguments of a verb were not in memory");
+	if (losses.unrecognised)
+		warning("the device, number or owner of some objects is not known, and no filter "
+			"matches them: the RDMA modules have no BTF, and their structs are unfamiliar");
 	if (!trace->printer.count)
 		warning("%s", trace->tracer->if_silent);
 	return 0;
@@ -130,8 +146,8 @@ static int open_probe(struct trace *trace)
 	const struct plan *plan = &trace->plan;
 	const bool wants_events = plan->events || plan->perfetto;
 	struct probe_config config = {
-		.options = tracer->options,
-		.filter.device_index = plan->scope.device ? plan->scope.device->index : ANY_DEVICE,
+		.measures = tracer->measures,
+		.layout_parts = LAYOUT_CORE | tracer->layout_parts,
 		.filter.pid = plan->pid,
 		.filter.wants_events = wants_events,
 		.settings = tracer->settings,
@@ -142,6 +158,8 @@ static int open_probe(struct trace *trace)
 		.context = trace,
 	};
 
+	if (plan->scope.device)
+		config.filter.device = device_describe(&trace->cli->session, plan->scope.device);
 	config.image = tracer->image(&config.image_size);
 	return probe_open(&trace->probe, &config);
 }
@@ -157,6 +175,7 @@ static int load_and_trace(struct trace *trace, struct watch *watch)
 	err = err ?: start(trace, watch) ?: follow(trace, watch) ?: finish(trace);
 	probe_close(trace->probe);
 	map_clear(&trace->tracks, free);
+	history_free(&trace->devices);
 	return perfetto_close(&trace->perfetto, err);
 }
 
@@ -168,9 +187,7 @@ int trace_run(struct cli *cli, const struct tracer *tracer, void *state)
 
 	cli->schema = tracer->schema;
 	err = plan_parse(cli, tracer, &trace.plan);
-	for (const char *const *module = tracer->modules; !err && *module; module++)
-		err = probe_check(*module);
-	err = err ?: watch_open(&watch);
+	err = err ?: probe_check(tracer->module) ?: watch_open(&watch);
 	if (err)
 		return err;
 	cli_stream_printer(cli, &trace.printer, FORMAT_TEXT);

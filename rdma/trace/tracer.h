@@ -10,9 +10,12 @@
 #include "base/map.h"
 #include "out/perfetto.h"
 #include "rdma/args.h"
+#include "rdma/trace/devices.h"
 #include "sys/bpf_table.h"
 
 #define TRACER_MAX_PARAMS 8
+/* Those of bpf/verb.h. */
+#define VERB_HOOKS NAME_LIST("verb_ioctl_end", "verb_ioctl", "verb_write_end", "verb_write")
 
 /* What the words that all tracers share have asked for. */
 struct plan {
@@ -33,9 +36,10 @@ struct trace {
 	struct printer printer;
 	struct perfetto perfetto; /* ignores what it is given unless a file was asked for */
 	struct map tracks;	  /* for trace_track() */
-	u32 table_size;		  /* for maps that leave it open; prepare() sets it */
-	u64 started_ns;		  /* on clock_now() */
-	bool is_over;		  /* the gate has closed: this report is the last */
+	struct device_history devices;
+	u32 table_size; /* for maps that leave it open; prepare() sets it */
+	u64 started_ns; /* on clock_now() */
+	bool is_over;	/* the gate has closed: this report is the last */
 };
 
 struct tracer {
@@ -43,9 +47,10 @@ struct tracer {
 	const char *if_silent;		    /* the warning after a run without a record */
 	const struct schema *schema;	    /* for help */
 	const void *(*image)(size_t *size); /* NAME_bpf__elf_bytes() */
-	const char *const *modules;	    /* NAME_LIST() of those it cannot do without */
-	const struct probe_option *options; /* measures it can do without, or NULL */
-	u32 ring_bytes;			    /* a power of two, if it needs more than the default */
+	const char *module;		    /* the one that it cannot do without */
+	const struct probe_measure *measures;
+	u32 layout_parts;
+	u32 ring_bytes; /* a power of two, if it needs more than the default */
 
 	/* Its own words, and what they fill for the program's SETTINGS_SECTION. */
 	struct param params[TRACER_MAX_PARAMS];

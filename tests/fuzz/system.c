@@ -204,8 +204,8 @@ FAKE(int, isatty, int fd)
 
 FAKE(int, bpf_btf_get_next_id, u32 start, u32 *next)
 {
-	errno = EPERM;
-	return -EPERM;
+	errno = ENOSYS;
+	return -ENOSYS;
 }
 
 FAKE(void *, dlopen, const char *name, int flags)

@@ -34,12 +34,8 @@ as_iproute2_6_1() {
 	sed -E -z '
 		s/ protocol roce//g; s/("protocol":"roce",|\n *"protocol": "roce",)//g
 		s/ (privileged-qkey|monitor) (on|off)//g
-		s/ on optional-counters off/ on/g'
-}
-
-# 6.1 has no newline after a record. Debian 13's has, except in statistic mr, and also under -p.
-without_json_breaks() {
-	sed -E -z 's/\n(,\{| ?\]\n)/\1/g'
+		s/ on optional-counters off/ on/g
+		s/\n(,\{"|\]\n)/\1/g'
 }
 
 # The faults of iproute2 that docs/compatibility.md lists, and that show in this scene.
@@ -72,14 +68,9 @@ transcript() {
 
 @test "over 100 command lines give the same output and status as iproute2" {
 	cd "$BATS_TEST_TMPDIR"
-	if $IPROUTE2 dev | grep -q protocol; then
-		transcript rdma | without_json_breaks | with_short_iova >ours
-		transcript "$IPROUTE2" | without_json_breaks | without_faults >theirs
-	else
-		transcript rdma | without_json_breaks | as_iproute2_6_1 | with_short_iova >ours
-		# 6.1 needs -p for the layout of counters and driver fields that 7.1 always uses.
-		transcript "$IPROUTE2" -p | without_faults >theirs
-	fi
+	transcript rdma | as_iproute2_6_1 | with_short_iova >ours
+	# 6.1 needs -p for the layout of counters and driver fields that 7.1 always uses.
+	transcript "$IPROUTE2" -p | without_faults >theirs
 	diff -u theirs ours
 
 	assert [ "$(grep -c '^> ' ours)" -gt 100 ]

@@ -10,8 +10,6 @@ setup_file() {
 	# Debian compresses the longer files.
 	cp -r /usr/share/doc/rdma-core/tests "$BATS_FILE_TMPDIR"
 	gunzip "$BATS_FILE_TMPDIR"/tests/*.gz
-	# Debian 13's pyverbs crashes in Python's cycle collector, on rxe too.
-	echo 'import atexit, gc; gc.disable(); atexit.register(gc.freeze)' >>"$BATS_FILE_TMPDIR/tests/args_parser.py"
 }
 
 teardown_file() {
@@ -28,11 +26,10 @@ passed() {
 	awk '/^test[a-z0-9_]* \(/ { name = $2 } /(^| \.\.\. )ok$/ { print name }' | sort
 }
 
-@test "sim passes every pyverbs test that rxe passes, except for RDMA flush, and fails none" {
+@test "sim passes every pyverbs test that rxe passes, and fails none" {
 	local on_rxe
 
-	# sim does not offer that operation, which Debian 13's suite tests.
-	on_rxe=$(run_suite rxe0 | passed | grep -v test_qp_ex_rc_flush)
+	on_rxe=$(run_suite rxe0 | passed)
 	assert [ "$(wc -l <<<"$on_rxe")" -ge 80 ]
 	run run_suite sim0
 	((status == 0)) || fail "$(sed -n '/^=====/,$p' <<<"$output")"

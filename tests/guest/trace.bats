@@ -34,7 +34,7 @@ hiding() {
 }
 
 programs() {
-	/usr/sbin/bpftool prog show | grep -c ': tracing ' || true
+	/usr/sbin/bpftool prog show | grep -cE ': (tracing|raw_tracepoint|tracepoint|kprobe) ' || true
 }
 
 has_no_programs() {
@@ -59,6 +59,41 @@ has_no_programs() {
 	assert_line --regexp '^    interrupt to poll: count [0-9]+ p50 [0-9.]+[num]?s p90 .* p99 .* max '
 	assert_line --regexp '^ +[0-9.]+[num]?s - +[0-9.]+[num]?s +[0-9]+ \|#{40}$'
 	await has_no_programs
+}
+
+@test "trace: a program that the kernel refuses costs only its measure, and --debug has the verifier's log" {
+	local rdma=$BATS_TEST_TMPDIR/rdma
+
+	# As if the kernel had renamed a member.
+	LC_ALL=C sed s/private_data/missing_data/g "$BUILD/rdma" >"$rdma"
+	chmod +x "$rdma"
+	run -0 --separate-stderr "$rdma" --debug trace cq -- bash -ec "nvme_read $ADDRESS 5"
+	assert_line --regexp '^dev sim0 cqn [0-9]+ comm .ib_core. wakeups [1-9]'
+	output=$(grep -E '^warning|^debug: hook|CO-RE relocation' <<<"$stderr")
+	assert_equal "$(grep ^warning <<<"$output")" \
+		'warning: not traced: the CQs of processes, because this kernel refuses the program for ib_uverbs_comp_event_read; --debug says why'
+	assert_output --regexp 'failed to resolve CO-RE relocation .*missing_data'
+	assert_output --partial 'debug: hook cq_poll: attached as raw_tp/cq_poll'
+}
+
+@test "trace: CAP_BPF and CAP_PERFMON suffice, unless Debian's setting forbids kprobes" {
+	local as_tracer=(setpriv --reuid 65534 --regid 65534 --clear-groups
+		--inh-caps '+bpf,+perfmon' --ambient-caps '+bpf,+perfmon' /proc/self/fd/9 -j trace)
+
+	run -0 --separate-stderr "${as_tracer[@]}" cq -- true 9<"$BUILD/rdma"
+	assert_regex "$stderr" 'the CQs of processes, because .* needs root, or kernel.perf_event_paranoid at 2 or less'
+
+	sysctl -q kernel.perf_event_paranoid=2
+	chmod a+rw /dev/infiniband/*
+	cp "$BUILD"/tests/bin/{slow_reader,cm_peer,verbs_faults} /dev/shm
+	run -0 --separate-stderr "${as_tracer[@]}" cq -- "${as_tracer[@]: -3}" cm -- \
+		"${as_tracer[@]: -3}" qp -- "${as_tracer[@]: -3}" mr -- /bin/sh -ec "cd /dev/shm; exec >/dev/null
+		./slow_reader sim0 1 0; ./cm_peer connect $ADDRESS 7002 1 60000" 9<"$BUILD/rdma"
+	sysctl -q kernel.perf_event_paranoid=3
+	refute_regex "$stderr" 'not traced'
+	grep '^{' <<<"$output"$'\n'"$stderr" | jq -es 'map(select(.ifname == "sim0" and .pid)) |
+		any(.wake_ns.count == 1) and any(.outcome == "rejected") and any(.state == "RTS") and
+		any(.registrations > 0)'
 }
 
 @test "trace: kill -9 leaves nothing attached, and a module that is not loaded is named" {
@@ -108,9 +143,7 @@ has_no_programs() {
 	refuses "cannot run 'no-such-program'" rdma trace cq pid 1 -- no-such-program
 	refuses "cannot write '/dev/full'" rdma trace cq pid 1 perfetto /dev/full
 
-	refuses 'run it as root' setpriv --bounding-set -sys_admin rdma trace cq duration 1
+	refuses 'run it as root' setpriv --bounding-set -sys_admin,-perfmon rdma trace cq duration 1
 	refuses 'CONFIG_DEBUG_INFO_BTF=y' hiding /sys/kernel/btf rdma trace cq duration 1
-	refuses 'CONFIG_DEBUG_INFO_BTF_MODULES=y' hiding /sys/kernel/btf \
-		sh -c ': >/sys/kernel/btf/vmlinux; exec rdma trace cq duration 1'
 	refuses 'modprobe ib_core' hiding /sys/module rdma trace cq duration 1
 }

@@ -3,8 +3,9 @@
 
 load helpers
 load nvme
+load trace
 
-export RXE=192.0.2.1 SIM=198.51.100.1 FTRACE=/sys/kernel/tracing/instances/cq
+export RXE=192.0.2.1 SIM=198.51.100.1
 
 setup_file() {
 	add_device rxe rxe0 d0 $RXE/24
@@ -13,14 +14,12 @@ setup_file() {
 		nvme_serve "$address"
 		nvme_connect "$address"
 	done
-	mkdir $FTRACE
-	echo mono >$FTRACE/trace_clock
-	echo rdma_core:cq_{schedule,reschedule,process,poll} >$FTRACE/set_event
-	export -f await nvme_disk nvme_read is_quiet recorded_reads
+	start_ftrace
+	export -f nvme_disk nvme_read recorded_reads
 }
 
 teardown_file() {
-	rmdir $FTRACE
+	stop_ftrace
 	nvme_clear
 	clear_scene
 }
@@ -29,39 +28,11 @@ teardown() {
 	stop_background
 }
 
-# Has ftrace seen nothing since the last call? Acknowledgements trail the last read.
-is_quiet() {
-	local before=${entries:-}
-
-	entries=$(grep -h '^entries' $FTRACE/per_cpu/*/stats)
-	[[ $entries == "$before" ]]
-}
-
-# recorded_reads DEV ADDRESS: leave ftrace's events in a file named after the device.
+# recorded_reads DEV ADDRESS
 recorded_reads() {
-	: >$FTRACE/trace
-	nvme_read "$2" 30
+	recorded "$1" nvme_read "$2" 30
 	# Many requests at once, for batches of more than one.
-	dd if="$(nvme_disk "$2")" of=/dev/null bs=4M count=1 iflag=direct status=none
-	await is_quiet
-	cat $FTRACE/trace >"$BATS_TEST_TMPDIR/$1"
-}
-
-# trace WORDS...: leave the records for check, and set $stderr.
-trace() {
-	local err=$BATS_TEST_TMPDIR/err
-
-	rdma -j trace cq "$@" >"$BATS_TEST_TMPDIR/out" 2>"$err" || fail "$(<"$err")"
-	stderr=$(<"$err")
-}
-
-# The kernel does not run a hook that has interrupted itself. That is rare, and
-# the command says so; such a run cannot be compared.
-trace_exactly() {
-	for _ in {1..5}; do
-		trace "$@"
-		[[ $stderr == *'interrupts itself'* ]] || break
-	done
+	recorded "$1" dd if="$(nvme_disk "$2")" of=/dev/null bs=4M count=1 iflag=direct status=none
 }
 
 # check [JQ OPTIONS] FILTER: of the last trace's $events and $summaries. Every line it gives is a fault.
@@ -80,28 +51,14 @@ check() {
 	assert_output ''
 }
 
-# What ftrace saw of each CQ, as JSON. A wait lasts from the first cq_schedule to the next cq_process.
-ftrace_totals() {
-	(cd "$BATS_TEST_TMPDIR" && awk '{ for (i = 3; i <= NF && $i !~ /^cq\.id=/; i++); } i > NF { next }
-		{ cq = "\"ifname\":\"" FILENAME "\",\"cqn\":" substr($i, 7); seen[cq] }
-		/ cq_schedule:/ { wakeups[cq]++; if (!since[cq]) since[cq] = $(i - 2) + 0 }
-		/ cq_reschedule:/ { reschedules[cq]++ }
-		/ cq_process:/ && since[cq] {
-			waits[cq] = waits[cq] sprintf("%d,", ($(i - 2) - since[cq]) * 1e9); since[cq] = 0
-		}
-		/ cq_poll:/ && $NF > 0 { batches[cq] = batches[cq] $NF "," }
-		END { for (cq in seen) printf "{%s,\"wakeups\":%d,\"reschedules\":%d,\"waits\":[%s],\"batches\":[%s]}\n",
-			cq, wakeups[cq], reschedules[cq], waits[cq], batches[cq] }' rxe0 sim0 | sed 's/,]/]/g')
-}
-
 @test "trace cq: kernel CQs agree with ftrace, percentiles with the events, and the timeline with both" {
 	local timeline=$BATS_TEST_TMPDIR/timeline
 
-	trace_exactly events perfetto "$timeline" -- \
+	trace_exactly cq events perfetto "$timeline" -- \
 		bash -ec "recorded_reads rxe0 $RXE; recorded_reads sim0 $SIM"
 	assert_equal "$stderr" ''
 	# The median loosely: each of the two also times part of the other's work.
-	check --slurpfile ftrace <(ftrace_totals) --slurpfile timeline "$timeline" '
+	check --slurpfile ftrace <(ftrace_totals rxe0 sim0) --slurpfile timeline "$timeline" '
 		($summaries | want(map([.ifname, .cqn]) == ($ftrace | map([.ifname, .cqn]) | sort); "CQs"),
 			want(map(.ifname) | unique == ["rxe0", "sim0"]; "devices"),
 			want(any(.batches.multiple > 0); "no large batch"),
@@ -128,7 +85,7 @@ ftrace_totals() {
 @test "trace cq: a program that sleeps 20 ms before it reads shows that time, and busy polling is noted" {
 	local clock=$BATS_TEST_TMPDIR/clock
 
-	trace events -- sh -ec "exec >$clock; slow_reader rxe0 10 20; slow_reader sim0 10 20"
+	trace cq events -- sh -ec "exec >$clock; slow_reader rxe0 10 20; slow_reader sim0 10 20"
 	assert_regex "$stderr" '^warning: 2 user CQs raised no completion event \(the first in slow_reader, pid [0-9]+\): .*busy-polled[^'$'\n'']*$'
 	check --slurpfile clock "$clock" '
 		($summaries | want(map(.ifname) == ["rxe0", "sim0"]; "CQs")),
@@ -144,7 +101,7 @@ ftrace_totals() {
 	local cqn
 
 	cqn=$(json 'resource show cq dev sim0' 'map(select(."poll-ctx" == "SOFTIRQ").cqn) | min')
-	trace_exactly dev sim0 cqn "$cqn" slower 0 interval 0.1 -- \
+	trace_exactly cq dev sim0 cqn "$cqn" slower 0 interval 0.1 -- \
 		bash -ec "nvme_read $SIM 10; nvme_read $RXE 10; sleep 0.3; nvme_read $SIM 10"
 	check --argjson cqn "$cqn" '
 		want(map([.ifname, .cqn]) | unique == [["sim0", $cqn]]; "filters"),
@@ -158,19 +115,19 @@ ftrace_totals() {
 	mkfifo "$gate"
 	background /dev/null sh -c "read -r _ <$gate; slow_reader sim0 2 1; exec slow_reader sim0 2 400"
 	pid=$!
-	trace pid $pid slower 400000 -- \
+	trace cq pid $pid slower 400000 -- \
 		bash -ec "nvme_read $SIM 5; echo >$gate; tail -s 0.1 --pid $pid -f /dev/null"
 	check --argjson pid $pid 'want(map([.event, .pid]) == [["wake", $pid], ["wake", $pid], [null, $pid]]; "records")'
 
 	start_holder rxe0 cq=2
-	trace dev rxe0 slower 4000000000 -- bash -ec "nvme_read $RXE 5"
+	trace cq dev rxe0 slower 4000000000 -- bash -ec "nvme_read $RXE 5"
 	assert_regex "$stderr" "^warning: 3 user CQs raised no completion event \(the first in hold, pid $HOLDER\)"
 	check 'want(length > 0 and $events == []; "no outlier")'
 }
 
 # Last, because it takes a device away.
 @test "trace cq: allocations and frees are events, and a freed CQ is reported once, under its device's latest name" {
-	trace events slower 4000000000 -- bash -ec "nvme_read $RXE 20; nvme_read $SIM 20
+	trace cq events slower 4000000000 -- bash -ec "nvme_read $RXE 20; nvme_read $SIM 20
 		$IPROUTE2 dev set sim0 name sim1; nvme_read $SIM 1
 		$IPROUTE2 link delete rxe0; $IPROUTE2 link add rxe1 type rxe netdev d0"
 	check '($summaries | want((map([.ifname, .freed]) | unique - [["rxe1", null]]) ==

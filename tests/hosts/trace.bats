@@ -1,0 +1,112 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# kernels: 5.10 nobtf vendor newest
+# shellcheck disable=SC2016,SC2154 # quoted shell and jq code; trace sets stderr
+#
+# The tracers where the modules have no BTF, other structs or other functions.
+
+load ../guest/helpers
+load ../guest/nvme
+load ../guest/trace
+
+export FIRST=192.0.2.1 SECOND=198.51.100.1
+
+# traffic ADDRESS COUNT: the vendor's core takes no NVMe, but the CM's messages pass a kernel CQ too.
+traffic() {
+	cm_peer accept "$1" 7001 "$2" 0 cm_peer connect "$1" 7001 "$2" 60000 >/dev/null
+	[[ $GUEST_SERIES == vendor ]] || nvme_read "$1" $((10 * $2))
+}
+
+setup_file() {
+	add_device rxe rxe0 d0 $FIRST/24
+	add_device rxe rxe1 d1 $SECOND/24
+	if [[ $GUEST_SERIES != vendor ]]; then
+		for address in $FIRST $SECOND; do
+			nvme_serve "$address"
+			nvme_connect "$address"
+		done
+	fi
+	start_ftrace
+	export -f traffic nvme_disk nvme_read
+}
+
+teardown_file() {
+	stop_ftrace
+	nvme_clear
+	clear_scene
+}
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	: >programs
+}
+
+# holds [JQ OPTIONS] FILTER: of the records. of(N) picks those of the Nth program that
+# has printed its pid, each with what that printed as .seen.
+holds() {
+	jq -es --slurpfile programs programs "${@:1:$#-1}" \
+		'def of($n): map(select(.pid == $programs[$n].pid) | .seen = $programs[$n]);'"${*: -1}" out ||
+		fail "$(cut -c -500 programs out)"
+}
+
+# lacks_only MEASURES MODULE: the warnings, but for those about busy polling and what 5.10 has no hook for.
+lacks_only() {
+	local wanted="warning: not traced: $1, because $2 has no BTF"
+
+	[[ ! -e /sys/kernel/btf/$2 ]] || wanted=''
+	assert_equal "$(grep -vE 'busy-polled|events of kernel QPs' <<<"$stderr")" "$wanted"
+}
+
+@test "trace cq: completions equal ftrace's, on the right device although CQs share numbers" {
+	trace_exactly cq -- bash -ec "recorded rxe0 traffic $FIRST 2; recorded rxe1 traffic $SECOND 5"
+	lacks_only 'poll-ctx and vector' ib_core
+	holds --slurpfile ftrace <(ftrace_totals rxe0 rxe1) --argjson listed "$(rdma -j resource show cq)" '
+		map([.ifname, .cqn, .wakeups, .completions]) ==
+			($ftrace | map([.ifname, .cqn, .wakeups, (.batches | add)]) | sort) and
+		(group_by(.cqn) | any(length == 2 and .[0].completions < .[1].completions)) and
+		map([.ifindex, .ifname, .cqn, .comm]) - ($listed | map([.ifindex, .ifname, .cqn, .comm])) == [] and
+		all(.wake_ns.count > 0 and .handler_ns.count == .batches.single + .batches.multiple)'
+}
+
+@test "trace cq: the wait of a process, on the device that is asked for" {
+	trace_exactly cq dev rxe1 -- sh -ec 'exec >programs; slow_reader rxe1 3 20; slow_reader rxe0 3 20'
+	holds 'length == 1 and (of(0) | map([.ifname, .comm, .wakeups, .wake_ns.count, .freed]) ==
+		[["rxe1", "slow_reader", 3, 3, true]] and all(.cqn > 0 and .wake_ns.p50 >= 18e6))'
+}
+
+@test "trace cm: explains refusals, and times a connection" {
+	trace_exactly cm -- sh -ec "exec >programs; cm_peer connect $FIRST 7002 1 60000
+		cm_peer refuse $SECOND 7003 1 0 cm_peer connect $SECOND 7003 1 60000
+		cm_peer accept $SECOND 7004 1 200 cm_peer connect $SECOND 7004 1 60000"
+	lacks_only 'a type of service that the program has not set' rdma_cm
+	holds 'map(select(.type == "attempt" and .outcome != "pending")) |
+		[of(0, 1, 2)[] | [.ifname, .comm, .role, .outcome, .reason]] == [
+			["rxe0", "cm_peer", "active", "rejected", "nobody listens on that port (reject reason 8)"],
+			["rxe1", "cm_peer", "active", "rejected", "the peer\u0027s program refused the connection (reject reason 28)"],
+			["rxe1", "cm_peer", "passive", "rejected", "this program refused the connection"]] and
+		[of(3, 4)[] | [.outcome, .lqpn, (.phases_ns | .request // .accept) >= 2e8]] ==
+			[["established", 65536, true], ["established", 131072, true]] and
+		(of(3)[0] | ."dst-addr" == "198.51.100.1:7004" and .tos == 104 and ."cm-idn" > 0)'
+}
+
+@test "trace qp: shows both GIDs, explains wrong paths, and sees an overrun" {
+	trace_exactly qp -- sh -ec 'for scene in connect paths overrun; do verbs_faults rxe1 $scene; done >programs'
+	lacks_only 'the QPs of the kernel, and the types of QPs' ib_core
+	holds 'of(0) | map(select(.lqpn == .seen.lqpn)) | map(.state) == ["INIT", "RTR", "RTS"] and
+		(last | .rqpn == .seen.rqpn and .sgid_index == .seen.sgid_index and
+			[.ifname, .dgid, .sgid, .netdev, .gid_type, .path_mtu_bytes, .timeout_ms, .warning] ==
+			["rxe1", "::ffff:198.51.100.1", "::ffff:198.51.100.1", "d1", "RoCE v2", 1024, 16.777, null])'
+	holds 'of(1) | (map(select(.type == "failure").reason) |
+			.[0] == "wrong GID index: entry 0 is a link-local IPv6 address, but the peer has an IPv4 one" and
+			.[1] == "wrong GID index: entry 7 is empty" and (.[2] | test("^port 9 does not exist"))) and
+		(last | .warning == "a path MTU of 4096 does not fit into the MTU of d1, 1500")'
+	holds 'of(2) | any(.event == "CQ_ERR" and .ifname == "rxe1" and .cqn > 0)'
+}
+
+@test "trace mr: counts registrations, and names the memlock limit" {
+	trace_exactly mr -- sh -ec 'for scene in sizes memlock; do verbs_faults rxe1 $scene; done >programs'
+	assert_equal "$stderr" ''
+	holds 'of(0) | map(select(.type == "process") | [.ifname, .comm, .registrations, .bytes]) ==
+		[["rxe1", "verbs_faults", 11, 33 * 1048576 + 9 * 4096]]'
+	holds 'of(1) | map(select(.type == "refusal") | [.cause, .reason]) == [["memlock",
+		"the memlock limit (ulimit -l) is 2.0MiB: 1.0MiB is pinned, and 1.5MiB more does not fit"]]'
+}
