@@ -129,6 +129,9 @@ static void judge_rejection(int status, struct cm_verdict *verdict)
 	/* iWARP runs on TCP, and reports its errors. */
 	if (status == -ECONNREFUSED)
 		say(verdict, OUTCOME_REJECTED, "nobody listens on that port, or the peer refused");
+	else if (status == -ECONNRESET)
+		say(verdict, OUTCOME_REJECTED,
+		    "the peer's program refused the connection, or ended");
 	else if (status < 0)
 		say(verdict, OUTCOME_REJECTED, "the peer refused: %s", strerror(-status));
 	else
@@ -153,6 +156,28 @@ static void judge_connect_error(int status, struct cm_verdict *verdict)
 
 	say(verdict, has_no_route ? OUTCOME_UNREACHABLE : OUTCOME_REJECTED,
 	    "cannot complete the connection: %s", strerror(-status));
+}
+
+/* Software iWARP makes its TCP connection within the call, which so has the peer's answer. */
+static void judge_request(int status, struct cm_verdict *verdict)
+{
+	switch (-status) {
+	case ECONNREFUSED:
+		say(verdict, OUTCOME_REJECTED, "nobody listens on that port");
+		break;
+	case ECONNRESET:
+		say(verdict, OUTCOME_REJECTED, "the peer reset the connection");
+		break;
+	case ETIMEDOUT:
+		say(verdict, OUTCOME_UNREACHABLE, "the peer never answered the request");
+		break;
+	case EHOSTUNREACH:
+	case ENETUNREACH:
+		judge_connect_error(status, verdict);
+		break;
+	default:
+		say(verdict, OUTCOME_ABANDONED, "cannot send the request: %s", strerror(-status));
+	}
 }
 
 static void judge_handler(const struct cm_attempt *attempt, struct cm_verdict *verdict)
@@ -206,7 +231,7 @@ void cm_judge(const struct cm_attempt *attempt, struct cm_verdict *verdict)
 		say(verdict, OUTCOME_REJECTED, "cannot accept: %s", strerror(-status));
 		break;
 	case CM_CONNECT:
-		say(verdict, OUTCOME_ABANDONED, "cannot send the request: %s", strerror(-status));
+		judge_request(status, verdict);
 		break;
 	case CM_DISCONNECTED:
 		say(verdict, OUTCOME_ABANDONED, "the peer disconnected before confirming");

@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # kernels: nobtf
+# shellcheck disable=SC2016 # quoted shell and jq code
 #
 # The commands on iWARP, whose GID is a MAC address and says nothing of IP.
 
 load ../guest/helpers
+load ../guest/trace
 
 setup_file() {
 	add_netdev d0 192.0.2.1/24
@@ -73,6 +75,28 @@ findings() {
 	assert_line 'rdma_port_up{device="siw0",port="1"} 1'
 	assert_line 'rdma_cgroup_objects{device="siw0",cgroup="/",kind="qp"} 2'
 	refute_line --regexp '^warning|^rdma_collector.* 0$|_total.device="siw0"'
+}
+
+@test "trace cm tells nobody listening from a refusal, and times a connection" {
+	export -f await
+	cd "$BATS_TEST_TMPDIR"
+	# rping never ends once its call to connect has failed.
+	trace_exactly cm -- bash -ec 'rping -c -a 192.0.2.1 -p 7002 2>log &
+		await grep -qs refused log; kill $!
+		cm_peer refuse 192.0.2.1 7003 1 0 sh -c "! rping -c -a 192.0.2.1 -p 7003 -C 1"
+		rping -s -a 192.0.2.1 -p 7004 -C 1 &
+		await eval "rdma resource show cm_id | grep -q LISTEN"
+		rping -c -a 192.0.2.1 -p 7004 -C 1; wait $!'
+	run -0 jq -rs 'map(select(.type == "attempt" and .outcome != "pending") |
+		(if .role == "active" then ."dst-addr" else ."src-addr" end) as $server |
+		"\($server) \(.role) \(.ifname) \(.comm) \(.outcome): \(.reason // .total_ns > 0)") | sort[]' out
+	assert_output - <<-END
+		192.0.2.1:7002 active siw0 rping rejected: nobody listens on that port
+		192.0.2.1:7003 active siw0 rping rejected: the peer's program refused the connection, or ended
+		192.0.2.1:7003 passive siw0 cm_peer rejected: this program refused the connection
+		192.0.2.1:7004 active siw0 rping established: true
+		192.0.2.1:7004 passive siw0 rping established: true
+	END
 }
 
 @test "doctor minds a missing address and a dead link, but not RoCE's MTU" {
