@@ -55,10 +55,11 @@ static __noinline void read_endpoint(struct cm_endpoint *endpoint, const void *s
 	    !from.family)
 		return;
 	if (from.family == AF_INET) {
-		*endpoint = (struct cm_endpoint){ .address = { [10] = 0xff, 0xff } };
-		__builtin_memcpy(endpoint->address + 12, from.ipv4, sizeof(from.ipv4));
+		*endpoint = (struct cm_endpoint){ .address.bytes = { [10] = 0xff, 0xff } };
+		__builtin_memcpy(endpoint->address.bytes + 12, from.ipv4, sizeof(from.ipv4));
 	} else {
-		__builtin_memcpy(endpoint->address, from.ipv6_or_gid, sizeof(from.ipv6_or_gid));
+		__builtin_memcpy(endpoint->address.bytes, from.ipv6_or_gid,
+				 sizeof(from.ipv6_or_gid));
 	}
 	endpoint->family = from.family;
 	endpoint->port = from.family == AF_IB ? bpf_be64_to_cpu(from.service_id) :

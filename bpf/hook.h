@@ -114,7 +114,7 @@ static __always_inline bool take_call(struct hook_call *call, const struct pt_re
 
 /* ON_ENTRY(hook, "function", up to three of its parameters) { ... } */
 #define ON_ENTRY(hook, function, ...)                                          \
-	static int hook(__u64 *ctx);                                           \
+	static __always_inline int hook(__u64 *ctx);                           \
 	SEC("fentry/" function) int hook##__fentry(void *context)              \
 	{                                                                      \
 		struct hook_arguments arguments = traced_arguments(context);   \
@@ -127,12 +127,12 @@ static __always_inline bool take_call(struct hook_call *call, const struct pt_re
 		(void)hook(arguments.values);                                  \
 		return 0;                                                      \
 	}                                                                      \
-	static __noinline int BPF_PROG(hook, __VA_ARGS__)
+	static __always_inline int BPF_PROG(hook, __VA_ARGS__)
 
 /* ON_RETURN(hook, "function", its result, up to three of its parameters) { ... } */
 #define ON_RETURN(hook, function, ...) NUMBERED_RETURN(__COUNTER__, hook, function, __VA_ARGS__)
 #define NUMBERED_RETURN(number, hook, function, ...)                                \
-	static int hook(__u64 *ctx);                                                \
+	static __always_inline int hook(__u64 *ctx);                                \
 	SEC("fexit/" function) int hook##__fexit(void *context)                     \
 	{                                                                           \
 		struct hook_call call = { .arguments = traced_arguments(context) }; \
@@ -151,6 +151,6 @@ static __always_inline bool take_call(struct hook_call *call, const struct pt_re
 			hook((__u64 *)&call);                                       \
 		return 0;                                                           \
 	}                                                                           \
-	static __noinline int BPF_PROG(hook, __VA_ARGS__)
+	static __always_inline int BPF_PROG(hook, __VA_ARGS__)
 
 #endif

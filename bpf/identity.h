@@ -92,7 +92,6 @@ static __always_inline bool wants_device(const struct traced_device *device)
 {
 	const volatile __u64 *wanted = (const volatile __u64 *)filter.device.name;
 	const __u64 *name = (const __u64 *)device->name;
-	__u64 difference = 0;
 
 	if (!filters_by_device())
 		return true;
@@ -101,8 +100,9 @@ static __always_inline bool wants_device(const struct traced_device *device)
 	if (device->node)
 		return device->node == filter.device.node;
 	for (unsigned int i = 0; i < sizeof(device->name) / sizeof(*name); i++)
-		difference |= name[i] ^ wanted[i];
-	return !difference;
+		if (name[i] != wanted[i])
+			return false;
+	return true;
 }
 
 static __always_inline bool wants_pid(__u32 pid)

@@ -103,7 +103,7 @@ __noinline int is_tracked_tail(__u64 address, __u32 type)
 }
 
 /* An object that is not tracked has no tail, so a search ends where a neighbour begins. */
-__noinline int ends_search(__u64 object, __u32 offset, __u32 type)
+static __always_inline bool ends_search(__u64 object, __u32 offset, __u32 type)
 {
 	const void *device = read_pointer((const void *)object);
 

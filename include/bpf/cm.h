@@ -54,9 +54,15 @@ enum cm_measure {
 	CM_MEASURES
 };
 
+/* IPv6, IPv4 mapped into it, or a GID. */
+union cm_address {
+	__u8 bytes[16];
+	__u32 words[4];
+};
+
 struct cm_endpoint {
-	__u8 address[16]; /* IPv6, IPv4 mapped into it, or a GID */
-	__u16 family;	  /* 0 if there is no address */
+	union cm_address address;
+	__u16 family; /* 0 if there is no address */
 	__u16 port;
 };
 
@@ -103,29 +109,26 @@ struct cm_transition {
 };
 
 struct cm_settings {
-	__u8 address[16];
+	union cm_address address;
 	__u16 port; /* 0 for any */
 	__u8 has_address;
 	_Bool only_failed;
 };
 
-static inline _Bool cm_same_address(const volatile __u8 *a, const __u8 *b)
+/* By words: byte by byte, it is too much for the verifier as newer compilers arrange it. */
+static inline _Bool cm_same_address(const volatile union cm_address *a, const union cm_address *b)
 {
-	__u8 difference = 0;
-
-	for (unsigned int i = 0; i < 16; i++)
-		difference |= a[i] ^ b[i];
-	return !difference;
+	return a->words[0] == b->words[0] && a->words[1] == b->words[1] &&
+	       a->words[2] == b->words[2] && a->words[3] == b->words[3];
 }
 
-/* Either end may match. */
 static inline _Bool cm_wants_endpoints(const volatile struct cm_settings *settings,
 				       const struct cm_identity *id)
 {
 	if (settings->port && settings->port != id->src.port && settings->port != id->dst.port)
 		return 0;
-	return !settings->has_address || cm_same_address(settings->address, id->src.address) ||
-	       cm_same_address(settings->address, id->dst.address);
+	return !settings->has_address || cm_same_address(&settings->address, &id->src.address) ||
+	       cm_same_address(&settings->address, &id->dst.address);
 }
 
 #endif

@@ -225,10 +225,10 @@ static int arg_address(struct cli *cli, void *target)
 	if (err)
 		return err;
 	settings->has_address = true;
-	if (inet_pton(AF_INET6, word, settings->address) == 1)
+	if (inet_pton(AF_INET6, word, settings->address.bytes) == 1)
 		return 0;
-	settings->address[10] = settings->address[11] = 0xff;
-	if (inet_pton(AF_INET, word, settings->address + 12) == 1)
+	settings->address.bytes[10] = settings->address.bytes[11] = 0xff;
+	if (inet_pton(AF_INET, word, settings->address.bytes + 12) == 1)
 		return 0;
 	return error_set(EINVAL, "addr '%s' is not an IPv4 or IPv6 address", word);
 }

@@ -49,9 +49,9 @@ static const char *const steps[] = {
 const char *cm_format_address(const struct cm_endpoint *endpoint, char text[INET6_ADDRSTRLEN])
 {
 	if (endpoint->family == AF_INET)
-		return inet_ntop(AF_INET, endpoint->address + 12, text, INET6_ADDRSTRLEN);
+		return inet_ntop(AF_INET, endpoint->address.bytes + 12, text, INET6_ADDRSTRLEN);
 	if (endpoint->family)
-		return inet_ntop(AF_INET6, endpoint->address, text, INET6_ADDRSTRLEN);
+		return inet_ntop(AF_INET6, endpoint->address.bytes, text, INET6_ADDRSTRLEN);
 	return NULL;
 }
 

@@ -110,3 +110,14 @@ lacks_only() {
 	holds 'of(1) | map(select(.type == "refusal") | [.cause, .reason]) == [["memlock",
 		"the memlock limit (ulimit -l) is 2.0MiB: 1.0MiB is pinned, and 1.5MiB more does not fit"]]'
 }
+
+# The verifier skips the code of a word that is not given.
+@test "each program loads with all its words at once" {
+	local words
+
+	for words in 'cq cqn 1 slower 1' "cm port 1 addr $FIRST failed" 'qp failed' mr; do
+		# shellcheck disable=SC2086 # several words
+		trace $words dev rxe1 events -- true
+		refute_regex "$stderr" refuses
+	done
+}
