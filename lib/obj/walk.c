@@ -51,7 +51,7 @@ int walk_refused(const struct walk *walk, u64 id, int err)
 		result = device_refusal(device, err, "cannot read %s %llu of %s", kind, id,
 					device->name);
 	/* With the device still there, that is how a kernel answers an unknown command. */
-	if (err == -EINVAL && is_refusal(result) && resource->since)
+	if (err == -EINVAL && is_refusal(result) && resource->since && !walk->found)
 		return error_set(EOPNOTSUPP,
 				 "this kernel cannot list %s objects (Linux %s added that)", kind,
 				 resource->since);
