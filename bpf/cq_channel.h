@@ -84,8 +84,8 @@ ON_ENTRY(user_interrupt, "ib_uverbs_comp_handler", const void *cq, __u64 queue)
  * own count decides whether this is the event that is being timed. Without, the time
  * runs from the latest interrupt.
  */
-ON_RETURN(user_read, "ib_uverbs_comp_event_read", long result, const struct file *file,
-	  const void *buffer)
+ON_SYSTEM_RETURN(user_read, "ib_uverbs_comp_event_read", long result, const struct file *file,
+		 const void *buffer)
 {
 	const struct channel_entry *entry;
 	struct channel_key key = {};

@@ -12,7 +12,6 @@
 
 #include "common.h"
 
-#define HOOK_ARGUMENTS 3
 #define HOOK_MAX_CALLS 16384
 
 /* What a program on a record returns, or else the record is lost to perf's users too. */
@@ -20,14 +19,7 @@
 
 struct hook_call {
 	__u64 result;
-	struct hook_arguments {
-		__u64 values[HOOK_ARGUMENTS];
-	} arguments;
-};
-
-struct kept_call {
 	struct hook_arguments arguments;
-	__u64 is_under_way;
 };
 
 /* NOLINTBEGIN(misc-definitions-in-headers): a program is a single file. */
@@ -41,6 +33,14 @@ struct {
 	__type(key, __u64);
 	__type(value, struct kept_call);
 } hook_calls SEC(".maps");
+
+/* The same by system_call_key(), for the functions that end with their system call. */
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, HOOK_MAX_CALLS);
+	__type(key, __u64);
+	__type(value, struct hook_arguments);
+} system_calls SEC(".maps");
 /* NOLINTEND(misc-definitions-in-headers) */
 
 #ifdef bpf_target_x86
@@ -56,12 +56,6 @@ struct {
 static __always_inline __u64 call_key(__u64 stack_pointer, __u64 hook)
 {
 	return (stack_pointer & ~0xfffULL) | hook;
-}
-
-static __always_inline void count_unpaired(void)
-{
-	if (gate_is_open)
-		__sync_fetch_and_add(&losses.unpaired, 1);
 }
 
 /* As plain numbers, which unlike the typed arguments may be used in any way. */
@@ -84,15 +78,16 @@ static __always_inline struct hook_arguments probed_arguments(const struct pt_re
 static __always_inline int keep_arguments(const struct pt_regs *registers, __u64 hook)
 {
 	const __u64 key = call_key(PT_REGS_SP(registers) + RETURN_ADDRESS_BYTES, hook);
-	const struct kept_call call = { probed_arguments(registers), true };
+	const struct kept_call call = { probed_arguments(registers),
+					gate_is_open ? CALL_TRACED : CALL_EARLY };
 	struct kept_call *kept = bpf_map_lookup_elem(&hook_calls, &key);
 
 	if (!kept) {
 		bpf_map_update_elem(&hook_calls, &key, &call, BPF_ANY);
 		return 0;
 	}
-	if (kept->is_under_way)
-		count_unpaired();
+	if (kept->state == CALL_TRACED)
+		__sync_fetch_and_add(&losses.unpaired, 1);
 	*kept = call;
 	return 0;
 }
@@ -103,12 +98,41 @@ static __always_inline bool take_call(struct hook_call *call, const struct pt_re
 	const __u64 key = call_key(PT_REGS_SP(registers), hook);
 	struct kept_call *kept = bpf_map_lookup_elem(&hook_calls, &key);
 
-	if (!kept || !kept->is_under_way) {
-		count_unpaired();
+	if (!kept || kept->state == CALL_RETURNED) {
+		if (gate_is_open)
+			__sync_fetch_and_add(&losses.unpaired, 1);
 		return false;
 	}
 	*call = (struct hook_call){ PT_REGS_RC(registers), kept->arguments };
-	kept->is_under_way = false;
+	kept->state = CALL_RETURNED;
+	return true;
+}
+
+static __always_inline __u64 system_call_key(__u64 hook)
+{
+	return hook << 32 | current_thread();
+}
+
+static __always_inline int keep_system_call(const struct pt_regs *registers, __u64 hook)
+{
+	const struct hook_arguments arguments = probed_arguments(registers);
+	const __u64 key = system_call_key(hook);
+
+	if (bpf_map_update_elem(&system_calls, &key, &arguments, BPF_ANY) && gate_is_open)
+		__sync_fetch_and_add(&losses.table_full, 1);
+	return 0;
+}
+
+/* False for all the system calls that have not passed the hook's function. */
+static __always_inline bool take_system_call(struct hook_call *call, __u64 result, __u64 hook)
+{
+	const __u64 key = system_call_key(hook);
+	const struct hook_arguments *arguments = bpf_map_lookup_elem(&system_calls, &key);
+
+	if (!arguments)
+		return false;
+	*call = (struct hook_call){ result, *arguments };
+	bpf_map_delete_elem(&system_calls, &key);
 	return true;
 }
 
@@ -130,16 +154,19 @@ static __always_inline bool take_call(struct hook_call *call, const struct pt_re
 	static __always_inline int BPF_PROG(hook, __VA_ARGS__)
 
 /* ON_RETURN(hook, "function", its result, up to three of its parameters) { ... } */
-#define ON_RETURN(hook, function, ...) NUMBERED_RETURN(__COUNTER__, hook, function, __VA_ARGS__)
-#define NUMBERED_RETURN(number, hook, function, ...)                                \
+#define ON_RETURN(hook, function, ...)                   \
+	RETURN_BY_KRETPROBE(__COUNTER__, hook, function) \
+	RETURN_BY_FEXIT(hook, function, __VA_ARGS__)
+
+/*
+ * The same for a function whose result is that of its system call. Threads sleep in
+ * those, and a kretprobe follows no more than about two calls for each CPU at once.
+ */
+#define ON_SYSTEM_RETURN(hook, function, ...) \
+	RETURN_BY_SYS_EXIT(__COUNTER__, hook, function) RETURN_BY_FEXIT(hook, function, __VA_ARGS__)
+
+#define RETURN_BY_KRETPROBE(number, hook, function)                                 \
 	static __always_inline int hook(__u64 *ctx);                                \
-	SEC("fexit/" function) int hook##__fexit(void *context)                     \
-	{                                                                           \
-		struct hook_call call = { .arguments = traced_arguments(context) }; \
-		bpf_get_func_ret(context, &call.result);                            \
-		hook((__u64 *)&call);                                               \
-		return 0;                                                           \
-	}                                                                           \
 	SEC("kprobe/" function) int hook##__kprobe(struct pt_regs *registers)       \
 	{                                                                           \
 		return keep_arguments(registers, number);                           \
@@ -149,6 +176,29 @@ static __always_inline bool take_call(struct hook_call *call, const struct pt_re
 		struct hook_call call;                                              \
 		if (take_call(&call, registers, number))                            \
 			hook((__u64 *)&call);                                       \
+		return 0;                                                           \
+	}
+
+#define RETURN_BY_SYS_EXIT(number, hook, function)                            \
+	static __always_inline int hook(__u64 *ctx);                          \
+	SEC("kprobe/" function) int hook##__kprobe(struct pt_regs *registers) \
+	{                                                                     \
+		return keep_system_call(registers, number);                   \
+	}                                                                     \
+	SEC("raw_tp/sys_exit") int hook##__sys_exit(const __u64 *arguments)   \
+	{                                                                     \
+		struct hook_call call;                                        \
+		if (take_system_call(&call, arguments[1], number))            \
+			hook((__u64 *)&call);                                 \
+		return 0;                                                     \
+	}
+
+#define RETURN_BY_FEXIT(hook, function, ...)                                        \
+	SEC("fexit/" function) int hook##__fexit(void *context)                     \
+	{                                                                           \
+		struct hook_call call = { .arguments = traced_arguments(context) }; \
+		bpf_get_func_ret(context, &call.result);                            \
+		hook((__u64 *)&call);                                               \
 		return 0;                                                           \
 	}                                                                           \
 	static __always_inline int BPF_PROG(hook, __VA_ARGS__)

@@ -39,6 +39,17 @@ static __noinline void device_read(struct traced_device *copy, const void *devic
 	bpf_probe_read_kernel_str(copy->name, sizeof(copy->name), name);
 }
 
+/* Without BTF a verb has only a node, which says nothing in another namespace, and recurs. */
+static __always_inline void device_complete(struct traced_device *copy, const void *device)
+{
+	const __u32 node = copy->node;
+
+	if (copy->name[0])
+		return;
+	device_read(copy, device);
+	copy->node = node;
+}
+
 static __always_inline void read_entry(struct tracked *tracked, const void *entry)
 {
 	tracked->task = POINTER(entry, res_task);
@@ -97,7 +108,7 @@ static __always_inline bool wants_device(const struct traced_device *device)
 		return true;
 	if (device->index != NO_NUMBER)
 		return device->index == filter.device.index;
-	if (device->node)
+	if (!device->name[0] && device->node)
 		return device->node == filter.device.node;
 	for (unsigned int i = 0; i < sizeof(device->name) / sizeof(*name); i++)
 		if (name[i] != wanted[i])

@@ -143,7 +143,8 @@ static __always_inline void count(const struct mr_call *call)
 	if (!stats)
 		return;
 	stats->owner = call->owner;
-	stats->device = call->device;
+	if (device->name[0] || !stats->device.name[0])
+		stats->device = *device;
 	stats->active_at = call->started_at;
 	if (call->error) {
 		__sync_fetch_and_add(&stats->refusals, 1);
@@ -190,7 +191,7 @@ static __noinline void verb_end(int error)
 		return;
 	call->duration_ns = time_since(call->started_at);
 	call->error = error;
-	if (gate_is_open && is_news(call)) {
+	if (gate_is_open && is_news(call) && wants_device(&call->device)) {
 		if (error && call->obstacle == MR_ELSEWHERE)
 			read_memlock(call);
 		count(call);
@@ -200,11 +201,15 @@ static __noinline void verb_end(int error)
 	bpf_map_delete_elem(&calls, &call->thread);
 }
 
-static __always_inline int pinning_has_ended(__u64 result, __u64 address, __u64 bytes)
+static __always_inline int pinning_has_ended(__u64 result, const void *device, __u64 address,
+					     __u64 bytes)
 {
-	struct mr_call *call = result >= (__u64)-MAX_ERRNO ? current_call() : NULL;
+	struct mr_call *call = current_call();
 
 	if (!call)
+		return 0;
+	device_complete(&call->device, device);
+	if (result < (__u64)-MAX_ERRNO)
 		return 0;
 	if (call->operation == MR_OTHER_VERB)
 		call->operation = MR_PIN_QUEUE;
@@ -217,19 +222,19 @@ static __always_inline int pinning_has_ended(__u64 result, __u64 address, __u64 
 /* One function by its three names: before Linux 7.3, since, and in modules with peer memory. */
 ON_RETURN(pin_end, "ib_umem_get", __u64 result, const void *device, __u64 address, __u64 bytes)
 {
-	return pinning_has_ended(result, address, bytes);
+	return pinning_has_ended(result, device, address, bytes);
 }
 
 ON_RETURN(pin_va_end, "__ib_umem_get_va", __u64 result, const void *device, __u64 address,
 	  __u64 bytes)
 {
-	return pinning_has_ended(result, address, bytes);
+	return pinning_has_ended(result, device, address, bytes);
 }
 
 ON_RETURN(pin_peer_end, "ib_umem_get_peer", __u64 result, const void *device, __u64 address,
 	  __u64 bytes)
 {
-	return pinning_has_ended(result, address, bytes);
+	return pinning_has_ended(result, device, address, bytes);
 }
 
 ON_RETURN(charge_end, "rdmacg_try_charge", int error, const void *charged, __u64 device, __u32 type)

@@ -191,6 +191,7 @@ ON_ENTRY(command_qp, "ib_modify_qp_with_udata", const void *qp)
 
 	if (call) {
 		call->qp = qp;
+		device_complete(&call->event.device, POINTER(qp, qp_device));
 		read_qp(&call->event, qp);
 	}
 	return 0;

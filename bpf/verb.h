@@ -143,13 +143,13 @@ ON_ENTRY(verb_write, "ib_uverbs_write", const struct file *file, const void *mes
 	return 0;
 }
 
-ON_RETURN(verb_ioctl_end, "ib_uverbs_ioctl", long result)
+ON_SYSTEM_RETURN(verb_ioctl_end, "ib_uverbs_ioctl", long result)
 {
 	verb_end(result);
 	return 0;
 }
 
-ON_RETURN(verb_write_end, "ib_uverbs_write", long result)
+ON_SYSTEM_RETURN(verb_write_end, "ib_uverbs_write", long result)
 {
 	verb_end(result < 0 ? result : 0);
 	return 0;

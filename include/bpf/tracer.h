@@ -38,6 +38,22 @@ struct trace_filter {
 	__u32 wants_events;	     /* for `events` or `perfetto` */
 };
 
+#define HOOK_ARGUMENTS 3
+
+struct hook_arguments {
+	__u64 values[HOOK_ARGUMENTS];
+};
+
+/* What a kprobe keeps for its return probe. */
+struct kept_call {
+	struct hook_arguments arguments;
+	enum {
+		CALL_RETURNED,
+		CALL_EARLY, /* under way, since before the gate opened */
+		CALL_TRACED,
+	} state;
+};
+
 struct losses {
 	__u64 table_full;   /* events of objects that found no room in a table */
 	__u64 ring_full;    /* events that found no room on their way to the command */

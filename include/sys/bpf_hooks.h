@@ -24,7 +24,6 @@ enum hook_kind {
 
 struct hook {
 	char name[32];
-	char target[64];   /* a function or a tracepoint */
 	char failure[192]; /* completes "because ..."; empty while it may work */
 	bool is_wanted;
 	bool is_refused; /* once, under --debug, so that the next attempt logs why */

@@ -29,6 +29,8 @@ struct btf_target {
 bool module_is_loaded(const char *module);
 
 void kernel_btf_open(struct kernel_btf *kernel);
+/* They take 10 MiB. The targets that have been found stay valid. */
+void kernel_btf_free_types(struct kernel_btf *kernel);
 void kernel_btf_close(struct kernel_btf *kernel);
 /* NULL if the module is not loaded, or has no BTF. */
 const struct btf *kernel_btf_of(const struct kernel_btf *kernel, const char *module);

@@ -101,7 +101,7 @@ static void close_object(struct probe *probe)
 }
 
 /* libbpf loads all of an object or nothing, so a program that fails means -EAGAIN. */
-static int try_to_attach(struct probe *probe, const struct kernel_btf *kernel)
+static int try_to_attach(struct probe *probe, struct kernel_btf *kernel)
 {
 	struct measures *measures = &probe->measures;
 	const int err = open_object(probe) ?: measures_choose(measures);
@@ -109,6 +109,8 @@ static int try_to_attach(struct probe *probe, const struct kernel_btf *kernel)
 	if (err)
 		return err;
 	hooks_choose(&measures->hooks, kernel);
+	/* libbpf is about to read a copy of its own. */
+	kernel_btf_free_types(kernel);
 	if (bpf_object__load(probe->object))
 		return hooks_blame(&measures->hooks) ? -EAGAIN : libbpf_failed("load");
 	return measures_attach(measures);
@@ -122,8 +124,11 @@ static int attach(struct probe *probe)
 
 	kernel_btf_open(&kernel);
 	layout_find(&probe->measures.findings, &kernel, probe->config.layout_parts);
-	while ((err = try_to_attach(probe, &kernel)) == -EAGAIN)
+	while ((err = try_to_attach(probe, &kernel)) == -EAGAIN) {
 		close_object(probe);
+		kernel_btf_close(&kernel);
+		kernel_btf_open(&kernel);
+	}
 	kernel_btf_close(&kernel);
 	return err;
 }
@@ -218,10 +223,30 @@ int probe_read_events(struct probe *probe)
 	return count < 0 && count != BUDGET_SPENT ? count : 0;
 }
 
+/* A kprobe notices a missed return at the thread's next call, which may never come. */
+static u64 count_unreturned(const struct probe *probe)
+{
+	const struct bpf_map *calls = probe_map(probe, "hook_calls");
+	const u64 *previous = NULL;
+	u64 key, count = 0;
+
+	/* A walk starts anew when its key is pushed out, so it needs a bound. */
+	for (u32 left = bpf_map__max_entries(calls);
+	     left && !bpf_map__get_next_key(calls, previous, &key, sizeof(key)); left--) {
+		struct kept_call call;
+
+		count += !bpf_map__lookup_elem(calls, &key, sizeof(key), &call, sizeof(call), 0) &&
+			 call.state == CALL_TRACED;
+		previous = &key;
+	}
+	return count;
+}
+
 int probe_losses(const struct probe *probe, struct losses *losses, u64 *skipped)
 {
 	if (bpf_map__lookup_elem(probe_map(probe, LOSSES_SECTION), &only_entry, sizeof(only_entry),
 				 losses, sizeof(*losses), 0))
 		return libbpf_failed("query");
+	losses->unpaired += count_unreturned(probe);
 	return hooks_count_skipped(&probe->measures.hooks, skipped) ? libbpf_failed("query") : 0;
 }

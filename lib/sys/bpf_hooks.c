@@ -63,6 +63,12 @@ static struct hook *hook_of(const struct hooks *hooks, const struct bpf_program 
 	return hooks_find(hooks, name, hook_name_length(name));
 }
 
+/* A function or a tracepoint. */
+static const char *target_of(const struct bpf_program *program)
+{
+	return strrchr(bpf_program__section_name(program), '/') + 1;
+}
+
 static int prepare_load(struct bpf_program *program, struct bpf_prog_load_opts *options,
 			long cookie)
 {
@@ -115,8 +121,6 @@ int hooks_adopt(struct hooks *hooks, const struct bpf_object *object)
 		if (!hook)
 			return -ENOMEM;
 		snprintf(hook->name, sizeof(hook->name), "%.*s", (int)hook_name_length(name), name);
-		snprintf(hook->target, sizeof(hook->target), "%s",
-			 strrchr(bpf_program__section_name(program), '/') + 1);
 		hook->programs[kind_of(program)] = program;
 		hook->is_wanted = false;
 	}
@@ -126,16 +130,15 @@ int hooks_adopt(struct hooks *hooks, const struct bpf_object *object)
 static bool can_use_btf(const struct hooks *hooks, struct hook *hook,
 			const struct kernel_btf *kernel)
 {
-	const char *obstacle;
+	const char *function, *obstacle;
 
 	if (!hook->programs[HOOK_KPROBE])
 		return false;
-	obstacle = hooks->needs_kprobes ?
-			   "fentry has failed" :
-			   kernel_btf_find_function(kernel, hook->target, &hook->btf);
+	function = target_of(hook->programs[HOOK_KPROBE]);
+	obstacle = hooks->needs_kprobes ? "fentry has failed" :
+					  kernel_btf_find_function(kernel, function, &hook->btf);
 	if (obstacle)
-		debug("hook %s: takes a kprobe on %s, because %s", hook->name, hook->target,
-		      obstacle);
+		debug("hook %s: takes a kprobe on %s, because %s", hook->name, function, obstacle);
 	return !obstacle;
 }
 
@@ -180,7 +183,8 @@ bool hooks_blame(struct hooks *hooks)
 		turn_to_kprobes(hooks, hook, "load");
 	} else {
 		snprintf(hook->failure, sizeof(hook->failure),
-			 "this kernel refuses the program for %s; --debug says why", hook->target);
+			 "this kernel refuses the program for %s; --debug says why",
+			 target_of(hook->programs[HOOK_KPROBE] ?: hooks->loading));
 		debug("hook %s: cannot load; starting again without it", hook->name);
 	}
 	return true;
@@ -202,29 +206,30 @@ static struct bpf_link *attach(const struct hook *hook, enum hook_kind kind)
 
 	switch (kind) {
 	case HOOK_RAW_TRACEPOINT:
-		return bpf_program__attach_raw_tracepoint(program, hook->target);
+		return bpf_program__attach_raw_tracepoint(program, target_of(program));
 	case HOOK_RECORD:
-		return attach_to_record(program, hook->target);
+		return attach_to_record(program, target_of(program));
 	case HOOK_FENTRY:
 	case HOOK_FEXIT:
 		return bpf_program__attach_trace(program);
 	default:
-		return bpf_program__attach_kprobe(program, kind == HOOK_KRETPROBE, hook->target);
+		return bpf_program__attach_kprobe(program, kind == HOOK_KRETPROBE,
+						  target_of(program));
 	}
 }
 
-static void note_failure(struct hook *hook, int code)
+static void note_failure(struct hook *hook, const char *target, int code)
 {
 	const size_t size = sizeof(hook->failure);
 
 	if (code == ENOENT)
-		snprintf(hook->failure, size, "this kernel lacks %s", hook->target);
+		snprintf(hook->failure, size, "this kernel lacks %s", target);
 	else if (code == EACCES)
 		snprintf(hook->failure, size,
 			 "a hook on %s needs root, or kernel.perf_event_paranoid at 2 or less",
-			 hook->target);
+			 target);
 	else
-		snprintf(hook->failure, size, "this kernel cannot hook %s (%s)", hook->target,
+		snprintf(hook->failure, size, "this kernel cannot hook %s (%s)", target,
 			 strerror(code));
 	debug("hook %s: %s", hook->name, hook->failure);
 }
@@ -244,7 +249,7 @@ int hook_attach(struct hooks *hooks, struct hook *hook)
 			turn_to_kprobes(hooks, hook, "attach");
 			return -EAGAIN;
 		} else {
-			note_failure(hook, errno);
+			note_failure(hook, target_of(program), errno);
 			hook_drop(hook);
 		}
 	}

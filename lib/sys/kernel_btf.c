@@ -84,18 +84,23 @@ void kernel_btf_open(struct kernel_btf *kernel)
 	}
 }
 
-void kernel_btf_close(struct kernel_btf *kernel)
+void kernel_btf_free_types(struct kernel_btf *kernel)
 {
 	for (size_t i = 0; i < KERNEL_BTF_MODULES; i++) {
-		const struct module_btf *module = &kernel->modules[i];
-
-		if (module->btf != kernel->vmlinux)
-			btf__free(module->btf);
-		if (module->fd > 0)
-			close(module->fd);
+		if (kernel->modules[i].btf != kernel->vmlinux)
+			btf__free(kernel->modules[i].btf);
+		kernel->modules[i].btf = NULL;
 	}
 	btf__free(kernel->vmlinux);
-	*kernel = (struct kernel_btf){};
+	kernel->vmlinux = NULL;
+}
+
+void kernel_btf_close(struct kernel_btf *kernel)
+{
+	kernel_btf_free_types(kernel);
+	for (size_t i = 0; i < KERNEL_BTF_MODULES; i++)
+		if (kernel->modules[i].fd > 0)
+			close(kernel->modules[i].fd);
 }
 
 const struct btf *kernel_btf_of(const struct kernel_btf *kernel, const char *module)

@@ -79,4 +79,6 @@ void qp_look_up_path(struct trace *trace, struct qp_event *event)
 		path->dlid = 0;
 	if (path->is_global)
 		look_up_gid(session, device, event);
+	else
+		path->is_looked_up = true;
 }

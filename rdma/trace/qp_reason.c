@@ -110,7 +110,12 @@ static void put_failure(struct writer *writer, const struct qp_event *event, boo
 	if ((event->has_reached_core || !sees_core) && (event->mask & QP_PATH) &&
 	    put_path_trouble(writer, event))
 		return;
-	if (event->error != -EINVAL || !(sees_core || event->has_reached_core))
+	if (event->has_reached_core && (event->mask & QP_PATH) && !event->qp.path.is_looked_up)
+		put_format(writer,
+			   "%s; the path may be wrong, but the port's GIDs cannot be seen from "
+			   "this network namespace",
+			   strerror(-event->error));
+	else if (event->error != -EINVAL || !(sees_core || event->has_reached_core))
 		put_string(writer, strerror(-event->error));
 	else if (event->has_reached_core)
 		put_format(writer,
@@ -121,7 +126,7 @@ static void put_failure(struct writer *writer, const struct qp_event *event, boo
 		put_format(writer,
 			   "port %u does not exist or is not the QP's, or the QP or the "
 			   "state is unknown",
-			   event->qp.path.port);
+			   event->mask & QP_PATH ? event->qp.path.port : event->qp.port);
 	else
 		put_string(writer, "the QP or the state is unknown");
 }

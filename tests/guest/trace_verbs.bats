@@ -77,7 +77,8 @@ holds() {
 	holds 'each("paths"; (only("failure") | map(.reason) |
 			.[0] == "wrong GID index: entry 0 is a link-local IPv6 address, but the peer has an IPv4 one" and
 			.[1] == "wrong GID index: entry 7 is empty" and
-			(.[2] | test("^port 9 does not exist")) and (.[3] | test("^the transition is not allowed"))) and
+			(.[2] | test("^port 9 does not exist")) and (.[3] | test("^the transition is not allowed")) and
+			(.[4] | test("^port 8 does not exist"))) and
 		(last | .rnr_timer_ms == 655.36 and if .seen.takes_large_mtu then
 			.warning | test("path MTU of 4096 does not fit .* 1500") else .type == "failure" end))'
 	holds 'each("overrun"; any(.event == "CQ_ERR" and .cqn >= 0 and (.reason | test("overrun")))) and

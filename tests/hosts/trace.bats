@@ -16,6 +16,11 @@ traffic() {
 	[[ $GUEST_SERIES == vendor ]] || nvme_read "$1" $((10 * $2))
 }
 
+# crowd_waits PID: all of that scene's threads have registered, and sleep in read().
+crowd_waits() {
+	[[ $(grep -l '^0 ' "/proc/$1"/task/*/syscall | wc -l) == 48 ]]
+}
+
 setup_file() {
 	add_device rxe rxe0 d0 $FIRST/24
 	add_device rxe rxe1 d1 $SECOND/24
@@ -97,7 +102,8 @@ lacks_only() {
 			["rxe1", "::ffff:198.51.100.1", "::ffff:198.51.100.1", "d1", "RoCE v2", 1024, 16.777, null])'
 	holds 'of(1) | (map(select(.type == "failure").reason) |
 			.[0] == "wrong GID index: entry 0 is a link-local IPv6 address, but the peer has an IPv4 one" and
-			.[1] == "wrong GID index: entry 7 is empty" and (.[2] | test("^port 9 does not exist"))) and
+			.[1] == "wrong GID index: entry 7 is empty" and (.[2] | test("^port 9 does not exist")) and
+			(.[4] | test("^port 8 does not exist"))) and
 		(last | .warning == "a path MTU of 4096 does not fit into the MTU of d1, 1500")'
 	holds 'of(2) | any(.event == "CQ_ERR" and .ifname == "rxe1" and .cqn > 0)'
 }
@@ -109,6 +115,31 @@ lacks_only() {
 		[["rxe1", "verbs_faults", 11, 33 * 1048576 + 9 * 4096]]'
 	holds 'of(1) | map(select(.type == "refusal") | [.cause, .reason]) == [["memlock",
 		"the memlock limit (ulimit -l) is 2.0MiB: 1.0MiB is pinned, and 1.5MiB more does not fit"]]'
+}
+
+@test "more threads at once than a kretprobe can follow cost no registration and no wake-up" {
+	local crowd=(verbs_faults rxe1 crowd 'exec bash meanwhile $PPID')
+
+	# This one would preempt the hooks themselves, and then skip them.
+	[[ $GUEST_SERIES != newest ]] || crowd=(chrt --fifo 1 "${crowd[@]}")
+	echo "$(declare -f await crowd_waits)"'; await crowd_waits $1 && slow_reader rxe0 1 0' >meanwhile
+	trace_exactly mr -- "${crowd[@]}"
+	holds 'map(select(.comm == "verbs_faults") | [.registrations, .bytes]) == [[49, 193 * 1048576]]'
+	trace_exactly cq -- "${crowd[@]}"
+	holds 'map([.comm, .wake_ns.count]) == [["slow_reader", 1]]'
+}
+
+@test "without BTF, a device that cannot be recognised is unknown, and a warning says so" {
+	# As if its class had another name. That is compared in halves of an instruction.
+	LC_ALL=C sed 's/infi\(\x00\{4\}niba\)/else\1/g' "$BUILD/rdma" >rdma
+	chmod +x rdma
+	PATH=.:$PATH trace cq -- bash -ec "traffic $FIRST 1"
+	if [[ -e /sys/kernel/btf/ib_core ]]; then
+		holds 'map(.ifname) | unique == ["rxe0"]'
+	else
+		holds 'length > 0 and all(.completions > 0 and (has("ifname") or has("ifindex") | not))'
+		assert_regex "$stderr" 'the device, number or owner of some objects is not known'
+	fi
 }
 
 # The verifier skips the code of a word that is not given.

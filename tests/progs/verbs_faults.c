@@ -4,6 +4,7 @@
  * the kernel objects. Prints a line of JSON with its pid and what it knows.
  */
 #include <errno.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,6 +15,7 @@
 
 #define MIB (1UL << 20)
 #define NOBODY 65534
+#define CROWD 48
 #define EMPTY_GID_INDEX 7
 #define PATH_MASK                                                                       \
 	(IBV_QP_STATE | IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN | \
@@ -45,6 +47,30 @@ static void memlock(void)
 {
 	EXPECT(!setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ 2 * MIB, 2 * MIB }) && !setuid(NOBODY));
 	EXPECT(!reg(map_anonymous(3 * MIB / 2), 3 * MIB / 2) && errno == ENOMEM);
+}
+
+static void *join_crowd(void *barrier)
+{
+	struct ibv_comp_channel *channel = ibv_create_comp_channel(a.context);
+	void *start = map_anonymous(4 * MIB), *context;
+	struct ibv_cq *cq;
+
+	pthread_barrier_wait(barrier);
+	EXPECT(channel && reg(start, 4 * MIB));
+	ibv_get_cq_event(channel, &cq, &context);
+	return NULL;
+}
+
+/* Many threads register at once, and then wait for events while the argument is run. */
+static void crowd(void)
+{
+	static pthread_barrier_t barrier;
+	pthread_t thread;
+
+	pthread_barrier_init(&barrier, NULL, CROWD);
+	for (int i = 0; i < CROWD; i++)
+		EXPECT(!pthread_create(&thread, NULL, join_crowd, &barrier));
+	EXPECT(!system(argument)); /* NOLINT(cert-env33-c) */
 }
 
 /* Within the cgroup whose cgroup.procs is the argument. */
@@ -84,6 +110,8 @@ static void paths(void)
 	EXPECT(ibv_modify_qp(a.qp, &attr, PATH_MASK));
 	attr.qp_state = IBV_QPS_RTS;
 	EXPECT(ibv_modify_qp(a.qp, &attr, IBV_QP_STATE));
+	attr = (struct ibv_qp_attr){ .port_num = 8 };
+	EXPECT(ibv_modify_qp(a.qp, &attr, IBV_QP_PORT));
 	attr = path_to_self();
 	attr.path_mtu = IBV_MTU_4096;
 	printf(",\"takes_large_mtu\":%s", ibv_modify_qp(a.qp, &attr, PATH_MASK) ? "false" : "true");
@@ -147,7 +175,7 @@ int main(int argc, char **argv)
 	} scenes[] = {
 		{ "sizes", sizes },	{ "memlock", memlock },	     { "cgroup", cgroup },
 		{ "paths", paths },	{ "connect", connect_pair }, { "overrun", overrun },
-		{ "rkey", wrong_rkey },
+		{ "rkey", wrong_rkey }, { "crowd", crowd },
 	};
 
 	for (size_t i = 0; argc > 2 && i < ARRAY_SIZE(scenes); i++) {
