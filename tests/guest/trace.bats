@@ -90,7 +90,8 @@ has_no_programs() {
 		"${as_tracer[@]: -3}" qp -- "${as_tracer[@]: -3}" mr -- /bin/sh -ec "cd /dev/shm; exec >/dev/null
 		./slow_reader sim0 1 0; ./cm_peer connect $ADDRESS 7002 1 60000" 9<"$BUILD/rdma"
 	sysctl -q kernel.perf_event_paranoid=3
-	refute_regex "$stderr" 'not traced'
+	# Root would lack that hook too.
+	refute_regex "$(grep -v 'lacks __ib_qp_event_handler$' <<<"$stderr")" 'not traced'
 	grep '^{' <<<"$output"$'\n'"$stderr" | jq -es 'map(select(.ifname == "sim0" and .pid)) |
 		any(.wake_ns.count == 1) and any(.outcome == "rejected") and any(.state == "RTS") and
 		any(.registrations > 0)'
