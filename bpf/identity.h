@@ -79,11 +79,24 @@ static __always_inline __u32 pid_of(const struct task_struct *task)
 	return task ? BPF_CORE_READ(task, tgid) : 0;
 }
 
+/*
+ * The name of @task's process. An object keeps its thread's struct after the thread has
+ * ended, but not the leader's, so go by a living thread. Without one, take the thread's own.
+ */
+static __always_inline const char *process_name(const struct task_struct *task)
+{
+	const struct signal_struct *process = BPF_CORE_READ(task, signal);
+
+	if (BPF_CORE_READ(process, live.counter))
+		task = BPF_CORE_READ(process, curr_target);
+	return BPF_CORE_READ(task, sighand) ? BPF_CORE_READ(task, group_leader)->comm : task->comm;
+}
+
 /* Hooks mostly run in interrupts and workers, where the current task is a stranger. */
 static __always_inline void owner_read(struct traced_owner *owner, const struct tracked *tracked)
 {
 	const struct task_struct *task = tracked->task;
-	const char *name = task ? BPF_CORE_READ(task, group_leader)->comm : tracked->module;
+	const char *name = task ? process_name(task) : tracked->module;
 
 	owner->pid = pid_of(task);
 	bpf_probe_read_kernel_str(owner->comm, sizeof(owner->comm), name);

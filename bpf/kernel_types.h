@@ -7,6 +7,7 @@
 #ifndef KERNEL_TYPES_H
 #define KERNEL_TYPES_H
 
+#include <asm/resource.h>
 #include <linux/types.h>
 
 #define __relocated __attribute__((preserve_access_index))
@@ -21,8 +22,23 @@ struct task_struct {
 	char comm[16];
 	struct mm_struct *mm;
 	struct signal_struct *signal;
+	struct sighand_struct *sighand;
 	const struct cred *cred;
 	struct css_set *cgroups;
+} __relocated;
+
+struct rlimit {
+	unsigned long rlim_cur;
+} __relocated;
+
+typedef struct {
+	int counter;
+} __relocated atomic_t;
+
+struct signal_struct {
+	atomic_t live;
+	struct task_struct *curr_target;
+	struct rlimit rlim[RLIM_NLIMITS];
 } __relocated;
 
 struct inode {

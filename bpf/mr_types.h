@@ -3,8 +3,6 @@
 #ifndef MR_TYPES_H
 #define MR_TYPES_H
 
-#include <asm/resource.h>
-
 #include "kernel_types.h"
 
 #define RDMACG_RESOURCE_HCA_HANDLE 0
@@ -19,14 +17,6 @@ typedef struct {
 
 struct mm_struct {
 	atomic64_t pinned_vm;
-} __relocated;
-
-struct rlimit {
-	unsigned long rlim_cur;
-} __relocated;
-
-struct signal_struct {
-	struct rlimit rlim[RLIM_NLIMITS];
 } __relocated;
 
 struct user_namespace {

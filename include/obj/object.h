@@ -57,7 +57,6 @@ static inline u32 object_creator(const struct object *object)
 /* The schemas' own getter: the number or string in @field->attr. */
 field_getter object_get;
 field_getter object_get_ifindex, object_get_ifname;
-field_getter object_get_comm, object_get_tgid, object_get_uid, object_get_cgroup;
 /* The nests in @field->attr. */
 field_getter object_get_qps, object_get_counters, object_get_summary, object_get_driver_fields;
 
@@ -80,16 +79,6 @@ extern const struct names qp_type_names, qp_state_names, poll_context_names;
 	{ "port", KIND_UINT, RDMA_NLDEV_ATTR_PORT_INDEX, .before = "", .absent = "-", \
 	  .help = "port number" }
 #define HEAD_LINK IFINDEX_FIELD(.flags = FIELD_JSON_ONLY), HEAD_PORT
-
-#define OWNER_FIELDS \
-	{ "pid", KIND_UINT, RDMA_NLDEV_ATTR_RES_PID, .alias = object_get_tgid, \
-	  .help = "thread that made it; as a filter, also its process" }, \
-	{ "comm", KIND_OWNER, .get = object_get_comm, .help = "that thread's name, or a module" }, \
-	{ "tgid", KIND_UINT, 0, FIELD_ON_REQUEST, .get = object_get_tgid, \
-	  .help = "that thread's process" }, \
-	{ "uid", KIND_UINT, 0, FIELD_ON_REQUEST, .get = object_get_uid, .help = "its user" }, \
-	{ "cgroup", KIND_TEXT, 0, FIELD_ON_REQUEST | FIELD_PATH, .get = object_get_cgroup, \
-	  .help = "its cgroup; as a filter, also those below" }
 
 #define CAPS_FIELD(bit_names) \
 	{ "caps", KIND_FLAGS, RDMA_NLDEV_ATTR_CAP_FLAGS, FIELD_DETAIL, \

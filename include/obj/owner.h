@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Who owns an object. The kernel names the thread that made it, while that
- * lives. Failing that we go by its PD and its context, and last by who has the
- * device open. Those take listings, which are made only when first needed.
+ * Who owns an object, for every command. The kernel names the thread that made it,
+ * while that lives. Failing that we go by its QPs, its PD and its context, and last by
+ * who has the device open. Those take listings, which are made only when first needed.
  */
 #ifndef OBJ_OWNER_H
 #define OBJ_OWNER_H
@@ -17,27 +17,38 @@ enum owner_kind {
 
 struct owner {
 	enum owner_kind kind;
-	bool is_inferred;
-	u32 pid;	    /* the process, not the thread */
-	const char *module; /* lasts as long as the object's record */
+	u32 thread;	    /* that made the object; 0 if the process is inferred */
+	u32 pid;	    /* the process that holds it, which decides user, cgroup and job */
+	const char *module; /* that uses it; lasts as long as the object's record */
 };
 
-/* For one device. Set @session and @device, and zero the rest. */
-struct owners {
-	struct session *session;
-	const struct device *device;
-
-	bool has_contexts, has_consumers;
-	bool contexts_are_unlisted; /* so only those with a PD or CQ are known */
-	struct map contexts;	    /* struct context, by ctxn */
-	struct map pds;		    /* struct parent, by pdn */
-	struct map consumers;	    /* module names, by lqpn */
-};
-
-int owners_find(struct owners *owners, const struct object *object, struct owner *owner);
-void owners_free(struct owners *owners);
+int owner_find(const struct object *object, struct owner *owner);
+/* Drop what has been learnt of objects and threads, since their ids get reused. */
+void owners_forget(struct session *session);
 
 /* The process of the thread @id, which the user gave; fails if there is none. */
 int process_find(struct session *session, u64 id, u32 *pid);
+
+/* owner_fields.c */
+field_getter object_get_comm, object_get_other_comm, object_get_owner, object_get_tgid,
+	object_get_uid, object_get_cgroup, object_get_job, object_get_job_id, object_get_rank;
+
+/* clang-format off */
+#define OWNER_FIELDS \
+	{ "pid", KIND_UINT, RDMA_NLDEV_ATTR_RES_PID, .alias = object_get_tgid, \
+	  .help = "thread that made it; as a filter, also its process" }, \
+	{ "comm", KIND_OWNER, .get = object_get_comm, .alias = object_get_other_comm, \
+	  .help = "that thread's name, or a module" }, \
+	{ "owner", KIND_OWNER, 0, FIELD_ON_REQUEST, .get = object_get_owner, \
+	  .help = "name of the process that holds it, or the module that uses it" }, \
+	{ "tgid", KIND_UINT, 0, FIELD_ON_REQUEST, .get = object_get_tgid, .help = "that process" }, \
+	{ "uid", KIND_UINT, 0, FIELD_ON_REQUEST, .get = object_get_uid, .help = "its user" }, \
+	{ "cgroup", KIND_TEXT, 0, FIELD_ON_REQUEST | FIELD_CGROUP, .get = object_get_cgroup, \
+	  .help = "its cgroup; as a filter, also those below" }, \
+	{ "job", KIND_TEXT, 0, FIELD_ON_REQUEST, .get = object_get_job, .alias = object_get_job_id, \
+	  .help = "its Slurm job, pod or container; as a filter, also the bare id" }, \
+	{ "rank", KIND_UINT, 0, FIELD_ON_REQUEST, .get = object_get_rank, \
+	  .help = "its rank, by its environment" }
+/* clang-format on */
 
 #endif

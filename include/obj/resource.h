@@ -23,6 +23,8 @@ struct resource {
 extern const struct resource resource_qp, resource_cm_id, resource_cq, resource_mr, resource_pd,
 	resource_ctx, resource_srq, resource_qp_counter, resource_mr_counters;
 
+/* The QPs that are bound to an object of resource_qp_counter, as ranges. */
+struct value counter_set_qps(const struct object *set);
 /* What a record of resource_qp_counter says was sent and received; VALUE_UNKNOWN if it does not. */
 void counter_set_bytes(const struct record *set, u64 *tx_bytes, u64 *rx_bytes);
 

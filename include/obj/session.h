@@ -33,6 +33,7 @@ struct session {
 	bool has_devices;
 	char root[sizeof("/proc/4294967295/root")]; /* above /sys and /dev; empty for our own */
 	struct tasks tasks;
+	struct owners *owners; /* what owner.c has learnt of one device, or NULL */
 	struct scratch *scratch;
 };
 

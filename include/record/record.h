@@ -71,7 +71,7 @@ enum field_flag {
 	FIELD_JSON_ONLY = BIT(4),
 	FIELD_TEXT_ONLY = BIT(5),
 	FIELD_WRAP = BIT(6),	/* pairs: start a new line after 80 columns of numbers */
-	FIELD_PATH = BIT(7),	/* a filter also matches what lies below the path */
+	FIELD_CGROUP = BIT(7),	/* a filter takes any spelling, and also matches those below */
 	FIELD_PRECISE = BIT(8), /* a real: more than one decimal in text */
 };
 

@@ -4,10 +4,12 @@
 #define SYS_TASK_H
 
 #include "base/map.h"
+#include "sys/job.h"
 
 /* Zeroed, it is empty. Ids get reused, so clear it between listings. */
 struct tasks {
 	struct map by_tid;
+	bool lacks_ranks; /* a warning has said so */
 	enum {
 		PROC_UNCHECKED,
 		PROC_OURS,
@@ -21,6 +23,9 @@ bool task_tgid(struct tasks *tasks, u32 tid, u64 *tgid);
 bool task_uid(struct tasks *tasks, u32 tid, u64 *uid);
 /* Its path in the rdma controller's hierarchy, or else in the unified one. */
 const char *task_cgroup(struct tasks *tasks, u32 tid);
+const struct job *task_job(struct tasks *tasks, u32 tid);
+/* Also false if it has none. The first that cannot be read gets a warning. */
+bool task_rank(struct tasks *tasks, u32 tid, u64 *rank);
 
 /* Does /proc use our pid namespace? If not, our ids name other processes there. */
 bool proc_is_ours(struct tasks *tasks);

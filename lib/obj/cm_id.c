@@ -4,7 +4,7 @@
 #include <sys/socket.h>
 
 #include "obj/device.h"
-#include "obj/resource.h"
+#include "obj/owner.h"
 
 #define ATTR(name) RDMA_NLDEV_ATTR_RES_##name
 

@@ -47,10 +47,9 @@ static int survey_counter(struct sink *sink, const struct record *record)
 	const struct object *object = record->data;
 	const u64 cntn = object_number_or(object, RDMA_NLDEV_ATTR_STAT_COUNTER_ID, 0);
 	const u64 port = object_number_or(object, RDMA_NLDEV_ATTR_PORT_INDEX, binding->port);
-	struct value qps;
+	const struct value qps = counter_set_qps(object);
 
 	survey->counter_count++;
-	record_get(record, schema_find(record->schema, "lqpn"), &qps);
 	for (size_t i = 0; i < qps.count && port == binding->port; i++)
 		if (binding->lqpn >= qps.ranges[i].first && binding->lqpn <= qps.ranges[i].last)
 			survey->bound_to = cntn;

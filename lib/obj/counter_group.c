@@ -9,7 +9,6 @@
 
 struct qp_search {
 	struct sink sink;
-	struct owners owners;
 	u32 pid;
 	struct ranges *qps;
 };
@@ -51,7 +50,7 @@ static int take_qp(struct sink *sink, const struct record *record)
 	struct qp_search *search = container_of(sink, struct qp_search, sink);
 	struct owner owner;
 	struct range *range;
-	const int err = owners_find(&search->owners, record->data, &owner);
+	const int err = owner_find(record->data, &owner);
 
 	if (err || owner.pid != search->pid)
 		return err;
@@ -66,10 +65,9 @@ static int take_qp(struct sink *sink, const struct record *record)
 int process_qps(struct session *session, const struct scope *port, u32 pid, struct ranges *qps)
 {
 	const struct listing listing = { &resource_qp, *port };
-	struct qp_search search = { { take_qp }, { session, port->device }, pid, qps };
+	struct qp_search search = { { take_qp }, pid, qps };
 	const int err = resource_list(session, &listing, &search.sink);
 
-	owners_free(&search.owners);
 	if (!err && !qps->count)
 		return error_set(ENOENT, "process %u has no QP on %s/%u", pid, port->device->name,
 				 port->port);

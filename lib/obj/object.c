@@ -56,39 +56,3 @@ bool object_get_ifname(const struct field *field, const void *data, struct value
 	value->text = ((const struct object *)data)->device->name;
 	return true;
 }
-
-bool object_get_comm(const struct field *field, const void *data, struct value *value)
-{
-	const struct object *object = data;
-	const u32 tid = object_creator(object);
-
-	value->num = !tid;
-	value->text = tid ? task_comm(&object->session->tasks, tid) :
-			    attr_string(object_attr(object, RDMA_NLDEV_ATTR_RES_KERN_NAME));
-	return value->text;
-}
-
-bool object_get_tgid(const struct field *field, const void *data, struct value *value)
-{
-	const struct object *object = data;
-	const u32 tid = object_creator(object);
-
-	return tid && task_tgid(&object->session->tasks, tid, &value->num);
-}
-
-bool object_get_uid(const struct field *field, const void *data, struct value *value)
-{
-	const struct object *object = data;
-	const u32 tid = object_creator(object);
-
-	return tid && task_uid(&object->session->tasks, tid, &value->num);
-}
-
-bool object_get_cgroup(const struct field *field, const void *data, struct value *value)
-{
-	const struct object *object = data;
-	const u32 tid = object_creator(object);
-
-	value->text = tid ? task_cgroup(&object->session->tasks, tid) : NULL;
-	return value->text;
-}

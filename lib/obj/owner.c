@@ -19,6 +19,18 @@ struct parent {
 	u64 ctxn;
 };
 
+struct owners {
+	struct session *session;
+	const struct device *device;
+
+	bool has_contexts, has_consumers, has_qps;
+	bool contexts_are_unlisted; /* so only those with a PD or CQ are known */
+	struct map contexts;	    /* struct context, by ctxn */
+	struct map pds;		    /* struct parent, by pdn */
+	struct map consumers;	    /* module names, by lqpn */
+	struct map qps;		    /* the pids of their processes, by lqpn */
+};
+
 struct collector {
 	struct sink sink;
 	struct owners *owners;
@@ -175,8 +187,6 @@ static int find_consumer(struct owners *owners, const struct object *object, str
 	const u64 lqpn = object_number(object, RDMA_NLDEV_ATTR_RES_LQPN);
 	int err = 0;
 
-	if (lqpn == VALUE_UNKNOWN || strcmp(owner->module, CONNECTION_MANAGER) != 0)
-		return 0;
 	if (!owners->has_consumers)
 		err = collect(owners, &resource_cm_id, take_consumer);
 	owners->has_consumers = true;
@@ -184,61 +194,128 @@ static int find_consumer(struct owners *owners, const struct object *object, str
 	return err;
 }
 
-/* A cm_id has neither PD nor context, but may have a QP. Returns 0 if not. */
-static u32 infer_from_qp(struct owners *owners, const struct object *cm_id, u64 *pdn)
+/* Returns 0 if neither its PD nor its context leads to a process. */
+static u32 process_by_parents(const struct owners *owners, const struct object *object)
 {
-	const u64 port = object_number(cm_id, RDMA_NLDEV_ATTR_PORT_INDEX);
-	const u64 lqpn = object_number(cm_id, RDMA_NLDEV_ATTR_RES_LQPN);
-	struct request request;
-	struct object qp;
-
-	if (port == VALUE_UNKNOWN || lqpn == VALUE_UNKNOWN)
-		return 0;
-	resource_request(&request, &resource_qp, owners->device, port);
-	request_put_u32(&request, RDMA_NLDEV_ATTR_RES_LQPN, lqpn);
-	if (object_fetch(&qp, owners->session, owners->device, &request))
-		return 0;
-	*pdn = object_number(&qp, RDMA_NLDEV_ATTR_RES_PDN);
-	return creating_process(&qp);
-}
-
-static u32 infer(struct owners *owners, const struct object *object)
-{
-	const bool is_cm_id = object_attr(object, RDMA_NLDEV_ATTR_RES_CM_IDN);
-	u64 pdn = object_number(object, RDMA_NLDEV_ATTR_RES_PDN);
-	const u32 pid = is_cm_id ? infer_from_qp(owners, object, &pdn) : 0;
-	const struct parent *pd = map_get(&owners->pds, pdn);
+	const struct parent *pd = map_get(&owners->pds,
+					  object_number(object, RDMA_NLDEV_ATTR_RES_PDN));
 	const struct context *context;
 
-	if (pid || (pd && pd->pid))
-		return pid ?: pd->pid;
+	if (pd && pd->pid)
+		return pd->pid;
 	context = map_get(&owners->contexts,
 			  pd ? pd->ctxn : object_number(object, RDMA_NLDEV_ATTR_RES_CTXN));
 	return context ? context->pid : 0;
 }
 
-int owners_find(struct owners *owners, const struct object *object, struct owner *owner)
+static int take_qp(struct sink *sink, const struct record *record)
 {
-	int err;
+	struct owners *owners = container_of(sink, struct collector, sink)->owners;
+	struct owner owner;
+	const int err = owner_find(record->data, &owner);
 
-	*owner = (struct owner){ .kind = OWNER_PROCESS, .pid = creating_process(object) };
-	if (owner->pid)
+	if (err || !owner.pid)
+		return err;
+	return add_copy(&owners->qps, object_number(record->data, RDMA_NLDEV_ATTR_RES_LQPN),
+			&owner.pid, sizeof(owner.pid));
+}
+
+static int load_qps(struct owners *owners)
+{
+	if (owners->has_qps)
 		return 0;
-	owner->module = attr_string(object_attr(object, RDMA_NLDEV_ATTR_RES_KERN_NAME));
-	if (owner->module) {
-		owner->kind = OWNER_KERNEL;
-		return find_consumer(owners, object, owner);
+	owners->has_qps = true;
+	return collect(owners, &resource_qp, take_qp);
+}
+
+static u32 process_of_qp(const struct owners *owners, u64 lqpn)
+{
+	const u32 *pid = map_get(&owners->qps, lqpn);
+
+	return pid ? *pid : 0;
+}
+
+/* Returns 0 unless one process has all of its QPs. */
+static u32 process_of_set(const struct owners *owners, const struct object *set)
+{
+	const struct value qps = counter_set_qps(set);
+	const u32 pid = qps.count ? process_of_qp(owners, qps.ranges[0].first) : 0;
+
+	for (size_t i = 0; i < qps.count; i++)
+		for (u64 lqpn = qps.ranges[i].first; lqpn <= qps.ranges[i].last; lqpn++)
+			if (process_of_qp(owners, lqpn) != pid)
+				return 0;
+	return pid;
+}
+
+/* Counter sets and cm_ids have neither PD nor context, but may have QPs. */
+static int find_process(struct owners *owners, const struct object *object, struct owner *owner)
+{
+	const u64 lqpn = object_number(object, RDMA_NLDEV_ATTR_RES_LQPN);
+	int err = 0;
+
+	if (object_attr(object, RDMA_NLDEV_ATTR_STAT_COUNTER_ID)) {
+		err = load_qps(owners);
+		owner->pid = process_of_set(owners, object);
+	} else if (!object_attr(object, RDMA_NLDEV_ATTR_RES_CM_IDN)) {
+		err = load_contexts(owners);
+		owner->pid = process_by_parents(owners, object);
+	} else if (lqpn != VALUE_UNKNOWN) {
+		err = load_qps(owners);
+		owner->pid = process_of_qp(owners, lqpn);
 	}
-	err = load_contexts(owners);
-	owner->pid = err ? 0 : infer(owners, object);
-	owner->is_inferred = owner->pid;
 	owner->kind = owner->pid ? OWNER_PROCESS : OWNER_UNKNOWN;
 	return err;
 }
 
-void owners_free(struct owners *owners)
+static void free_owners(struct owners *owners)
 {
+	if (!owners)
+		return;
 	map_clear(&owners->contexts, free);
 	map_clear(&owners->pds, free);
 	map_clear(&owners->consumers, free);
+	map_clear(&owners->qps, free);
+	free(owners);
+}
+
+/* Commands go through one device after another, so only the last is kept. */
+static struct owners *owners_on(struct session *session, const struct device *device)
+{
+	if (session->owners && session->owners->device == device)
+		return session->owners;
+	free_owners(session->owners);
+	session->owners = malloc(sizeof(*session->owners));
+	if (session->owners)
+		*session->owners = (struct owners){ session, device };
+	return session->owners;
+}
+
+static bool is_for_consumer(const struct object *object, const char *module)
+{
+	return !strcmp(module, CONNECTION_MANAGER) && object_attr(object, RDMA_NLDEV_ATTR_RES_LQPN);
+}
+
+int owner_find(const struct object *object, struct owner *owner)
+{
+	const char *module = attr_string(object_attr(object, RDMA_NLDEV_ATTR_RES_KERN_NAME));
+	struct owners *owners;
+
+	*owner = (struct owner){ OWNER_PROCESS, object_creator(object), creating_process(object) };
+	if (owner->pid)
+		return 0;
+	*owner = (struct owner){ module ? OWNER_KERNEL : OWNER_UNKNOWN, .module = module };
+	if (module && !is_for_consumer(object, module))
+		return 0;
+	owners = owners_on(object->session, object->device);
+	if (!owners)
+		return error_no_memory();
+	return module ? find_consumer(owners, object, owner) : find_process(owners, object, owner);
+}
+
+void owners_forget(struct session *session)
+{
+	free_owners(session->owners);
+	session->owners = NULL;
+	tasks_clear(&session->tasks);
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The field tables of the tracked objects. The row order is iproute2's. */
-#include "obj/resource.h"
+#include "obj/owner.h"
 
 #define ATTR(name) RDMA_NLDEV_ATTR_RES_##name
 
@@ -185,6 +185,14 @@ const struct resource resource_qp_counter = {
 	.has_port = true,
 	.has_qp_list = true,
 };
+
+struct value counter_set_qps(const struct object *set)
+{
+	struct value qps;
+
+	object_get_qps(&(const struct field){ .kind = KIND_NUMBERS, .attr = ATTR(QP) }, set, &qps);
+	return qps;
+}
 
 /* rdma_sim has the first names; mlx5 has the others, among its optional counters. */
 void counter_set_bytes(const struct record *set, u64 *tx_bytes, u64 *rx_bytes)

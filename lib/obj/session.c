@@ -6,7 +6,7 @@
 #include "base/array.h"
 #include "base/error.h"
 #include "base/writer.h"
-#include "obj/object.h"
+#include "obj/owner.h"
 #include "obj/session.h"
 
 #define DEVICE_DUMP_LIMIT 8
@@ -111,7 +111,7 @@ void session_forget(struct session *session)
 	free(session->devices);
 	session->devices = NULL;
 	session->has_devices = false;
-	tasks_clear(&session->tasks);
+	owners_forget(session);
 }
 
 void session_close(struct session *session)

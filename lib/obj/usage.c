@@ -19,7 +19,6 @@ struct counter_set {
 struct census {
 	struct sink sink;
 	struct usage_rows rows;
-	struct owners owners;
 	enum usage_object kind; /* being listed */
 	struct map counters;	/* by cntn */
 	struct map counter_of_qp;
@@ -44,12 +43,11 @@ static int take_counter(struct sink *sink, const struct record *record)
 	struct census *census = container_of(sink, struct census, sink);
 	const u64 cntn = object_number(record->data, RDMA_NLDEV_ATTR_STAT_COUNTER_ID);
 	struct counter_set *set = map_get_or_add(&census->counters, cntn, sizeof(*set));
-	struct value qps;
+	const struct value qps = counter_set_qps(record->data);
 
 	if (!set)
 		return -ENOMEM;
 	counter_set_bytes(record, &set->tx_bytes, &set->rx_bytes);
-	record_get(record, schema_find(record->schema, "lqpn"), &qps);
 	return index_qps(census, &qps, set);
 }
 
@@ -71,7 +69,7 @@ static int take_object(struct sink *sink, const struct record *record)
 	const struct object *object = record->data;
 	struct owner owner;
 	struct usage *row;
-	const int err = owners_find(&census->owners, object, &owner);
+	const int err = owner_find(object, &owner);
 
 	if (err)
 		return err;
@@ -79,7 +77,7 @@ static int take_object(struct sink *sink, const struct record *record)
 	if (!row)
 		return error_no_memory();
 	row->objects[census->kind]++;
-	row->inferred += owner.is_inferred;
+	row->inferred += owner.pid && !owner.thread;
 	if (census->kind == USAGE_MR) {
 		/* An MR of the whole address space has no length that could be added. */
 		const u64 length = object_number_or(object, RDMA_NLDEV_ATTR_RES_MRLEN, 0);
@@ -136,10 +134,8 @@ static void take_kernels_counts(struct session *session, struct usage *row)
 static int count_device(struct session *session, const struct device *device, void *context)
 {
 	struct census *census = context;
-	int err;
+	int err = list_kind(census, device, USAGE_COUNTER);
 
-	census->owners = (struct owners){ session, device };
-	err = list_kind(census, device, USAGE_COUNTER);
 	for (enum usage_object kind = 0; kind < USAGE_OBJECTS && !err; kind++)
 		err = list_kind(census, device, kind);
 	err = err ?: charge_traffic(census, device);
@@ -147,7 +143,6 @@ static int count_device(struct session *session, const struct device *device, vo
 
 	map_clear(&census->counter_of_qp, NULL);
 	map_clear(&census->counters, free);
-	owners_free(&census->owners);
 	return err;
 }
 

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The field table of a usage report. */
-#include <stdio.h>
-
 #include "obj/usage.h"
 
 #define AT(member) MEMBER(struct usage, member)
@@ -27,24 +25,6 @@ static bool get_comm(const struct field *field, const void *data, struct value *
 static bool get_ifname(const struct field *field, const void *data, struct value *value)
 {
 	return ((const struct usage *)data)->kind == USAGE_DEVICE && get_owner(field, data, value);
-}
-
-/* The innermost name that an operator would know it by, cut as the tools cut them. */
-static bool get_job(const struct field *field, const void *data, struct value *value)
-{
-	const struct job *job = &((const struct usage *)data)->job;
-	static char text[sizeof("slurm:") + sizeof(job->slurm_job)];
-
-	if (*job->slurm_job)
-		snprintf(text, sizeof(text), "slurm:%s", job->slurm_job);
-	else if (*job->pod)
-		snprintf(text, sizeof(text), "pod:%.8s", job->pod);
-	else if (*job->container)
-		snprintf(text, sizeof(text), "container:%.12s", job->container);
-	else
-		return false;
-	value->text = text;
-	return true;
 }
 
 static bool get_unlisted(const struct field *field, const void *data, struct value *value)
@@ -96,7 +76,7 @@ static const struct field fields[] = {
 	{ "rx_bytes", KIND_BYTES, AT(rx_bytes), .heading = "RX", .help = "received, by the same" },
 	{ "inferred", KIND_UINT, AT(inferred), .get = member_get_nonzero,
 	  .help = "objects that the kernel named no owner for" },
-	{ "job", KIND_TEXT, .flags = FIELD_TEXT_ONLY, .get = get_job,
+	{ "job", KIND_TEXT, AT(job.name), .flags = FIELD_TEXT_ONLY,
 	  .help = "one of the next three, shortened" },
 	{ "slurm_job", KIND_TEXT, AT(job.slurm_job), .flags = FIELD_JSON_ONLY,
 	  .help = "Slurm job id" },

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <arpa/inet.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -29,6 +30,43 @@ static int add_word(const char *word, void *context)
 		return -ENOMEM;
 	*slot = strdup(word);
 	return *slot ? 0 : error_no_memory();
+}
+
+static bool lies_within(const char *path, const char *parent)
+{
+	const size_t length = strlen(parent);
+
+	return !strncmp(path, parent, length) &&
+	       (parent[length - 1] == '/' || path[length] == '/' || !path[length]);
+}
+
+/* With one slash before it, and none behind. */
+static int add_path(const char *path, struct condition *condition)
+{
+	int length, err;
+	char *word;
+
+	path += strspn(path, "/");
+	for (length = strlen(path); length && path[length - 1] == '/';)
+		length--;
+	if (asprintf(&word, "/%.*s", length, path) < 0)
+		return error_no_memory();
+	err = add_word(word, condition);
+	free(word);
+	return err;
+}
+
+/* People also copy its folder. The second mount may as well be a cgroup of that name. */
+static int add_cgroup(const char *path, void *context)
+{
+	static const char *const mounts[] = { "/sys/fs/cgroup", "/sys/fs/cgroup/rdma",
+					      "/sys/fs/cgroup/unified" };
+	int err = add_path(path, context);
+
+	for (size_t i = 0; i < ARRAY_SIZE(mounts) && !err; i++)
+		if (lies_within(path, mounts[i]) && (!i || strcmp(path, mounts[i]) != 0))
+			err = add_path(path + strlen(mounts[i]), context);
+	return err;
 }
 
 static int refuse_name(const struct field *field, const struct names *names, const char *name)
@@ -92,7 +130,9 @@ static int parse_values(struct condition *condition, const char *values)
 		return parse_list(name, values, add_name, condition);
 	case KIND_TEXT:
 	case KIND_OWNER:
-		return parse_list(name, values, add_word, condition);
+		return parse_list(name, values,
+				  condition->field->flags & FIELD_CGROUP ? add_cgroup : add_word,
+				  condition);
 	case KIND_ENDPOINT:
 		return parse_list(name, values, add_address, condition);
 	case KIND_HEX:
@@ -133,18 +173,24 @@ int filter_add(struct filter *filter, const struct field *field, const char *val
 	return parse_values(condition, values);
 }
 
-static bool lies_below(const char *path, const char *parent)
+/* Text shows the kernel's names in brackets. */
+static bool is_in_brackets(const char *word, const char *name)
 {
-	const size_t length = strlen(parent);
-
-	return !strncmp(path, parent, length) && (parent[length - 1] == '/' || path[length] == '/');
+	return *word == '[' && starts_with(word + 1, name) && !strcmp(word + 1 + strlen(name), "]");
 }
 
-static bool has_word(const struct condition *condition, const char *text)
+static bool word_matches(const struct field *field, const char *word, const struct value *value)
+{
+	if (field->flags & FIELD_CGROUP)
+		return lies_within(value->text, word);
+	return !strcmp(value->text, word) ||
+	       (field->kind == KIND_OWNER && value->num && is_in_brackets(word, value->text));
+}
+
+static bool has_word(const struct condition *condition, const struct value *value)
 {
 	for (size_t i = 0; i < condition->word_count; i++)
-		if (!strcmp(text, condition->words[i]) ||
-		    (condition->field->flags & FIELD_PATH && lies_below(text, condition->words[i])))
+		if (word_matches(condition->field, condition->words[i], value))
 			return true;
 	return false;
 }
@@ -165,7 +211,7 @@ static bool value_matches(const struct condition *condition, const struct value 
 	case KIND_TEXT:
 	case KIND_OWNER:
 	case KIND_ENDPOINT:
-		return has_word(condition, value->text);
+		return has_word(condition, value);
 	case KIND_RANGES:
 	case KIND_NUMBERS:
 		return overlaps(&condition->numbers, value);

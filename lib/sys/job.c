@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <stdio.h>
 #include <string.h>
 
 #include "sys/job.h"
@@ -51,4 +52,15 @@ void job_from_cgroup(const char *path, struct job *job)
 	find_container(path, job);
 	find_pod(path, job);
 	find_slurm_job(path, job);
+	if (*job->slurm_job)
+		snprintf(job->name, sizeof(job->name), "slurm:%s", job->slurm_job);
+	else if (*job->pod)
+		snprintf(job->name, sizeof(job->name), "pod:%.8s", job->pod);
+	else if (*job->container)
+		snprintf(job->name, sizeof(job->name), "container:%.12s", job->container);
+}
+
+const char *job_id(const struct job *job)
+{
+	return *job->slurm_job ? job->slurm_job : *job->pod ? job->pod : job->container;
 }

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/error.h"
 #include "sys/file.h"
+#include "sys/rank.h"
 #include "sys/task.h"
 
 #define PROC_FILE_SIZE 16384
@@ -11,6 +14,7 @@ enum fact {
 	FACT_COMM = BIT(0),
 	FACT_STATUS = BIT(1),
 	FACT_CGROUP = BIT(2),
+	FACT_RANK = BIT(3),
 };
 
 struct task {
@@ -18,6 +22,9 @@ struct task {
 	u32 tgid, uid;
 	char comm[64];
 	char *cgroup;
+	struct job job;
+	u64 rank;
+	int rank_error;
 };
 
 bool proc_is_ours(struct tasks *tasks)
@@ -71,8 +78,17 @@ static bool read_cgroup(struct task *task, u32 tid)
 		if (line && (strstr(controllers, "rdma") || (!*controllers && !path)))
 			path = line;
 	}
-	task->cgroup = path ? strdup(path) : NULL;
+	if (!path)
+		return false;
+	job_from_cgroup(path, &task->job);
+	task->cgroup = strdup(path);
 	return task->cgroup;
+}
+
+static bool read_rank(struct task *task, u32 tid)
+{
+	task->rank_error = rank_read(tid, &task->rank);
+	return task->rank_error != -ENOENT && task->rank_error != -ESRCH;
 }
 
 static struct task *find_task(struct tasks *tasks, u32 tid)
@@ -124,6 +140,29 @@ const char *task_cgroup(struct tasks *tasks, u32 tid)
 	const struct task *task = learn(tasks, tid, FACT_CGROUP, read_cgroup);
 
 	return task ? task->cgroup : NULL;
+}
+
+const struct job *task_job(struct tasks *tasks, u32 tid)
+{
+	const struct task *task = learn(tasks, tid, FACT_CGROUP, read_cgroup);
+
+	return task ? &task->job : NULL;
+}
+
+bool task_rank(struct tasks *tasks, u32 tid, u64 *rank)
+{
+	const struct task *task = learn(tasks, tid, FACT_RANK, read_rank);
+
+	if (!task)
+		return false;
+	if (task->rank_error && !tasks->lacks_ranks)
+		warning("some ranks are unknown: cannot read the environment of process %u: %s",
+			tid,
+			task->rank_error == -ETIMEDOUT ? "its memory stays locked" :
+							 strerror(-task->rank_error));
+	tasks->lacks_ranks |= task->rank_error != 0;
+	*rank = task->rank;
+	return !task->rank_error && *rank != VALUE_UNKNOWN;
 }
 
 static void free_task(void *task)

@@ -57,8 +57,9 @@ void check_orphans(const struct facts *facts, const struct usage *row, struct fi
 	const struct usage *before = sample_find(&facts->samples[0], row->pid);
 	/* What it had registered itself would show in its own VmPin. */
 	const bool is_foreign = row->mr_bytes && !row->memlock.pinned;
+	const bool is_own = row->memlock.pinned && row->memlock.pinned != VALUE_UNKNOWN;
 
-	if (row->unlisted[USAGE_MR] || (row->unlisted[USAGE_CTX] && !is_foreign))
+	if (is_own || row->unlisted[USAGE_MR] || (row->unlisted[USAGE_CTX] && !is_foreign))
 		return;
 	if (row->kind == USAGE_UNATTRIBUTED && facts->sees_all_processes &&
 	    has_unattributed_memory_objects(&facts->samples[0]) &&

@@ -36,7 +36,7 @@ static int take_sample(struct session *session, const struct scope *scope, struc
 	struct usage_report *sample = &facts->samples[facts->sample_count++];
 	int err;
 
-	tasks_clear(&session->tasks);
+	owners_forget(session);
 	err = unless_removed(scope, usage_collect(session, &query, sample));
 	for (size_t i = 0; i < sample->gap_count && !err; i++)
 		err = add_unchecked(facts, sample->gaps[i].reason);

@@ -7,7 +7,6 @@ struct reader {
 	struct sink sink;
 	u32 pid;
 	struct entries *entries;
-	struct owners owners;
 	struct map by_lqpn; /* the entries of the device being read */
 };
 
@@ -19,9 +18,9 @@ static int take_qp(struct sink *sink, const struct record *record)
 	const u64 state = object_number(qp, RDMA_NLDEV_ATTR_RES_STATE);
 	struct entry *entry;
 	struct owner owner;
-	int err = owners_find(&reader->owners, qp, &owner);
+	int err = owner_find(qp, &owner);
 
-	if (err || owner.kind != OWNER_PROCESS || owner.pid != reader->pid)
+	if (err || owner.pid != reader->pid)
 		return err;
 	entry = entries_add(reader->entries, (u64)qp->device->index << 32 | lqpn);
 	if (!entry)
@@ -43,11 +42,10 @@ static int take_counter_set(struct sink *sink, const struct record *record)
 {
 	const struct reader *reader = container_of(sink, struct reader, sink);
 	const u64 cntn = object_number(record->data, RDMA_NLDEV_ATTR_STAT_COUNTER_ID);
-	struct value qps = {};
+	const struct value qps = counter_set_qps(record->data);
 	u64 tx_bytes, rx_bytes;
 
 	counter_set_bytes(record, &tx_bytes, &rx_bytes);
-	record_get(record, schema_find(record->schema, "lqpn"), &qps);
 	for (size_t i = 0; i < qps.count; i++) {
 		for (u64 lqpn = qps.ranges[i].first; lqpn <= qps.ranges[i].last; lqpn++) {
 			struct entry *entry = map_get(&reader->by_lqpn, lqpn);
@@ -70,11 +68,8 @@ static int read_device(struct session *session, const struct device *device, voi
 	const size_t first = entries->count;
 	int err;
 
-	reader->owners = (struct owners){ session, device };
 	reader->sink.put = take_qp;
 	err = resource_list(session, &listing, &reader->sink);
-	owners_free(&reader->owners);
-
 	for (size_t i = first; i < entries->count && !err; i++)
 		err = map_put(&reader->by_lqpn, entries->list[i].figures[FIGURE_LQPN],
 			      &entries->list[i]);

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "obj/resource.h"
+#include "obj/owner.h"
 #include "rdma/trace/cq.h"
 
 struct census {
@@ -20,13 +20,6 @@ void cq_count_silent(struct cq_trace *state, const struct traced_owner *owner)
 		state->first_silent = *owner;
 }
 
-static u64 number_in(const struct record *record, const char *name)
-{
-	struct value value;
-
-	return record_get(record, schema_find(record->schema, name), &value) ? value.num : 0;
-}
-
 static bool is_among(const struct cq_entries *entries, u64 key)
 {
 	const struct cq_entry wanted = { key };
@@ -39,19 +32,23 @@ static int count_cq(struct sink *sink, const struct record *record)
 {
 	struct census *census = container_of(sink, struct census, sink);
 	struct cq_trace *state = census->trace->state;
-	const u64 cqn = number_in(record, "cqn"), pid = census->trace->plan.pid;
-	struct traced_owner owner = { number_in(record, "tgid") };
+	const struct object *cq = record->data;
+	const u64 cqn = object_number(cq, RDMA_NLDEV_ATTR_RES_CQN), pid = census->trace->plan.pid;
+	struct traced_owner silent;
+	struct owner owner;
+	const int err = owner_find(cq, &owner);
 
-	if ((pid && pid != owner.pid) ||
+	if (err || (pid && pid != owner.pid) ||
 	    (state->settings.cqn != CQ_UNKNOWN && state->settings.cqn != cqn))
-		return 0;
+		return err;
 	census->count++;
 	if (!census->active || !owner.pid ||
-	    is_among(census->active, cq_key(number_in(record, "ifindex"), cqn)))
+	    is_among(census->active, cq_key(cq->device->index, cqn)))
 		return 0;
-	snprintf(owner.comm, sizeof(owner.comm), "%s",
-		 task_comm(&census->trace->cli->session.tasks, owner.pid) ?: "?");
-	cq_count_silent(state, &owner);
+	silent.pid = owner.pid;
+	snprintf(silent.comm, sizeof(silent.comm), "%s",
+		 task_comm(&cq->session->tasks, owner.pid) ?: "?");
+	cq_count_silent(state, &silent);
 	return 0;
 }
 
@@ -68,7 +65,7 @@ static u64 take_census(struct trace *trace, const struct cq_entries *active)
 
 	resource_list(session, &listing, &census.sink);
 	/* By the next census their ids may have passed to others. */
-	tasks_clear(&session->tasks);
+	owners_forget(session);
 	return census.count;
 }
 

@@ -77,6 +77,12 @@ FAKE(struct passwd *, getpwuid, uid_t uid)
 	return uid ? NULL : &root;
 }
 
+/* Without a pipe, no child is started to read a rank. */
+FAKE(int, pipe2, int ends[2], int flags)
+{
+	return fail_with(EMFILE);
+}
+
 FAKE(int, kill, pid_t pid, int signal)
 {
 	char path[64];

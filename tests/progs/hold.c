@@ -11,17 +11,21 @@
  *   name=COMM               rename the thread
  *   thread                  take the remaining steps in a new thread
  *   brief-thread            the same, but that thread ends before we are ready
+ *   open                    only now open the device, and make the first PD and CQ
  *   heirs=N                 once ready, leave everything to N forked children
  *   unheard                 a QP that keeps sending to itself, and has no buffer
  *   leak                    once ready, make a PD every 10 ms
  *   byte-mr=N               N MRs of one byte
  *   churn=qp|mr             once ready, make and destroy these without end
+ *
+ * On SIGUSR1 it destroys its last CQ.
  */
 #include <err.h>
 #include <infiniband/verbs.h>
 #include <netdb.h>
 #include <pthread.h>
 #include <rdma/rdma_cma.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -34,6 +38,7 @@
 #define RNR_TIMER_10_MS 20
 #define IPV4_GID_INDEX 1
 
+static struct ibv_device **device;
 static struct ibv_context *context;
 static struct ibv_pd *pd;
 static struct ibv_cq *cq;
@@ -228,6 +233,18 @@ static void leave_to_heirs(long count)
 	_exit(0);
 }
 
+static void open_device(void)
+{
+	context = made(ibv_open_device(*device), "a context");
+	make_one("pd", NULL, NULL);
+	make_one("cq", NULL, NULL);
+}
+
+static void destroy_last_cq(int number)
+{
+	ibv_destroy_cq(cq); /* NOLINT(bugprone-signal-handler,cert-sig30-c): it only ever waits */
+}
+
 static void take_step(char *step)
 {
 	const char *kind = strsep(&step, "=");
@@ -238,6 +255,8 @@ static void take_step(char *step)
 		prctl(PR_SET_NAME, first);
 	else if (!strcmp(kind, "listen"))
 		listen_on(first, second);
+	else if (!strcmp(kind, "open"))
+		open_device();
 	else if (!strcmp(kind, "unheard"))
 		send_unheard();
 	else if (!strcmp(kind, "leak"))
@@ -287,17 +306,20 @@ static void *take_steps(void *steps)
 
 int main(int argc, char **argv)
 {
-	struct ibv_device **device = made(ibv_get_device_list(NULL), "a device list");
+	bool opens_later = false;
 
+	device = made(ibv_get_device_list(NULL), "a device list");
 	if (argc < 2)
 		errx(2, "usage: hold DEV STEP...");
 	while (*device && strcmp(ibv_get_device_name(*device), argv[1]) != 0)
 		device++;
 	if (!*device)
 		errx(1, "no device %s", argv[1]);
-	context = made(ibv_open_device(*device), "a context");
-	make_one("pd", NULL, NULL);
-	make_one("cq", NULL, NULL);
+	for (int i = 2; i < argc; i++)
+		opens_later |= !strcmp(argv[i], "open");
+	if (!opens_later)
+		open_device();
+	signal(SIGUSR1, destroy_last_cq);
 	take_steps(argv + 2);
 	return 0;
 }

@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* No test kernel has a module whose BTF differs from the kernel's, so these are crafted. */
 #include <bpf/btf.h>
-#include <setjmp.h>
-#include <stdarg.h>
 
 #include "sys/kernel_btf.h"
-
-#include <cmocka.h>
+#include "tests/unit/unit.h"
 
 #define BITS(bytes) ((bytes)*8)
 

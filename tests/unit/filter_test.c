@@ -37,7 +37,7 @@ static const struct field fields[] = {
 	{ "state", KIND_ENUM, MEMBER(struct thing, state), .names = NAMES(states, "?") },
 	{ "owner", KIND_UINT, MEMBER(struct thing, owner), .alias = get_parent },
 	{ "name", KIND_TEXT, MEMBER(struct thing, name) },
-	{ "path", KIND_TEXT, 0, FIELD_PATH, MEMBER(struct thing, path) },
+	{ "path", KIND_TEXT, 0, FIELD_CGROUP, MEMBER(struct thing, path) },
 	{ "label", KIND_TEXT, MEMBER(struct thing, label) },
 	{ "offset", KIND_INT, MEMBER(struct thing, offset) },
 	{ "address", KIND_ENDPOINT, .get = get_address },
@@ -104,6 +104,19 @@ static void text_is_exact_and_a_path_includes_what_lies_below(void **state)
 	assert_int_equal(matches(&(struct thing){ .path = "/ab" }, "path", "/a"), 0);
 }
 
+static void a_cgroup_matches_in_any_spelling(void **state)
+{
+	static const char *const spellings[] = {
+		"a", "a/b/", "//a", "/sys/fs/cgroup", "/sys/fs/cgroup/a/b", "/sys/fs/cgroup/rdma/a"
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(spellings); i++)
+		assert_int_equal(matches(&full, "path", spellings[i]), 1);
+	assert_int_equal(matches(&full, "path", "b,/sys/fs/cgroupa,/sys/fs/cgroup/rdma"), 0);
+	assert_int_equal(
+		matches(&(struct thing){ .path = "/rdma/x" }, "path", "/sys/fs/cgroup/rdma/x"), 1);
+}
+
 static void an_address_matches_in_any_spelling(void **state)
 {
 	assert_int_equal(matches(&full, "address", "FE80:0::0001"), 1);
@@ -147,6 +160,7 @@ int main(void)
 		cmocka_unit_test(a_missing_field_is_not_zero),
 		cmocka_unit_test(an_alias_matches_too),
 		cmocka_unit_test(text_is_exact_and_a_path_includes_what_lies_below),
+		cmocka_unit_test(a_cgroup_matches_in_any_spelling),
 		cmocka_unit_test(an_address_matches_in_any_spelling),
 		cmocka_unit_test(a_list_matches_by_any_member),
 		cmocka_unit_test(repeated_conditions_all_hold),

@@ -2,11 +2,14 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/sysmacros.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "sys/file.h"
 #include "sys/holder.h"
+#include "sys/rank.h"
 #include "sys/task.h"
 #include "tests/unit/unit.h"
 
@@ -96,6 +99,40 @@ static void a_thread_that_is_gone_has_no_facts(void **state)
 	tasks_clear(&tasks);
 }
 
+/* Of a shell, once it has shown that it runs. */
+static u64 rank_with(const char *const *environment)
+{
+	u64 rank = 0;
+	int ends[2];
+	pid_t child;
+
+	assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends), 0);
+	child = fork();
+	if (!child) {
+		dup2(ends[1], STDIN_FILENO);
+		execle("/bin/sh", "sh", "-c", "echo >&0; read line", NULL, environment);
+		_exit(1);
+	}
+	close(ends[1]);
+	assert_int_equal(read(ends[0], &(char){ 0 }, 1), 1);
+	assert_int_equal(rank_read(child, &rank), 0);
+	close(ends[0]);
+	waitpid(child, NULL, 0);
+	return rank;
+}
+
+#define RANK_WITH(...) rank_with((const char *const[]){ __VA_ARGS__, NULL })
+
+static void the_rank_is_the_innermost_launchers(void **state)
+{
+	assert_int_equal(RANK_WITH("SLURM_PROCID=0"), 0);
+	assert_int_equal(RANK_WITH("PMIX_RANK=2", "RANK=17", "SLURM_PROCID=2"), 17);
+	assert_int_equal(RANK_WITH("RANK=major", "PMI_RANK=3"), 3);
+	assert_int_equal(RANK_WITH("LOCAL_RANK=1", "RANK=-1", "PMI_RANK=", "A=RANK=1"),
+			 VALUE_UNKNOWN);
+	assert_int_equal(rank_read(NO_SUCH_PID, &(u64){ 0 }), -ENOENT);
+}
+
 static int is_wanted(const struct holder *holder, void *context)
 {
 	const struct holder *wanted = context;
@@ -122,6 +159,7 @@ int main(void)
 		cmocka_unit_test(a_thread_leads_to_its_process_whatever_its_name),
 		cmocka_unit_test(a_cgroup_is_the_whole_path_of_one_hierarchy),
 		cmocka_unit_test(a_thread_that_is_gone_has_no_facts),
+		cmocka_unit_test(the_rank_is_the_innermost_launchers),
 		cmocka_unit_test(a_holder_is_found_while_it_has_the_device_open),
 	};
 

@@ -53,7 +53,7 @@ static const struct column columns[] = {
 	{ { "enum", KIND_ENUM, .names = NAMES(states, "?") }, false,
 	  { { "reset", { { 0 } } }, { "READY", { { 2 } } }, { "Err", { { 3 } } } } },
 	{ { "text", KIND_TEXT }, false, { TEXT("A", 0), TEXT("a", 0), TEXT("a2", 0), TEXT("a10", 0) } },
-	{ { "path", KIND_TEXT, 0, FIELD_PATH }, false, { TEXT("/a", 0), TEXT("/a/b", 0), TEXT("/ab", 0) } },
+	{ { "path", KIND_TEXT, 0, FIELD_CGROUP }, false, { TEXT("/a", 0), TEXT("/a/b", 0), TEXT("/ab", 0) } },
 	{ { "prose", KIND_PROSE }, false, { TEXT("a b", 0), TEXT("b", 0) } },
 	{ { "owner", KIND_OWNER }, false, { TEXT("a", 0), TEXT("a", 1), TEXT("b", 0) } },
 	{ { "endpoint", KIND_ENDPOINT }, false,
@@ -195,7 +195,7 @@ static unsigned int add_item(struct writer *list, int column)
 		const char *other = choices[place].word;
 
 		if (!strcmp(other, word) ||
-		    (fields[column].flags & FIELD_PATH && starts_with(other, word) &&
+		    (fields[column].flags & FIELD_CGROUP && starts_with(other, word) &&
 		     other[strlen(word)] == '/'))
 			allowed |= BIT(place);
 	}
