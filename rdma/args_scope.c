@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Reading the names of devices, ports, netdevs and processes. */
-#include <net/if.h>
 #include <stdio.h>
 
 #include "base/error.h"
 #include "obj/owner.h"
 #include "rdma/args.h"
+#include "sys/netdev.h"
 
 enum form {
 	FORM_DEVICE = BIT(0),
@@ -94,13 +94,13 @@ int arg_port(struct cli *cli, void *target)
 
 int arg_netdev(struct cli *cli, void *target)
 {
-	struct if_nameindex *netdevs = args_at_cursor(cli) ? if_nameindex() : NULL;
+	struct netdevs netdevs = {};
 
-	if (netdevs) {
-		for (const struct if_nameindex *netdev = netdevs; netdev->if_name; netdev++)
-			args_offer(cli, netdev->if_name);
-		if_freenameindex(netdevs);
-	}
+	if (args_at_cursor(cli))
+		netdevs_read(cli->session.host, &netdevs);
+	for (size_t i = 0; i < netdevs.count; i++)
+		args_offer(cli, netdevs.list[i].name);
+	netdevs_free(&netdevs);
 	return arg_word(cli, target);
 }
 

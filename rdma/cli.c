@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* From a line of words to a command, and from its result to an exit status. */
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -97,7 +96,7 @@ static bool ends_in_help(char *const *words)
 	return words[0] && !strcmp(words[0], "help");
 }
 
-static void print_message(const char *message)
+void cli_print_message(const char *message)
 {
 	struct writer stream = WRITER_TO_FD(STDERR_FILENO);
 
@@ -111,24 +110,15 @@ int cli_report(int result)
 {
 	if (result >= 0)
 		return result;
-	print_message(error_message());
+	cli_print_message(error_message());
 	return 1;
-}
-
-void cli_start_debug(void)
-{
-	struct utsname host = {};
-
-	uname(&host);
-	debug_set_handler(print_message);
-	debug("rdma-tools %s on Linux %s %s", VERSION, host.release, host.machine);
 }
 
 int cli_run(struct cli *cli, char **words)
 {
 	int result;
 
-	warning_set_handler(cli->is_completing ? NULL : print_message);
+	warning_set_handler(cli->is_completing ? NULL : cli_print_message);
 	cli->words = words;
 	cli->scope = (struct scope){};
 	cli->usage = usage;

@@ -48,8 +48,8 @@ int cli_run(struct cli *cli, char **words);
 int batch_run(struct cli *cli, const char *path);
 /* Print the error, if @result is one. Returns the exit status. */
 int cli_report(int result);
-/* Send the log of debug() to stderr from now on. */
-void cli_start_debug(void);
+/* As a line of stderr. */
+void cli_print_message(const char *message);
 
 /* cli_output.c */
 /* Print in @format, or under -j in the JSON that goes with it. */

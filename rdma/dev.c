@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "base/error.h"
+#include "change/change.h"
 #include "obj/device.h"
 #include "rdma/args.h"
 

@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdio.h>
 
-#include "base/clock.h"
 #include "base/error.h"
 #include "rdma/interval.h"
 #include "rdma/shape.h"
 #include "record/rate.h"
 
 struct sampler {
+	struct sink sink;
+	struct rates rates;
 	struct session *session;
 	struct scope *scope;
 	char device[DEVICE_NAME_SIZE]; /* empty for all */
@@ -28,8 +29,16 @@ int arg_interval(struct cli *cli, void *target)
 	return err;
 }
 
+static int take_record(struct sink *sink, const struct record *record)
+{
+	struct sampler *sampler = container_of(sink, struct sampler, sink);
+	struct host *host = sampler->session->host;
+
+	return rates_put(&sampler->rates, record, host->now(host));
+}
+
 /* A device that goes takes its counters along, and may come back. */
-static int take_sample(struct sampler *sampler, struct sink *sink)
+static int take_sample(struct sampler *sampler)
 {
 	const bool was_missing = sampler->is_missing;
 	int err;
@@ -43,7 +52,7 @@ static int take_sample(struct sampler *sampler, struct sink *sink)
 	if (sampler->is_missing && !was_missing)
 		warning("device %s is gone", sampler->device);
 	if (!sampler->is_missing)
-		err = sampler->sample(sampler->session, sampler->context, sink);
+		err = sampler->sample(sampler->session, sampler->context, &sampler->sink);
 	if (!*sampler->device)
 		err = unless_refused(err);
 	return err == -ENODEV ? 0 : err;
@@ -52,25 +61,30 @@ static int take_sample(struct sampler *sampler, struct sink *sink)
 int interval_run(struct cli *cli, const struct interval *interval, struct scope *scope,
 		 sample_fn *sample, void *context)
 {
-	struct sampler sampler = { &cli->session, scope, .sample = sample, .context = context };
-	u64 due = clock_now();
+	struct sampler sampler = { { take_record },
+				   .session = &cli->session,
+				   scope,
+				   .sample = sample,
+				   .context = context };
+	struct host *host = cli->session.host;
+	u64 due = host->now(host);
 	struct printer printer;
-	struct rates rates;
 	int err;
 
 	snprintf(sampler.device, sizeof(sampler.device), "%s",
 		 scope->device ? scope->device->name : "");
 	cli_stream_printer(cli, &printer, FORMAT_TEXT);
-	err = rates_init(&rates, cli->schema, &printer.sink);
+	err = rates_init(&sampler.rates, cli->schema, &printer.sink);
 	for (u64 done = 0; !err && (!interval->count || done <= interval->count); done++) {
-		clock_sleep_until(due);
-		err = take_sample(&sampler, &rates.sink) ?: writer_flush(&cli->out);
-		rates_advance(&rates);
+		if (done && !host->wait_until(host, due))
+			break;
+		err = take_sample(&sampler) ?: writer_flush(&cli->out);
+		rates_advance(&sampler.rates);
 		/* After a stall, skip what was missed rather than catch up. */
 		due += interval->nanoseconds;
-		if (due < clock_now())
-			due = clock_now() + interval->nanoseconds;
+		if (due < host->now(host))
+			due = host->now(host) + interval->nanoseconds;
 	}
-	rates_free(&rates);
+	rates_free(&sampler.rates);
 	return printer_finish(&printer, err);
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* rdma link */
+#include "change/change.h"
 #include "obj/link.h"
 #include "rdma/args.h"
 

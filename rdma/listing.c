@@ -70,7 +70,7 @@ static int read_later_clause(struct cli *cli, struct clauses *clauses)
 		{ "sort", arg_sort, &clauses->shape },
 		{ "limit", arg_limit, &clauses->shape.limit },
 		{ "count", arg_count, &clauses->shape },
-		{ clauses->listing.resource->statistic ? "interval" : NULL, arg_interval,
+		{ clauses->listing.resource->table.statistic ? "interval" : NULL, arg_interval,
 		  &clauses->interval },
 		{},
 	};
@@ -92,7 +92,7 @@ static int read_later_clause(struct cli *cli, struct clauses *clauses)
 static int read_clause(struct cli *cli, struct clauses *clauses)
 {
 	struct listing *listing = &clauses->listing;
-	const bool has_port = listing->resource->has_port;
+	const bool has_port = listing->resource->table.has_port;
 	const struct field *field;
 
 	if (!args_at_cursor(cli) && args_accept(cli, has_port ? "link" : "dev"))
@@ -112,7 +112,7 @@ static int read_clauses(struct cli *cli, struct clauses *clauses)
 	if (err)
 		return err;
 	is_reshaped = shape->fields || shape->sort || shape->count;
-	if (is_reshaped && cli->options.raw && clauses->listing.resource->raw_command)
+	if (is_reshaped && cli->options.raw && clauses->listing.resource->table.raw_command)
 		return error_set(EINVAL, "raw records have no fields to choose, sort or count by");
 	if ((is_reshaped || shape->limit) && clauses->interval.nanoseconds)
 		return error_set(EINVAL,
@@ -127,14 +127,15 @@ static bool names_key(const char *fields)
 }
 
 /* Asking for a key and getting nothing would look like an answer. */
-static void warn_of_hidden_keys(const struct clauses *clauses)
+static void warn_of_hidden_keys(struct host *host, const struct clauses *clauses)
 {
 	const struct shape *shape = &clauses->shape;
 	bool wants_key = names_key(shape->fields) || names_key(shape->sort) || names_key(shape->by);
 
 	for (size_t i = 0; i < clauses->listing.filter.count; i++)
 		wants_key |= names_key(clauses->listing.filter.conditions[i].field->name);
-	if (wants_key && clauses->listing.resource->id_attr && !has_host_capability(CAP_NET_ADMIN))
+	if (wants_key && clauses->listing.resource->table.id_attr &&
+	    !has_host_capability(host, CAP_NET_ADMIN))
 		warning("keys are hidden without CAP_NET_ADMIN");
 }
 
@@ -154,7 +155,7 @@ static int print(struct cli *cli, struct clauses *clauses, list_fn *list)
 	err = output_open(cli, &output, &clauses->shape, FORMAT_TEXT);
 	if (err)
 		return err;
-	warn_of_hidden_keys(clauses);
+	warn_of_hidden_keys(cli->session.host, clauses);
 	return output_close(&output, list(&cli->session, listing, output.shaper.input));
 }
 

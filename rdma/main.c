@@ -4,9 +4,11 @@
 #include <getopt.h>
 #include <malloc.h>
 #include <stdlib.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/error.h"
+#include "live/live.h"
 #include "rdma/cli.h"
 
 /* The release whose interface we match, for scripts that test the version. */
@@ -144,6 +146,15 @@ static int complete(struct cli *cli, int argc, char **argv, char **words)
 	return cli_run(cli, words);
 }
 
+static void start_debug(void)
+{
+	struct utsname host = {};
+
+	uname(&host);
+	debug_set_handler(cli_print_message);
+	debug("rdma-tools %s on Linux %s %s", VERSION, host.release, host.machine);
+}
+
 static int run(struct cli *cli, int argc, char **argv, char **words)
 {
 	int err;
@@ -154,7 +165,7 @@ static int run(struct cli *cli, int argc, char **argv, char **words)
 	if (err)
 		return cli_report(err);
 	if (cli->options.debug)
-		cli_start_debug();
+		start_debug();
 	if (cli->options.version) {
 		put_format(&cli->out, "%s utility, iproute2-%s compatible (rdma-tools %s)\n",
 			   program_invocation_short_name, IPROUTE2_VERSION, VERSION);
@@ -195,6 +206,7 @@ int main(int argc, char **argv)
 
 	reserve_standard_descriptors();
 	return_large_blocks();
+	session_open(&cli.session, &live_host);
 	status = words ? run(&cli, argc, argv, words) : cli_report(error_no_memory());
 	session_close(&cli.session);
 	writer_free(&cli.out);

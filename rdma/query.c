@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* rdma query */
-#include "obj/query.h"
+#include "query/query.h"
 #include "rdma/args.h"
 
 static int run(struct cli *cli, const struct query_kind *kind)

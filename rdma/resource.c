@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* rdma resource */
 #include "base/error.h"
+#include "change/change.h"
 #include "obj/frmr.h"
 #include "rdma/args.h"
 #include "rdma/listing.h"

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* rdma statistic, for ports and MRs */
+#include "change/change.h"
 #include "obj/port_counters.h"
 #include "rdma/args.h"
 #include "rdma/interval.h"

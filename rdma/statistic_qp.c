@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "obj/qp_counters.h"
+#include "change/change.h"
 #include "rdma/args.h"
 #include "rdma/listing.h"
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* rdma system */
+#include "change/change.h"
 #include "obj/system.h"
 #include "rdma/args.h"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* rdma usage */
 #include "base/error.h"
-#include "obj/usage.h"
+#include "usage/usage.h"
 #include "rdma/args.h"
 #include "rdma/shape.h"
 #include "sys/capability.h"
@@ -18,16 +18,16 @@ static int arg_by(struct cli *cli, void *target)
 }
 
 /* Why an object may have no owner that we can name. */
-static void explain_unattributed(struct session *session, const struct usage *row)
+static void warn_of_unattributed(struct session *session, const struct usage *row)
 {
 	const char *reason =
-		"the threads that made them are gone, and no single process is their heir";
+		"the threads that made them are gone, and no single process holds them";
 
 	if (!usage_total_objects(row))
 		return;
-	if (!in_host_pid_namespace())
+	if (!in_host_pid_namespace(session->host))
 		reason = "their owners may lie outside this pid namespace";
-	else if (!has_host_capability(CAP_SYS_PTRACE))
+	else if (!has_host_capability(session->host, CAP_SYS_PTRACE))
 		reason = "other users' open files are hidden without CAP_SYS_PTRACE";
 	else if (row->unlisted[USAGE_CTX])
 		reason = "the threads that made them are gone, and their contexts are not listed";
@@ -42,7 +42,7 @@ static int put_report(struct cli *cli, const struct usage_query *query, struct s
 	for (size_t i = 0; i < report.count && !err; i++) {
 		err = sink_put(sink, &usage_schema, report.rows[i]);
 		if (report.rows[i]->kind == USAGE_UNATTRIBUTED)
-			explain_unattributed(&cli->session, report.rows[i]);
+			warn_of_unattributed(&cli->session, report.rows[i]);
 	}
 	if (!err)
 		usage_warn_of_gaps(&report);

@@ -4,7 +4,7 @@
 
 STATIC ?= $(BUILD)/static
 STATIC_SOURCES := $(wildcard static/*.c)
-WRAPPED_CALLS := dlopen dlsym dlerror getaddrinfo freeaddrinfo getpwuid setlocale
+WRAPPED_CALLS := dlopen dlsym dlerror getpwuid setlocale
 
 # What the libraries refer to and the command never reaches: libnl's names of protocols, and TLS.
 MHD_ARCHIVE = $(shell $(PKG_CONFIG) --variable=libdir libmicrohttpd)/libmicrohttpd.a

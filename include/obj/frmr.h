@@ -5,17 +5,11 @@
 
 #include "obj/resource.h"
 
-struct frmr_key {
-	u64 vendor_key, num_dma_blocks, access_flags, ats;
-};
-
 /* Pools have no id, so only the schema and the filters of this are of use. */
 extern const struct resource resource_frmr_pools;
 
 int frmr_list(struct session *session, const struct listing *listing, struct sink *sink);
-int frmr_parse_key(const char *text, struct frmr_key *key);
-int frmr_set_aging(struct session *session, const struct device *device, u32 seconds);
-int frmr_set_pinned(struct session *session, const struct device *device,
-		    const struct frmr_key *key, u32 count);
+/* Put the kernel's answer @err to a request about pools into words. */
+int frmr_refusal(const struct device *device, int err);
 
 #endif

@@ -27,6 +27,7 @@ struct gid {
 struct gids {
 	struct gid *list;
 	size_t count;
+	struct netdevs netdevs; /* at that time */
 };
 
 /* Its records' data is a struct gid. */
@@ -37,8 +38,9 @@ extern const struct schema gid_schema;
  * namespace's. -ENODATA if the entry is empty, -ENOENT if there is none; no message is set.
  */
 int gid_read(const struct session *session, struct gid *gid);
-/* GIDs on netdevs of other namespaces are left out. The caller frees @gids->list. */
+/* GIDs on netdevs of other namespaces are left out. Free @gids even after a failure. */
 int gids_read(struct session *session, const struct scope *scope, struct gids *gids);
+void gids_free(struct gids *gids);
 int gid_list(struct session *session, const struct scope *scope, struct sink *sink);
 /* Put the GID by which to reach @address, or fail saying why there is none. */
 int gid_for_destination(struct session *session, const char *address, struct sink *sink);

@@ -27,9 +27,8 @@ struct object {
 
 int object_init(struct object *object, struct session *session, const struct device *device,
 		struct span attrs);
-/* The object in the reply to @request, which lasts until the session's next one. */
-int object_fetch(struct object *object, struct session *session, const struct device *device,
-		 struct request *request);
+/* The object in the reply to @question, which lasts until the session fetches another. */
+int object_fetch(struct object *object, struct session *session, const struct question *question);
 int object_put(struct sink *sink, const struct schema *schema, struct session *session,
 	       const struct device *device, struct span attrs);
 

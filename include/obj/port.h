@@ -34,8 +34,8 @@ struct ports {
 	size_t count;
 };
 
-/* The folder of a port in sysfs, given the session's root, the device's name and the port. */
-#define PORT_FOLDER "%s/sys/class/infiniband/%s/ports/%u"
+/* The folder of a port in sysfs, given the device's name and the port. */
+#define PORT_FOLDER "/sys/class/infiniband/%s/ports/%u"
 
 int port_read_state(struct session *session, const struct device *device, u32 number,
 		    struct port *port);

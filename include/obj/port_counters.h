@@ -12,9 +12,21 @@ int port_counters_list(struct session *session, const struct scope *scope, struc
 /* The optional counters that are on, or all that the ports have. */
 int optional_counters_list(struct session *session, const struct scope *scope, bool only_enabled,
 			   struct sink *sink);
-/* Turn on those in the comma list @names, which may be NULL, and the others off. */
-int optional_counters_set(struct session *session, const struct scope *port, const char *names);
 
+/*
+ * The reply to either source of counters. -EOPNOTSUPP if the port has no counters,
+ * and -ENOSYS if the kernel has no optional ones.
+ */
+int port_counters_fetch(struct object *object, struct session *session, enum source source,
+			const struct device *device, u32 port);
 int no_port_counters(const struct device *device, u32 port);
+
+struct optional_counter {
+	const char *name;
+	u64 index, is_on;
+};
+
+/* Take the next one from the counters in a reply. */
+bool optional_counter_next(struct span *entries, struct optional_counter *counter);
 
 #endif

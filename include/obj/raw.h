@@ -5,7 +5,8 @@
 
 #include "obj/resource.h"
 
-/* Put a record with @object's id and context, unless it has gone meanwhile. */
-int raw_put(const struct resource *resource, struct object *object, struct sink *sink);
+/* Put a record with the id and context of @object, made of @attrs, unless it has gone. */
+int raw_put(const struct resource *resource, struct object *object, struct span attrs,
+	    struct sink *sink);
 
 #endif

@@ -9,13 +9,7 @@
 struct resource {
 	struct schema schema;		/* its records' data is a struct object */
 	const char *const *abbreviated; /* filters that take prefixes, in order; NULL ends them */
-	u16 command, raw_command;
-	u16 statistic; /* STAT_RES, where the command needs it */
-	u16 table_attr, id_attr;
-	const char *since;   /* the release that brought @command, if kernels in use lack it */
-	bool has_port;	     /* and the kernel wants it with an id */
-	bool has_qp_list;    /* so a record can be of any size */
-	bool has_serial_ids; /* a new object gets a higher id than all before it */
+	struct object_table table;
 };
 
 #define ABBREVIATED(...) ((const char *const[]){ __VA_ARGS__, NULL })
@@ -29,9 +23,6 @@ struct value counter_set_qps(const struct object *set);
 void counter_set_bytes(const struct record *set, u64 *tx_bytes, u64 *rx_bytes);
 
 const struct field *resource_id_field(const struct resource *resource);
-/* Begin a request for objects of this kind. */
-void resource_request(struct request *request, const struct resource *resource,
-		      const struct device *device, u32 port);
 
 struct listing {
 	const struct resource *resource;

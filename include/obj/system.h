@@ -8,8 +8,6 @@
 int system_show(struct session *session, struct sink *sink);
 int system_netns_is_shared(struct session *session, bool *shared);
 int system_has_monitor(struct session *session, bool *supported);
-int system_set_netns(struct session *session, bool shared);
-int system_set_privileged_qkey(struct session *session, bool on);
 
 /* Put a record for each event, until the sink or the socket fails. */
 int monitor_events(struct session *session, struct sink *sink);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A sink that turns the counters in its records, their KIND_PAIRS field, into
+ * Turns the counters in records, their KIND_PAIRS field, into
  * rates: NAME becomes NAME_per_s. Their other fields tell the records apart.
  */
 #ifndef RECORD_RATE_H
@@ -10,7 +10,6 @@
 #include "record/row.h"
 
 struct rates {
-	struct sink sink;
 	struct sink *next;
 	struct row_type type;
 	struct map before, now; /* samples, by a hash of what they are of */
@@ -18,6 +17,8 @@ struct rates {
 
 /* @schema has one field of pairs. */
 int rates_init(struct rates *rates, const struct schema *schema, struct sink *next);
+/* Take a sample that was read at @time, in nanoseconds. */
+int rates_put(struct rates *rates, const struct record *record, u64 time);
 /*
  * Call between two samplings. Only what both had is passed on, and of that no
  * counter that went back, since its rate cannot be known.

@@ -5,12 +5,12 @@
 
 #include <linux/capability.h>
 
-#include "base/types.h"
+#include "host/host.h"
 
 /* Do we have this CAP_* in the initial user namespace? The RDMA stack asks for that. */
-bool has_host_capability(unsigned int capability);
+bool has_host_capability(struct host *host, unsigned int capability);
 /* Both give true where it cannot be told. A @pid of 0 is this process. */
-bool in_host_user_namespace(u32 pid);
-bool in_host_pid_namespace(void);
+bool in_host_user_namespace(struct host *host, u32 pid);
+bool in_host_pid_namespace(struct host *host);
 
 #endif

@@ -1,17 +1,24 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Small files of /proc and sysfs. Missing ones are routine, so no message is left. */
+/* Files of /proc, sysfs and /dev. Missing ones are routine, so no message is left. */
 #ifndef SYS_FILE_H
 #define SYS_FILE_H
 
-#include <sys/types.h>
+#include <sys/stat.h>
 
-#include "base/types.h"
+#include "host/host.h"
 
+/* The answer of @source about a path, for free(); NULL if there is none. */
+__printf(3, 4) char *file_text(struct host *host, enum source source, const char *path_format, ...);
 /*
  * Read the start of a file into @text, without its last newline and terminated.
  * Returns the length or a negative errno.
  */
-__printf(3, 4) ssize_t file_read(char *text, size_t size, const char *path_format, ...);
+__printf(4, 5) ssize_t
+	file_read(struct host *host, char *text, size_t size, const char *path_format, ...);
+/* Fills only the mode, the device that it stands for, and the inode. */
+__printf(3, 4) int file_status(struct host *host, struct stat *status, const char *path_format,
+			       ...);
+
 /* What follows "@key:" and its white space at the start of a line, or NULL. */
 const char *file_find_key(const char *text, const char *key);
 

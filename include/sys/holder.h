@@ -5,7 +5,7 @@
 
 #include <sys/types.h>
 
-#include "base/types.h"
+#include "host/host.h"
 
 struct holder {
 	u32 pid;
@@ -13,19 +13,20 @@ struct holder {
 	dev_t device;
 };
 
-typedef int holder_fn(const struct holder *holder, void *context);
+struct holders {
+	struct holder *list; /* a process's are together */
+	size_t count;
+};
 
 /*
- * Call @visit, until it returns non-zero, for each descriptor that @pid has on
- * any character device. Fails with -ENOENT or -EACCES, and leaves no message.
+ * The descriptors that @pid has on any character device, or with a @pid of 0 those
+ * that any process we may look into has on @device. Only -ENOMEM leaves a message.
+ * The caller frees the list, even after a failure.
  */
-int holders_in_process(u32 pid, holder_fn *visit, void *context);
-/* The same for every process that we may look into. */
-int holders_in_system(holder_fn *visit, void *context);
+int holders_read(struct host *host, u32 pid, dev_t device, struct holders *holders);
+bool holders_share_file(struct host *host, const struct holder *a, const struct holder *b);
 
-bool holders_share_file(const struct holder *a, const struct holder *b);
-
-struct heir {
+struct sole_holder {
 	u32 pid;
 	size_t files; /* 0 if there is no such process, or more than one */
 };
@@ -34,6 +35,7 @@ struct heir {
 typedef size_t owned_fn(u32 pid, void *context);
 
 /* Find the one process that has @device open more often than @owned explains. */
-int holders_find_heir(dev_t device, owned_fn *owned, void *context, struct heir *heir);
+int holders_find_sole(struct host *host, dev_t device, owned_fn *owned, void *context,
+		      struct sole_holder *sole);
 
 #endif

@@ -4,9 +4,7 @@
 #define SYS_LIMITS_H
 
 #include <limits.h>
-#include <stdio.h>
-
-#include "base/types.h"
+#include "host/host.h"
 
 /* In bytes. Each may be VALUE_UNKNOWN, and the last two VALUE_UNLIMITED. */
 struct memlock {
@@ -15,7 +13,7 @@ struct memlock {
 	u64 headroom; /* CAP_IPC_LOCK lifts the limit */
 };
 
-void memlock_read(u32 pid, struct memlock *memlock);
+void memlock_read(struct host *host, u32 pid, struct memlock *memlock);
 
 enum cgroup_resource {
 	CGROUP_HANDLES, /* hca_handle: user contexts */
@@ -29,10 +27,10 @@ struct cgroup_limit {
 	size_t path_length; /* of the cgroup that sets it: this much of the one asked about */
 };
 
-/* Read rdma.max or rdma.current. Returns false if it has no line for @device. */
-bool cgroup_amounts_parse(FILE *file, const char *device, u64 amounts[CGROUP_RESOURCES]);
+/* Take apart the text of rdma.max or rdma.current. Returns false if it has no line for @device. */
+bool cgroup_amounts_parse(char *text, const char *device, u64 amounts[CGROUP_RESOURCES]);
 /* For each resource, the limit with the least headroom in @cgroup and its ancestors. */
-void cgroup_limits_read(const char *cgroup, const char *device,
+void cgroup_limits_read(struct host *host, const char *cgroup, const char *device,
 			struct cgroup_limit limits[CGROUP_RESOURCES]);
 
 #endif

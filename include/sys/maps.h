@@ -3,9 +3,7 @@
 #ifndef SYS_MAPS_H
 #define SYS_MAPS_H
 
-#include <stdio.h>
-
-#include "base/types.h"
+#include "host/host.h"
 
 enum mapping_kind {
 	MAPPING_HEAP,
@@ -28,9 +26,9 @@ struct maps {
 };
 
 /* A process that is gone has none. Free @maps even after a failure. */
-int maps_read(u32 pid, struct maps *maps);
-/* @mounts is the process's mountinfo, or NULL. */
-int maps_parse(FILE *file, FILE *mounts, struct maps *maps);
+int maps_read(struct host *host, u32 pid, struct maps *maps);
+/* Takes apart the texts of its maps and its mountinfo; either may be NULL. */
+int maps_parse(char *text, char *mounts, struct maps *maps);
 const struct mapping *maps_find(const struct maps *maps, u64 address);
 void maps_free(struct maps *maps);
 

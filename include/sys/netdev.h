@@ -1,43 +1,64 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Netdevs, their addresses and routes, in the caller's network namespace. */
+/* Netdevs, their addresses and routes, in the host's present network namespace. */
 #ifndef SYS_NETDEV_H
 #define SYS_NETDEV_H
 
-#include <ifaddrs.h>
 #include <net/if.h>
 #include <netinet/in.h>
 
-#include "base/types.h"
+#include "host/host.h"
+
+struct netdev {
+	u32 index;
+	char name[IFNAMSIZ];
+	u64 mtu;
+	u32 vlan_parent; /* 0 unless it is a VLAN on one of these netdevs */
+	/* What its link-layer address implies: IPoIB's own, Ethernet's link-local one, or zero. */
+	struct in6_addr default_gid;
+};
 
 /* Addresses are held as GIDs hold them: IPv4 as ::ffff:a.b.c.d. */
+struct netdev_address {
+	u32 index; /* of its netdev */
+	struct in6_addr address;
+};
+
+struct netdevs {
+	struct netdev *list;
+	size_t count;
+	struct netdev_address *addresses;
+	size_t address_count;
+};
+
+/* Free @all even after a failure. */
+int netdevs_read(struct host *host, struct netdevs *all);
+void netdevs_free(struct netdevs *all);
+/* Where there is none, these give one without a name, an index or a known MTU. */
+const struct netdev *netdev_by_name(const struct netdevs *all, const char *name);
+const struct netdev *netdev_by_index(const struct netdevs *all, u32 index);
+bool netdev_has_address(const struct netdevs *all, const char *name,
+			const struct in6_addr *address);
+/* Of one, without listing all; VALUE_UNKNOWN if there is no such netdev. */
+u64 netdev_mtu(struct host *host, const char *name);
+
+/* Is @netdev the same as @parent, or a VLAN on it? */
+static inline bool netdev_carries(const struct netdev *parent, const struct netdev *netdev)
+{
+	return parent->index && (netdev == parent || netdev->vlan_parent == parent->index);
+}
 
 struct route {
-	char netdev[IFNAMSIZ];
+	u32 netdev;
 	struct in6_addr source;
 	bool is_local; /* to an address of our own */
 };
 
 /* The route that the kernel would take to @destination, a numeric address. */
-int route_get(const char *destination, struct route *route);
+int route_get(struct host *host, const struct netdevs *all, const char *destination,
+	      struct route *route);
 
-struct netdev_address {
-	char netdev[IFNAMSIZ];
-	struct in6_addr address;
-};
-
-/* Every netdev and address. The caller frees them with freeifaddrs(). */
-int netdevs_read(struct ifaddrs **all);
-/* False if @entry is not an IP address. */
-bool netdev_entry_read(const struct ifaddrs *entry, struct netdev_address *found);
-/* Is @netdev the same as @parent, or a VLAN on it? */
-bool netdev_carries(const char *parent, const char *netdev);
-
+/* Zero unless @bytes are as many as an IPv4 or an IPv6 address has. */
+struct in6_addr address_from_bytes(struct span bytes);
 void address_format(const struct in6_addr *address, char text[INET6_ADDRSTRLEN]);
-bool netdev_has_address(const struct ifaddrs *all, const char *netdev,
-			const struct in6_addr *address);
-/* The GID that its link-layer address implies: IPoIB's own, or Ethernet's link-local one. */
-bool netdev_default_gid(const struct ifaddrs *all, const char *netdev, struct in6_addr *gid);
-/* VALUE_UNKNOWN if there is no such netdev. */
-u64 netdev_mtu(const char *netdev);
 
 #endif

@@ -4,10 +4,12 @@
 #define SYS_TASK_H
 
 #include "base/map.h"
+#include "host/host.h"
 #include "sys/job.h"
 
-/* Zeroed, it is empty. Ids get reused, so clear it between listings. */
+/* Set @host, and zero the rest. Ids get reused, so clear it between listings. */
 struct tasks {
+	struct host *host;
 	struct map by_tid;
 	bool lacks_ranks; /* a warning has said so */
 	enum {

@@ -130,8 +130,11 @@ const struct resource resource_cm_id = {
 	.schema = SCHEMA("cm_id", fields, object_get),
 	.abbreviated = ABBREVIATED("lqpn", "qp-type", "state", "ps", "dev-type", "transport-type",
 				   "pid", "src-addr", "src-port", "dst-addr", "dst-port", "cm-idn"),
-	.command = RDMA_NLDEV_CMD_RES_CM_ID_GET,
-	.table_attr = ATTR(CM_ID),
-	.id_attr = ATTR(CM_IDN),
-	.has_port = true,
+	.table = {
+		"cm_id",
+		.command = RDMA_NLDEV_CMD_RES_CM_ID_GET,
+		.table_attr = ATTR(CM_ID),
+		.id_attr = ATTR(CM_IDN),
+		.has_port = true,
+	},
 };

@@ -77,27 +77,22 @@ static dev_t decode_device_number(u64 encoded)
 
 int device_uverbs(struct session *session, const struct device *device, struct uverbs_node *node)
 {
-	const char *firmware = attr_string(span_find(device->attrs, RDMA_NLDEV_ATTR_FW_VERSION));
-	struct request request;
-	struct span reply;
-	int err;
+	const char *firmware = span_string(device->attrs, RDMA_NLDEV_ATTR_FW_VERSION);
+	struct object reply;
+	const int err = object_fetch(&reply, session,
+				     &(const struct question){ SOURCE_UVERBS, device });
 
-	device_request(&request, RDMA_NLDEV_CMD_GET_CHARDEV, device, PORT_ANY);
-	request_put_string(&request, RDMA_NLDEV_ATTR_CHARDEV_TYPE, "uverbs");
-	err = netlink_get(session->netlink, &request, &reply);
 	if (err == -ENOENT || err == -EOPNOTSUPP)
 		return error_set(ENOENT, "%s has no user verbs node; is ib_uverbs loaded?",
 				 device->name);
 	if (err)
 		return err;
 
-	node->number =
-		decode_device_number(attr_number_or(span_find(reply, RDMA_NLDEV_ATTR_CHARDEV), 0));
-	node->driver_id = attr_number_or(span_find(reply, RDMA_NLDEV_ATTR_UVERBS_DRIVER_ID), 0);
-	node->is_sim = node->driver_id == RDMA_DRIVER_RXE && firmware &&
-		       starts_with(firmware, SIM_FIRMWARE);
+	node->number = decode_device_number(object_number_or(&reply, RDMA_NLDEV_ATTR_CHARDEV, 0));
+	node->driver_id = object_number_or(&reply, RDMA_NLDEV_ATTR_UVERBS_DRIVER_ID, 0);
+	node->is_sim = node->driver_id == RDMA_DRIVER_RXE && starts_with(firmware, SIM_FIRMWARE);
 	snprintf(node->name, sizeof(node->name), "%s",
-		 attr_string(span_find(reply, RDMA_NLDEV_ATTR_CHARDEV_NAME)) ?: "");
+		 attr_string(object_attr(&reply, RDMA_NLDEV_ATTR_CHARDEV_NAME)) ?: "");
 	return 0;
 }
 
@@ -106,4 +101,15 @@ const char *uverbs_soft_driver(const struct uverbs_node *node)
 	if (node->driver_id == RDMA_DRIVER_SIW)
 		return "siw";
 	return node->driver_id == RDMA_DRIVER_RXE && !node->is_sim ? "rxe" : NULL;
+}
+
+void device_read_limits(struct session *session, const struct device *device,
+			struct device_limits *limits)
+{
+	if (host_read(session->host, &(const struct question){ SOURCE_LIMITS, device },
+		      &session->reply))
+		warning("the limits of %s are not checked (%s)", device->name, error_reason());
+	else
+		sscanf(writer_string(&session->reply), "%llu %llu %llu %llu %llu", &limits->pd,
+		       &limits->cq, &limits->qp, &limits->mr, &limits->srq);
 }

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "base/error.h"
 #include "obj/frmr.h"
 
 struct pool_listing {
+	struct session *session;
+	const struct device *device;
 	const struct filter *filter;
 	struct sink *sink;
 };
@@ -59,18 +60,17 @@ const struct resource resource_frmr_pools = {
 				   "in_use", "max_in_use", "pinned"),
 };
 
-static int explain(const struct device *device, int err)
+int frmr_refusal(const struct device *device, int err)
 {
-	err = device_explain(device, err);
 	if (err == -EINVAL || err == -EOPNOTSUPP)
 		return error_set(EOPNOTSUPP, "this kernel, or the driver of %s, has no FRMR pools",
 				 device->name);
 	return err;
 }
 
-static int put_pools(struct session *session, const struct device *device, struct span message,
-		     const struct pool_listing *pools)
+static int put_pools(struct span message, void *context)
 {
+	const struct pool_listing *pools = context;
 	struct span entries = attr_payload(span_find(message, NLDEV_ATTR_FRMR_POOLS));
 	struct object object;
 	const struct record record = { &resource_frmr_pools.schema, &object };
@@ -78,7 +78,7 @@ static int put_pools(struct session *session, const struct device *device, struc
 	int err = 0;
 
 	while (!err && (entry = span_next(&entries))) {
-		err = object_init(&object, session, device, attr_payload(entry));
+		err = object_init(&object, pools->session, pools->device, attr_payload(entry));
 		if (!err && filter_matches(pools->filter, &record))
 			err = pools->sink->put(pools->sink, &record);
 	}
@@ -87,76 +87,15 @@ static int put_pools(struct session *session, const struct device *device, struc
 
 static int list_device(struct session *session, const struct device *device, void *pools)
 {
-	struct netlink *netlink = NULL;
-	struct request request;
-	struct span message;
-	int result;
+	const struct question question = { SOURCE_FRMR_POOLS, device };
 
-	device_request(&request, NLDEV_CMD_FRMR_POOLS_GET, device, PORT_ANY);
-	/* Its own socket, so that a dump broken off leaves nothing behind. */
-	result = netlink_open(&netlink) ?: netlink_start_dump(netlink, &request);
-	while (!result && (result = netlink_next(netlink, NETLINK_DUMP_SIZE, &message)) > 0)
-		result = put_pools(session, device, message, pools);
-	netlink_close(netlink);
-	return explain(device, result);
+	((struct pool_listing *)pools)->device = device;
+	return frmr_refusal(device, session->host->ask(session->host, &question, put_pools, pools));
 }
 
 int frmr_list(struct session *session, const struct listing *listing, struct sink *sink)
 {
-	struct pool_listing pools = { &listing->filter, sink };
+	struct pool_listing pools = { session, NULL, &listing->filter, sink };
 
 	return for_each_device(session, &listing->scope, list_device, &pools);
-}
-
-int frmr_parse_key(const char *text, struct frmr_key *key)
-{
-	static const u64 limits[] = { UINT64_MAX, UINT64_MAX, UINT32_MAX, 1 };
-	u64 *const parts[] = { &key->vendor_key, &key->num_dma_blocks, &key->access_flags,
-			       &key->ats };
-	char *copy = strdup(text), *rest = copy;
-	size_t count = 0;
-	u64 reserved;
-	int err = 0;
-
-	if (!copy)
-		return error_no_memory();
-	/* Parts that a later kernel may add are allowed while they are 0. */
-	for (; rest && !err; count++)
-		err = count < ARRAY_SIZE(parts) ?
-			      parse_hex("key", strsep(&rest, ":"), limits[count], parts[count]) :
-			      parse_hex("key", strsep(&rest, ":"), 0, &reserved);
-	free(copy);
-	if (err || count < ARRAY_SIZE(parts))
-		return error_set(
-			EINVAL,
-			"bad key '%s': expected vendor_key:num_dma_blocks:access_flags:ats "
-			"in hexadecimal, with ats 0 or 1",
-			text);
-	return 0;
-}
-
-int frmr_set_aging(struct session *session, const struct device *device, u32 seconds)
-{
-	struct request request;
-
-	device_request(&request, NLDEV_CMD_FRMR_POOLS_SET, device, PORT_ANY);
-	request_put_u32(&request, NLDEV_ATTR_FRMR_AGING_PERIOD, seconds);
-	return explain(device, netlink_set(session->netlink, &request));
-}
-
-int frmr_set_pinned(struct session *session, const struct device *device,
-		    const struct frmr_key *key, u32 count)
-{
-	struct request request;
-	struct nlattr *nest;
-
-	device_request(&request, NLDEV_CMD_FRMR_POOLS_SET, device, PORT_ANY);
-	request_put_u32(&request, NLDEV_ATTR_FRMR_PINNED_HANDLES, count);
-	nest = request_begin_nest(&request, NLDEV_ATTR_FRMR_POOL_KEY);
-	request_put_u8(&request, NLDEV_ATTR_FRMR_KEY_ATS, key->ats);
-	request_put_u32(&request, NLDEV_ATTR_FRMR_KEY_ACCESS_FLAGS, key->access_flags);
-	request_put_u64(&request, NLDEV_ATTR_FRMR_KEY_VENDOR_KEY, key->vendor_key);
-	request_put_u64(&request, NLDEV_ATTR_FRMR_KEY_NUM_DMA_BLOCKS, key->num_dma_blocks);
-	request_end_nest(&request, nest);
-	return explain(device, netlink_set(session->netlink, &request));
 }

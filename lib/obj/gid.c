@@ -9,11 +9,6 @@
 
 #define AT(member) MEMBER(struct gid, member)
 
-struct reader {
-	struct gids *gids;
-	struct ifaddrs *netdevs;
-};
-
 static const char *const types[] = { "IB", "RoCE v1", "RoCE v2", "iWARP" };
 
 static bool get_ifindex(const struct field *field, const void *data, struct value *value)
@@ -45,7 +40,7 @@ static enum gid_type read_type(const struct session *session, const struct gid *
 {
 	char type[32];
 
-	file_read(type, sizeof(type), PORT_FOLDER "/gid_attrs/types/%u", session->root,
+	file_read(session->host, type, sizeof(type), PORT_FOLDER "/gid_attrs/types/%u",
 		  gid->device->name, gid->port, gid->index);
 	if (!strcmp(type, types[GID_ROCE_V2]))
 		return GID_ROCE_V2;
@@ -56,14 +51,12 @@ static enum gid_type read_type(const struct session *session, const struct gid *
 }
 
 /* sysfs names a netdev whatever its namespace, and ours may have another of that name. */
-static bool is_ours(const struct reader *reader, const struct port *port, const struct gid *gid)
+static bool is_ours(const struct gids *gids, const struct port *port, const struct gid *gid)
 {
-	struct in6_addr implied;
-
 	if (!*gid->netdev || gid->netdev_has_address || !strcmp(gid->netdev, port->netdev))
 		return true;
-	return netdev_default_gid(reader->netdevs, gid->netdev, &implied) &&
-	       IN6_ARE_ADDR_EQUAL(&implied, &gid->raw);
+	return IN6_ARE_ADDR_EQUAL(&netdev_by_name(&gids->netdevs, gid->netdev)->default_gid,
+				  &gid->raw);
 }
 
 /* An empty slot on InfiniBand still has the subnet's prefix. iWARP has a MAC address and zeros. */
@@ -77,32 +70,32 @@ static bool is_empty(const struct gid *gid)
 int gid_read(const struct session *session, struct gid *gid)
 {
 	const char *device = gid->device->name;
-	const ssize_t length = file_read(gid->text, sizeof(gid->text), PORT_FOLDER "/gids/%u",
-					 session->root, device, gid->port, gid->index);
+	const ssize_t length = file_read(session->host, gid->text, sizeof(gid->text),
+					 PORT_FOLDER "/gids/%u", device, gid->port, gid->index);
 
 	if (length < 0)
 		return length == -EINVAL ? -ENODATA : (int)length;
 	if (inet_pton(AF_INET6, gid->text, &gid->raw) != 1 || is_empty(gid))
 		return -ENODATA;
-	file_read(gid->netdev, sizeof(gid->netdev), PORT_FOLDER "/gid_attrs/ndevs/%u",
-		  session->root, device, gid->port, gid->index);
+	file_read(session->host, gid->netdev, sizeof(gid->netdev),
+		  PORT_FOLDER "/gid_attrs/ndevs/%u", device, gid->port, gid->index);
 	gid->type = read_type(session, gid);
 	if (gid->type == GID_ROCE_V1 || gid->type == GID_ROCE_V2)
 		address_format(&gid->raw, gid->address);
 	return 0;
 }
 
-static int add_gid(struct reader *reader, const struct port *port, struct gid *gid)
+static int add_gid(struct gids *gids, const struct port *port, struct gid *gid)
 {
 	struct gid *slot;
 
 	/* Older kernels name it only for the port. */
 	if (gid->type == GID_IWARP && !*gid->netdev)
 		memcpy(gid->netdev, port->netdev, sizeof(gid->netdev));
-	gid->netdev_has_address = netdev_has_address(reader->netdevs, gid->netdev, &gid->raw);
-	if (!is_ours(reader, port, gid))
+	gid->netdev_has_address = netdev_has_address(&gids->netdevs, gid->netdev, &gid->raw);
+	if (!is_ours(gids, port, gid))
 		return 0;
-	slot = array_add(reader->gids->list, reader->gids->count);
+	slot = array_add(gids->list, gids->count);
 	if (!slot)
 		return -ENOMEM;
 	*slot = *gid;
@@ -110,7 +103,7 @@ static int add_gid(struct reader *reader, const struct port *port, struct gid *g
 }
 
 static int read_table(struct session *session, const struct device *device, u32 number,
-		      struct reader *reader)
+		      struct gids *gids)
 {
 	struct port port;
 	int err = port_read_state(session, device, number, &port);
@@ -122,7 +115,7 @@ static int read_table(struct session *session, const struct device *device, u32 
 		if (result == -ENOENT && index)
 			break;
 		if (!result)
-			err = add_gid(reader, &port, &gid);
+			err = add_gid(gids, &port, &gid);
 		else if (result != -ENODATA)
 			err = error_errno(-result, "cannot read the GIDs of %s/%u in /sys",
 					  device->name, number);
@@ -134,28 +127,27 @@ static int read_table(struct session *session, const struct device *device, u32 
 static int read_port(struct session *session, const struct device *device, u32 number,
 		     void *context)
 {
-	struct reader *reader = context;
-	const size_t earlier = reader->gids->count;
-	const int err = read_table(session, device, number, reader);
+	struct gids *gids = context;
+	const size_t earlier = gids->count;
+	const int err = read_table(session, device, number, gids);
 
-	if (device_fate(device) == DEVICE_UNCHANGED)
+	if (!device_check_unchanged(session, device))
 		return err;
-	reader->gids->count = earlier;
+	gids->count = earlier;
 	return -ENODEV;
 }
 
 int gids_read(struct session *session, const struct scope *scope, struct gids *gids)
 {
-	struct reader reader = { gids };
-	int err;
-
 	*gids = (struct gids){};
-	err = netdevs_read(&reader.netdevs);
-	if (err)
-		return err;
-	err = for_each_port(session, scope, read_port, &reader);
-	freeifaddrs(reader.netdevs);
-	return err;
+	return netdevs_read(session->host, &gids->netdevs) ?:
+		       for_each_port(session, scope, read_port, gids);
+}
+
+void gids_free(struct gids *gids)
+{
+	netdevs_free(&gids->netdevs);
+	free(gids->list);
 }
 
 int gid_list(struct session *session, const struct scope *scope, struct sink *sink)
@@ -166,6 +158,6 @@ int gid_list(struct session *session, const struct scope *scope, struct sink *si
 
 	for (size_t i = 0; i < gids.count && !err; i++)
 		err = sink_put(sink, &gid_schema, &gids.list[i]);
-	free(gids.list);
+	gids_free(&gids);
 	return err ?: result;
 }

@@ -45,14 +45,12 @@ const struct schema link_schema = SCHEMA("link", fields, object_get);
 /* Not a dump, which would end without an error at a port that fails. */
 static int put_port(struct session *session, const struct device *device, u32 port, void *sink)
 {
-	struct request request;
 	struct object object;
-	int err;
+	const int err = object_fetch(&object, session,
+				     &(const struct question){ SOURCE_PORT, device, port });
 
-	device_request(&request, RDMA_NLDEV_CMD_PORT_GET, device, port);
-	err = object_fetch(&object, session, device, &request);
 	if (err)
-		return device_refusal(device, err, "cannot read port %s/%u", device->name, port);
+		return as_refusal(err, "cannot read port %s/%u", device->name, port);
 	return sink_put(sink, &link_schema, &object);
 }
 

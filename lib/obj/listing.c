@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* From a walk to a listing: choose objects, and put them in iproute2's order. */
+/* From a table of objects to a listing: choose objects, and put them in iproute2's order. */
 #include <stdlib.h>
 
 #include "base/error.h"
 #include "base/spool.h"
 #include "obj/raw.h"
-#include "obj/walk.h"
 
 struct lister {
-	struct walk walk;
+	struct session *session;
+	const struct device *device; /* being listed */
 	const struct listing *listing;
 	struct sink *sink;
 	struct range ids;
@@ -16,17 +16,18 @@ struct lister {
 	/* Objects with a port wait here until all those without one are out. */
 	struct spool waiting;
 	bool *port_is_waiting;
+	int put_error;
 	const struct device *uncertain;
 	size_t raw_without_port;
 };
 
-static int put(struct lister *lister, struct object *object)
+static int put(struct lister *lister, struct object *object, struct span attrs)
 {
 	const struct resource *resource = lister->listing->resource;
 
-	if (lister->listing->raw && resource->raw_command) {
-		if (!resource->has_port || object_attr(object, RDMA_NLDEV_ATTR_PORT_INDEX))
-			return raw_put(resource, object, lister->sink);
+	if (lister->listing->raw && resource->table.raw_command) {
+		if (!resource->table.has_port || object_attr(object, RDMA_NLDEV_ATTR_PORT_INDEX))
+			return raw_put(resource, object, attrs, lister->sink);
 		lister->raw_without_port++;
 		return 0;
 	}
@@ -38,25 +39,63 @@ static bool is_chosen(const struct listing *listing, const struct object *object
 {
 	const struct record record = { &listing->resource->schema, object };
 
-	if (listing->resource->has_port && listing->scope.port != PORT_ANY &&
+	if (listing->resource->table.has_port && listing->scope.port != PORT_ANY &&
 	    listing->scope.port != port)
 		return false;
 	return filter_matches(&listing->filter, &record);
 }
 
-static int visit(struct walk *walk, struct object *object, struct span attrs)
+static int choose(struct lister *lister, struct span attrs)
 {
-	struct lister *lister = container_of(walk, struct lister, walk);
 	const struct listing *listing = lister->listing;
-	const u64 port = object_number_or(object, RDMA_NLDEV_ATTR_PORT_INDEX, PORT_NONE);
+	struct object object;
+	const int err = object_init(&object, lister->session, lister->device, attrs);
+	u64 port;
 
-	if (!is_chosen(listing, object, port))
+	if (err)
+		return err;
+	port = object_number_or(&object, RDMA_NLDEV_ATTR_PORT_INDEX, PORT_NONE);
+	if (!is_chosen(listing, &object, port))
 		return 0;
-	if (port > walk->device->port_count || listing->any_order ||
+	if (port > lister->device->port_count || listing->any_order ||
 	    listing->scope.port != PORT_ANY)
-		return put(lister, object);
+		return put(lister, &object, attrs);
 	lister->port_is_waiting[port] = true;
 	return spool_add(&lister->waiting, port, attrs.data, attrs.length);
+}
+
+static int take_object(struct span attrs, void *context)
+{
+	struct lister *lister = context;
+
+	return lister->put_error = choose(lister, attrs);
+}
+
+static int read_table(struct lister *lister)
+{
+	const struct resource *resource = lister->listing->resource;
+	struct host *host = lister->session->host;
+	const struct range ids = lister->ids;
+	struct tally tally = { VALUE_UNKNOWN };
+	int err = 0;
+
+	/* The count only saves work. */
+	if (resource->table.has_serial_ids && !ids.first && ids.last)
+		err = resource_tally(lister->session, lister->device, resource, &tally);
+	if (err && !is_refusal(err))
+		return err;
+	err = host->ask(host,
+			&(const struct question){
+				SOURCE_OBJECTS, lister->device, .name = resource->table.name,
+				.with_driver_qps = resource == &resource_qp &&
+						   (lister->listing->with_driver_qps ||
+						    ids.first == ids.last),
+				.table = &resource->table, .ids = ids, .expected = tally.count },
+			take_object, lister);
+	if (err != -EAGAIN || lister->put_error)
+		return err;
+	lister->uncertain = lister->device;
+	return 0;
 }
 
 static int put_waiting(const char *bytes, size_t length, void *context)
@@ -64,9 +103,9 @@ static int put_waiting(const char *bytes, size_t length, void *context)
 	struct lister *lister = context;
 	const struct span attrs = { bytes, length };
 	struct object object;
-	const int err = object_init(&object, lister->walk.session, lister->walk.device, attrs);
+	const int err = object_init(&object, lister->session, lister->device, attrs);
 
-	return err ?: put(lister, &object);
+	return err ?: put(lister, &object, attrs);
 }
 
 static int list_device(struct session *session, const struct device *device, void *context)
@@ -78,15 +117,11 @@ static int list_device(struct session *session, const struct device *device, voi
 	if (!lister->port_is_waiting)
 		return error_no_memory();
 	lister->waiting = SPOOL_EMPTY;
-	lister->walk = (struct walk){ session, device, lister->listing, .visit = visit };
-
-	err = walk_run(&lister->walk, lister->ids);
+	lister->device = device;
+	err = read_table(lister);
 	for (u64 port = 0; port <= device->port_count && !err; port++)
 		if (lister->port_is_waiting[port])
 			err = spool_replay(&lister->waiting, port, put_waiting, lister);
-	if (lister->walk.is_uncertain)
-		lister->uncertain = device;
-
 	spool_free(&lister->waiting);
 	free(lister->port_is_waiting);
 	return err;
@@ -114,6 +149,7 @@ static const struct ranges *shown_qps(const struct listing *listing)
 int resource_list(struct session *session, const struct listing *listing, struct sink *sink)
 {
 	struct lister lister = {
+		.session = session,
 		.listing = listing,
 		.sink = sink,
 		.ids = wanted_ids(listing),

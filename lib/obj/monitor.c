@@ -39,29 +39,26 @@ static const struct field fields[] = {
 };
 static const struct schema schema = SCHEMA("event", fields, object_get);
 
-static int relay(struct session *session, struct netlink *netlink, struct sink *sink)
-{
-	struct span message;
-	const int result = netlink_next(netlink, NETLINK_REPLY_SIZE, &message);
+struct listener {
+	struct session *session;
+	struct sink *sink;
+};
 
-	if (result == -ENOBUFS) {
-		warning("events came faster than they were read; some are lost");
-		return 0;
-	}
-	return result > 0 ? object_put(sink, &schema, session, NULL, message) : result;
+static int put_event(struct span message, void *context)
+{
+	const struct listener *listener = context;
+
+	return object_put(listener->sink, &schema, listener->session, NULL, message);
 }
 
 int monitor_events(struct session *session, struct sink *sink)
 {
-	struct netlink *netlink = NULL;
 	bool supported;
-	int err = system_has_monitor(session, &supported);
+	const int err = system_has_monitor(session, &supported);
 
 	if (!err && !supported)
 		return error_verbatim(EOPNOTSUPP, "RDMA monitoring is not supported by the kernel");
-	err = err ?: netlink_open(&netlink) ?: netlink_subscribe(netlink, NLDEV_GROUP_NOTIFY);
-	while (!err)
-		err = relay(session, netlink, sink);
-	netlink_close(netlink);
-	return err;
+	return err   ?:
+		       session->host->ask(session->host, &(const struct question){ SOURCE_EVENTS },
+					  put_event, &(struct listener){ session, sink });
 }

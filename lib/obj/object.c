@@ -1,23 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Getters for the plain fields of objects. */
+#include <stdlib.h>
+
+#include "base/error.h"
 #include "obj/object.h"
 
 int object_init(struct object *object, struct session *session, const struct device *device,
 		struct span attrs)
 {
+	if (!session->scratch)
+		session->scratch = malloc(sizeof(*session->scratch));
+	if (!session->scratch)
+		return error_no_memory();
 	object->session = session;
 	object->device = device;
 	object->shown_qps = NULL;
 	return attrs_parse(&object->attrs, attrs);
 }
 
-int object_fetch(struct object *object, struct session *session, const struct device *device,
-		 struct request *request)
+int object_fetch(struct object *object, struct session *session, const struct question *question)
 {
-	struct span reply;
-	const int err = netlink_get(session->netlink, request, &reply);
+	struct writer *reply = &session->reply;
+	const int err = host_read(session->host, question, reply);
 
-	return err ?: object_init(object, session, device, reply);
+	return err   ?:
+		       object_init(object, session, question->device,
+				   (struct span){ reply->data, reply->length });
 }
 
 int object_put(struct sink *sink, const struct schema *schema, struct session *session,

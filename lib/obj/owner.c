@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <signal.h>
 #include <stdlib.h>
 
 #include "base/error.h"
@@ -46,8 +45,11 @@ static u32 process_of(struct session *session, u32 tid)
 
 int process_find(struct session *session, u64 id, u32 *pid)
 {
-	if (!id || id > INT32_MAX || (kill(id, 0) && errno == ESRCH))
-		return error_set(ESRCH, "there is no process %llu", id);
+	const struct question question = { SOURCE_THREAD, .pid = id };
+	const int err = id && id <= INT32_MAX ? host_confirm(session->host, &question) : -ESRCH;
+
+	if (err)
+		return err == -ESRCH ? error_set(ESRCH, "there is no process %llu", id) : err;
 	*pid = process_of(session, id);
 	return 0;
 }
@@ -128,7 +130,7 @@ static size_t count_contexts(u32 pid, void *data)
 	return count;
 }
 
-/* A context that we missed would make its owner look like an heir. */
+/* A context that we missed would make its owner look as if it held those of others. */
 static bool knows_all_contexts(const struct owners *owners)
 {
 	struct tally tally;
@@ -144,16 +146,16 @@ static int ask_holders(struct owners *owners)
 	const size_t orphans = count_contexts(0, owners);
 	struct context *context;
 	struct uverbs_node node;
-	struct heir heir;
+	struct sole_holder sole;
 	int err;
 
 	if (!orphans || !proc_is_ours(&owners->session->tasks) || !knows_all_contexts(owners) ||
 	    device_uverbs(owners->session, owners->device, &node))
 		return 0;
-	err = holders_find_heir(node.number, count_contexts, owners, &heir);
+	err = holders_find_sole(owners->session->host, node.number, count_contexts, owners, &sole);
 	for (size_t cursor = 0;
-	     !err && heir.files >= orphans && (context = map_next(&owners->contexts, &cursor));)
-		context->pid = context->pid ?: heir.pid;
+	     !err && sole.files >= orphans && (context = map_next(&owners->contexts, &cursor));)
+		context->pid = context->pid ?: sole.pid;
 	return err;
 }
 

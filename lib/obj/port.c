@@ -75,27 +75,23 @@ static int take_counters(struct sink *sink, const struct record *record)
 /* One may read "N/A (no PMA)" or fail, and in a pod the folder may be missing. */
 static int read_standard_counters(const struct session *session, struct port *port)
 {
-	char path[PATH_MAX], text[32], *end;
-	const struct dirent *entry;
-	DIR *folder;
+	char *names = file_text(session->host, SOURCE_FOLDER, PORT_FOLDER "/counters", port->device,
+				port->number);
+	char text[32], *end;
 	int err = 0;
 
-	snprintf(path, sizeof(path), PORT_FOLDER "/counters", session->root, port->device,
-		 port->number);
-	folder = opendir(path);
-	if (!folder)
-		return 0;
-	while (!err && (entry = readdir(folder))) {
+	for (char *rest = names; rest && *rest && !err;) {
+		const char *name = strsep(&rest, "/");
 		u64 value;
 
-		if (entry->d_name[0] == '.' ||
-		    file_read(text, sizeof(text), "%s/%s", path, entry->d_name) <= 0)
+		if (file_read(session->host, text, sizeof(text), PORT_FOLDER "/counters/%s",
+			      port->device, port->number, name) <= 0)
 			continue;
 		value = strtoull(text, &end, 10);
 		if (!*end)
-			err = add_counter(port, entry->d_name, value, true);
+			err = add_counter(port, name, value, true);
 	}
-	closedir(folder);
+	free(names);
 	return err;
 }
 

@@ -1,41 +1,45 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/error.h"
-#include "base/writer.h"
 #include "obj/port_counters.h"
 
 struct query {
-	u16 command;
+	enum source source;
 	const struct schema *schema;
 	bool is_named; /* the user asked for this device */
 	struct sink *sink;
 	bool has_warned;
 };
 
-/* Only optional counters have this attribute, which says whether they are on. */
-static const struct nlattr *optional_state(const struct nlattr *entry)
+bool optional_counter_next(struct span *entries, struct optional_counter *counter)
 {
-	return span_find(attr_payload(entry), NLDEV_ATTR_STAT_HWCOUNTER_DYNAMIC);
-}
+	const struct nlattr *entry;
 
-static const char *counter_name(const struct nlattr *entry)
-{
-	return attr_string(
-		span_find(attr_payload(entry), RDMA_NLDEV_ATTR_STAT_HWCOUNTER_ENTRY_NAME));
+	while ((entry = span_next(entries))) {
+		const struct span attrs = attr_payload(entry);
+
+		counter->name =
+			attr_string(span_find(attrs, RDMA_NLDEV_ATTR_STAT_HWCOUNTER_ENTRY_NAME));
+		counter->index = span_number(attrs, NLDEV_ATTR_STAT_HWCOUNTER_INDEX, VALUE_UNKNOWN);
+		/* The others lack this attribute. */
+		if (counter->name &&
+		    attr_number(span_find(attrs, NLDEV_ATTR_STAT_HWCOUNTER_DYNAMIC),
+				&counter->is_on))
+			return true;
+	}
+	return false;
 }
 
 static bool get_optional(const struct object *object, bool only_enabled, struct value *value)
 {
 	struct span entries = attr_payload(object_attr(object, RDMA_NLDEV_ATTR_STAT_HWCOUNTERS));
 	struct item *items = object->session->scratch->items;
-	const struct nlattr *entry;
-	u64 enabled;
+	struct optional_counter counter;
 
 	*value = (struct value){ .items = items };
-	while (value->count < OBJECT_MAX_ITEMS && (entry = span_next(&entries)))
-		if (attr_number(optional_state(entry), &enabled) && (enabled || !only_enabled) &&
-		    counter_name(entry))
+	while (value->count < OBJECT_MAX_ITEMS && optional_counter_next(&entries, &counter))
+		if (counter.is_on || !only_enabled)
 			items[value->count++] = (struct item){ .kind = KIND_TEXT,
-							       .value.text = counter_name(entry) };
+							       .value.text = counter.name };
 	return value->count;
 }
 
@@ -72,24 +76,15 @@ int no_port_counters(const struct device *device, u32 port)
 			 device->name, port);
 }
 
-static int ask(struct session *session, u16 command, const struct device *device, u32 port,
-	       struct object *object)
+int port_counters_fetch(struct object *object, struct session *session, enum source source,
+			const struct device *device, u32 port)
 {
-	struct request request;
-
-	device_request(&request, command, device, port);
-	return device_explain(device, object_fetch(object, session, device, &request));
-}
-
-/* -EOPNOTSUPP if the port has no counters, and -ENOSYS if the kernel lacks @command. */
-static int fetch(struct session *session, u16 command, const struct device *device, u32 port,
-		 struct object *object)
-{
-	int err = ask(session, command, device, port, object);
+	int err = object_fetch(object, session, &(const struct question){ source, device, port });
 
 	/* Both give EINVAL, but only one of them to the older question too. */
-	if (err == -EINVAL && command == NLDEV_CMD_STAT_GET_STATUS) {
-		err = ask(session, RDMA_NLDEV_CMD_STAT_GET, device, port, object);
+	if (err == -EINVAL && source == SOURCE_OPTIONAL_COUNTERS) {
+		err = host_confirm(session->host,
+				   &(const struct question){ SOURCE_COUNTERS, device, port });
 		if (!err)
 			return error_set(
 				ENOSYS,
@@ -97,7 +92,7 @@ static int fetch(struct session *session, u16 command, const struct device *devi
 	}
 	if (err == -EINVAL)
 		return no_port_counters(device, port);
-	return device_refusal(device, err, "cannot read the counters of %s/%u", device->name, port);
+	return as_refusal(err, "cannot read the counters of %s/%u", device->name, port);
 }
 
 static int put_port(struct session *session, const struct device *device, u32 port, void *context)
@@ -106,7 +101,7 @@ static int put_port(struct session *session, const struct device *device, u32 po
 	const struct field *content = &query->schema->fields[query->schema->count - 1];
 	struct object object;
 	struct value value;
-	const int err = fetch(session, query->command, device, port, &object);
+	const int err = port_counters_fetch(&object, session, query->source, device, port);
 
 	if (err == -ENOSYS && !query->is_named && !query->has_warned) {
 		warning("%s", error_reason());
@@ -121,8 +116,7 @@ static int put_port(struct session *session, const struct device *device, u32 po
 
 int port_counters_list(struct session *session, const struct scope *scope, struct sink *sink)
 {
-	struct query query = { RDMA_NLDEV_CMD_STAT_GET, &port_counters_schema, scope->device,
-			       sink };
+	struct query query = { SOURCE_COUNTERS, &port_counters_schema, scope->device, sink };
 
 	return for_each_port(session, scope, put_port, &query);
 }
@@ -130,73 +124,9 @@ int port_counters_list(struct session *session, const struct scope *scope, struc
 int optional_counters_list(struct session *session, const struct scope *scope, bool only_enabled,
 			   struct sink *sink)
 {
-	struct query query = { NLDEV_CMD_STAT_GET_STATUS,
+	struct query query = { SOURCE_OPTIONAL_COUNTERS,
 			       only_enabled ? &enabled_schema : &supported_schema, scope->device,
 			       sink };
 
 	return for_each_port(session, scope, put_port, &query);
-}
-
-struct change {
-	const struct scope *port;
-	struct object status;
-	struct request request;
-};
-
-static int refuse_counter(const struct change *change, const char *name)
-{
-	struct writer choices = WRITER_TO_MEMORY;
-	struct value supported;
-	int err;
-
-	get_optional(&change->status, false, &supported);
-	for (size_t i = 0; i < supported.count; i++)
-		put_format(&choices, " %s", supported.items[i].value.text);
-	err = error_set(EINVAL, "%s/%u has no optional counter '%s'; it has%s",
-			change->port->device->name, change->port->port, name,
-			supported.count ? writer_string(&choices) : " none");
-	writer_free(&choices);
-	return err;
-}
-
-static int add_counter(const char *name, void *context)
-{
-	struct change *change = context;
-	struct span entries =
-		attr_payload(object_attr(&change->status, RDMA_NLDEV_ATTR_STAT_HWCOUNTERS));
-	const struct nlattr *entry;
-	u64 index;
-
-	while ((entry = span_next(&entries))) {
-		if (optional_state(entry) && !strcmp(name, counter_name(entry) ?: "") &&
-		    attr_number(span_find(attr_payload(entry), NLDEV_ATTR_STAT_HWCOUNTER_INDEX),
-				&index)) {
-			request_put_u32(&change->request, NLDEV_ATTR_STAT_HWCOUNTER_INDEX, index);
-			return 0;
-		}
-	}
-	return refuse_counter(change, name);
-}
-
-int optional_counters_set(struct session *session, const struct scope *port, const char *names)
-{
-	struct change change = { .port = port };
-	struct nlattr *nest;
-	int err = fetch(session, NLDEV_CMD_STAT_GET_STATUS, port->device, port->port,
-			&change.status);
-
-	if (err)
-		return err;
-	device_request(&change.request, RDMA_NLDEV_CMD_STAT_SET, port->device, port->port);
-	nest = request_begin_nest(&change.request, RDMA_NLDEV_ATTR_STAT_HWCOUNTERS);
-	err = names ? parse_list("optional-counters", names, add_counter, &change) : 0;
-	if (err)
-		return err;
-	request_end_nest(&change.request, nest);
-
-	err = netlink_set(session->netlink, &change.request);
-	if (err == -EOPNOTSUPP)
-		return error_set(EOPNOTSUPP, "the driver of %s cannot switch optional counters",
-				 port->device->name);
-	return device_explain(port->device, err);
 }

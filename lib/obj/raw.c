@@ -4,7 +4,6 @@
  * filtered nor checked. We list as usual and ask for each context by id.
  */
 #include "base/error.h"
-#include "obj/cursor.h"
 #include "obj/raw.h"
 
 static int put_record(const struct resource *resource, const struct object *object,
@@ -17,30 +16,37 @@ static int put_record(const struct resource *resource, const struct object *obje
 	const struct schema port_schema = SCHEMA(resource->schema.name, on_port, object_get);
 	const struct schema device_schema = SCHEMA(resource->schema.name, on_device, object_get);
 
-	return sink_put(sink, resource->has_port ? &port_schema : &device_schema, object);
+	return sink_put(sink, resource->table.has_port ? &port_schema : &device_schema, object);
 }
 
-int raw_put(const struct resource *resource, struct object *object, struct sink *sink)
+static int read_context(const struct resource *resource, const struct object *object,
+			struct span attrs, struct writer *reply)
 {
-	const u32 port = object_number_or(object, RDMA_NLDEV_ATTR_PORT_INDEX, PORT_ANY);
-	const struct device *device = object->device;
-	const u64 id = resource_id(resource, object);
-	struct request request;
-	struct span reply;
-	int err;
+	const struct question question = {
+		SOURCE_RAW,
+		object->device,
+		.port = object_number_or(object, RDMA_NLDEV_ATTR_PORT_INDEX, PORT_ANY),
+		.id = object_table_id(&resource->table, attrs),
+		.name = resource->table.name,
+		.table = &resource->table,
+	};
 
-	device_request(&request, resource->raw_command, device, port);
-	request_put_u32(&request, resource->id_attr, id);
-	err = netlink_get(object->session->netlink, &request, &reply);
-	if (err == -ENOENT || err == -EAGAIN)
-		return 0;
-	err = device_explain(device, err);
+	return host_read(object->session->host, &question, reply);
+}
+
+int raw_put(const struct resource *resource, struct object *object, struct span attrs,
+	    struct sink *sink)
+{
+	struct writer *reply = &object->session->reply;
+	const int err = read_context(resource, object, attrs, reply);
+
 	if (err == -EINVAL)
 		return error_set(EOPNOTSUPP,
 				 "the driver of %s, or this kernel, has no raw %s dumps",
-				 device->name, resource->schema.name);
+				 object->device->name, resource->schema.name);
 	if (err)
-		return err;
-	object->attrs.by_type[RDMA_NLDEV_ATTR_RES_RAW] = span_find(reply, RDMA_NLDEV_ATTR_RES_RAW);
+		return err == -ENOENT || err == -EAGAIN ? 0 : err;
+	object->attrs.by_type[RDMA_NLDEV_ATTR_RES_RAW] =
+		span_find((struct span){ reply->data, reply->length }, RDMA_NLDEV_ATTR_RES_RAW);
 	return put_record(resource, object, sink);
 }

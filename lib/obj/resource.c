@@ -47,11 +47,14 @@ const struct resource resource_qp = {
 	.schema = SCHEMA("qp", qp_fields, object_get),
 	.abbreviated = ABBREVIATED("lqpn", "rqpn", "pid", "sq-psn", "rq-psn", "type",
 				   "path-mig-state", "state", "pdn"),
-	.command = RDMA_NLDEV_CMD_RES_QP_GET,
-	.raw_command = RDMA_NLDEV_CMD_RES_QP_GET_RAW,
-	.table_attr = ATTR(QP),
-	.id_attr = ATTR(LQPN),
-	.has_port = true,
+	.table = {
+		"qp",
+		.command = RDMA_NLDEV_CMD_RES_QP_GET,
+		.raw_command = RDMA_NLDEV_CMD_RES_QP_GET_RAW,
+		.table_attr = ATTR(QP),
+		.id_attr = ATTR(LQPN),
+		.has_port = true,
+	},
 };
 
 static const struct field cq_fields[] = {
@@ -71,11 +74,14 @@ static const struct field cq_fields[] = {
 const struct resource resource_cq = {
 	.schema = SCHEMA("cq", cq_fields, object_get),
 	.abbreviated = ABBREVIATED("users", "poll-ctx", "pid", "cqn", "ctxn"),
-	.command = RDMA_NLDEV_CMD_RES_CQ_GET,
-	.raw_command = RDMA_NLDEV_CMD_RES_CQ_GET_RAW,
-	.table_attr = ATTR(CQ),
-	.id_attr = ATTR(CQN),
-	.has_serial_ids = true,
+	.table = {
+		"cq",
+		.command = RDMA_NLDEV_CMD_RES_CQ_GET,
+		.raw_command = RDMA_NLDEV_CMD_RES_CQ_GET_RAW,
+		.table_attr = ATTR(CQ),
+		.id_attr = ATTR(CQN),
+		.has_serial_ids = true,
+	},
 };
 
 static const struct field mr_fields[] = {
@@ -93,11 +99,14 @@ static const struct field mr_fields[] = {
 const struct resource resource_mr = {
 	.schema = SCHEMA("mr", mr_fields, object_get),
 	.abbreviated = ABBREVIATED("rkey", "lkey", "mrlen", "pid", "mrn", "pdn"),
-	.command = RDMA_NLDEV_CMD_RES_MR_GET,
-	.raw_command = RDMA_NLDEV_CMD_RES_MR_GET_RAW,
-	.table_attr = ATTR(MR),
-	.id_attr = ATTR(MRN),
-	.has_serial_ids = true,
+	.table = {
+		"mr",
+		.command = RDMA_NLDEV_CMD_RES_MR_GET,
+		.raw_command = RDMA_NLDEV_CMD_RES_MR_GET_RAW,
+		.table_attr = ATTR(MR),
+		.id_attr = ATTR(MRN),
+		.has_serial_ids = true,
+	},
 };
 
 static const struct field pd_fields[] = {
@@ -116,10 +125,13 @@ static const struct field pd_fields[] = {
 const struct resource resource_pd = {
 	.schema = SCHEMA("pd", pd_fields, object_get),
 	.abbreviated = ABBREVIATED("users", "pid", "ctxn", "pdn"),
-	.command = RDMA_NLDEV_CMD_RES_PD_GET,
-	.table_attr = ATTR(PD),
-	.id_attr = ATTR(PDN),
-	.has_serial_ids = true,
+	.table = {
+		"pd",
+		.command = RDMA_NLDEV_CMD_RES_PD_GET,
+		.table_attr = ATTR(PD),
+		.id_attr = ATTR(PDN),
+		.has_serial_ids = true,
+	},
 };
 
 static const struct field ctx_fields[] = {
@@ -132,11 +144,14 @@ static const struct field ctx_fields[] = {
 const struct resource resource_ctx = {
 	.schema = SCHEMA("ctx", ctx_fields, object_get),
 	.abbreviated = ABBREVIATED("pid", "ctxn"),
-	.command = NLDEV_CMD_RES_CTX_GET,
-	.table_attr = NLDEV_ATTR_RES_CTX,
-	.id_attr = ATTR(CTXN),
-	.since = "5.13",
-	.has_serial_ids = true,
+	.table = {
+		"ctx",
+		.command = NLDEV_CMD_RES_CTX_GET,
+		.table_attr = NLDEV_ATTR_RES_CTX,
+		.id_attr = ATTR(CTXN),
+		.since = "5.13",
+		.has_serial_ids = true,
+	},
 };
 
 static const struct field srq_fields[] = {
@@ -153,13 +168,16 @@ static const struct field srq_fields[] = {
 const struct resource resource_srq = {
 	.schema = SCHEMA("srq", srq_fields, object_get),
 	.abbreviated = ABBREVIATED("pid", "srqn", "type", "pdn", "cqn", "lqpn"),
-	.command = NLDEV_CMD_RES_SRQ_GET,
-	.raw_command = NLDEV_CMD_RES_SRQ_GET_RAW,
-	.table_attr = NLDEV_ATTR_RES_SRQ,
-	.id_attr = NLDEV_ATTR_RES_SRQN,
-	.since = "5.13",
-	.has_qp_list = true,
-	.has_serial_ids = true,
+	.table = {
+		"srq",
+		.command = NLDEV_CMD_RES_SRQ_GET,
+		.raw_command = NLDEV_CMD_RES_SRQ_GET_RAW,
+		.table_attr = NLDEV_ATTR_RES_SRQ,
+		.id_attr = NLDEV_ATTR_RES_SRQN,
+		.since = "5.13",
+		.has_qp_list = true,
+		.has_serial_ids = true,
+	},
 };
 
 static const struct field qp_counter_fields[] = {
@@ -178,12 +196,15 @@ static const struct field qp_counter_fields[] = {
 const struct resource resource_qp_counter = {
 	.schema = SCHEMA("counter", qp_counter_fields, object_get),
 	.abbreviated = ABBREVIATED("cntn", "lqpn", "pid", "qp-type", "optional-counters"),
-	.command = RDMA_NLDEV_CMD_STAT_GET,
-	.statistic = ATTR(QP),
-	.table_attr = RDMA_NLDEV_ATTR_STAT_COUNTER,
-	.id_attr = RDMA_NLDEV_ATTR_STAT_COUNTER_ID,
-	.has_port = true,
-	.has_qp_list = true,
+	.table = {
+		"counter",
+		.command = RDMA_NLDEV_CMD_STAT_GET,
+		.statistic = ATTR(QP),
+		.table_attr = RDMA_NLDEV_ATTR_STAT_COUNTER,
+		.id_attr = RDMA_NLDEV_ATTR_STAT_COUNTER_ID,
+		.has_port = true,
+		.has_qp_list = true,
+	},
 };
 
 struct value counter_set_qps(const struct object *set)
@@ -217,26 +238,21 @@ static const struct field mr_counter_fields[] = {
 const struct resource resource_mr_counters = {
 	.schema = SCHEMA("mr", mr_counter_fields, object_get),
 	.abbreviated = ABBREVIATED("mrn"),
-	.command = RDMA_NLDEV_CMD_STAT_GET,
-	.statistic = ATTR(MR),
-	.table_attr = ATTR(MR),
-	.id_attr = ATTR(MRN),
-	.has_serial_ids = true,
+	.table = {
+		"mr_counters", "mr",
+		.command = RDMA_NLDEV_CMD_STAT_GET,
+		.statistic = ATTR(MR),
+		.table_attr = ATTR(MR),
+		.id_attr = ATTR(MRN),
+		.has_serial_ids = true,
+	},
 };
 
 const struct field *resource_id_field(const struct resource *resource)
 {
 	const struct field *field = resource->schema.fields;
 
-	while (field->attr != resource->id_attr)
+	while (field->attr != resource->table.id_attr)
 		field++;
 	return field;
-}
-
-void resource_request(struct request *request, const struct resource *resource,
-		      const struct device *device, u32 port)
-{
-	device_request(request, resource->command, device, port);
-	if (resource->statistic)
-		request_put_u32(request, RDMA_NLDEV_ATTR_STAT_RES, resource->statistic);
 }

@@ -77,13 +77,11 @@ struct summary {
 static int fetch(struct session *session, const struct device *device, bool with_driver_qps,
 		 struct object *object)
 {
-	struct request request;
+	const struct question question = { SOURCE_SUMMARY, device,
+					   .with_driver_qps = with_driver_qps };
 
-	device_request(&request, RDMA_NLDEV_CMD_RES_GET, device, PORT_ANY);
-	if (with_driver_qps)
-		request_put_u8(&request, NLDEV_ATTR_DRIVER_DETAILS, 1);
-	return device_refusal(device, object_fetch(object, session, device, &request),
-			      "cannot read the objects of %s", device->name);
+	return as_refusal(object_fetch(object, session, &question), "cannot read the objects of %s",
+			  device->name);
 }
 
 static int put_summary(struct session *session, const struct device *device, void *context)

@@ -75,16 +75,15 @@ static int put_rates(struct rates *rates, const struct row *before, struct row *
 	return err;
 }
 
-static int take_sample(struct sink *sink, const struct record *record)
+int rates_put(struct rates *rates, const struct record *record, u64 time)
 {
-	struct rates *rates = container_of(sink, struct rates, sink);
 	struct row *now = row_copy(&rates->type, record);
 	const struct row *before;
 	u64 key;
 
 	if (!now)
 		return -ENOMEM;
-	now->number = clock_now();
+	now->number = time;
 	key = identity(&rates->type, now);
 	now->next = map_get(&rates->now, key);
 	if (map_put(&rates->now, key, now)) {
@@ -97,7 +96,7 @@ static int take_sample(struct sink *sink, const struct record *record)
 
 int rates_init(struct rates *rates, const struct schema *schema, struct sink *next)
 {
-	*rates = (struct rates){ .sink.put = take_sample, .next = next };
+	*rates = (struct rates){ .next = next };
 	return row_type_add_printed(&rates->type, schema);
 }
 

@@ -1,50 +1,71 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
-#include <unistd.h>
+#include <sys/sysmacros.h>
 
 #include "sys/file.h"
 
-static ssize_t read_up_to(int fd, char *text, size_t size)
-{
-	size_t length = 0;
-	ssize_t got = 1;
-
-	for (; length < size && got > 0; length += got) {
-		got = read(fd, text + length, size - length);
-		if (got < 0)
-			return -errno;
-	}
-	return length;
-}
-
-ssize_t file_read(char *text, size_t size, const char *path_format, ...)
+__printf(4, 0) static int ask(struct host *host, enum source source, struct writer *answer,
+			      const char *path_format, va_list args)
 {
 	char path[PATH_MAX];
-	ssize_t length;
+
+	if (vsnprintf(path, sizeof(path), path_format, args) >= (int)sizeof(path))
+		return -ENAMETOOLONG;
+	return host_read(host, &(const struct question){ source, .name = path }, answer);
+}
+
+char *file_text(struct host *host, enum source source, const char *path_format, ...)
+{
+	struct writer answer = WRITER_TO_MEMORY;
 	va_list args;
-	int fd;
+	int err;
 
 	va_start(args, path_format);
-	length = vsnprintf(path, sizeof(path), path_format, args);
+	err = ask(host, source, &answer, path_format, args);
 	va_end(args);
-	text[0] = '\0';
-	if (length >= (ssize_t)sizeof(path))
-		return -ENAMETOOLONG;
+	put_char(&answer, '\0');
+	if (err || answer.error)
+		writer_free(&answer);
+	return answer.data;
+}
 
-	fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0)
-		return -errno;
-	length = read_up_to(fd, text, size - 1);
-	close(fd);
-	if (length > 0 && text[length - 1] == '\n')
-		length--;
-	text[length > 0 ? length : 0] = '\0';
-	return length;
+ssize_t file_read(struct host *host, char *text, size_t size, const char *path_format, ...)
+{
+	struct writer answer = WRITER_TO_MEMORY;
+	va_list args;
+	size_t length;
+	int err;
+
+	va_start(args, path_format);
+	err = ask(host, SOURCE_FILE, &answer, path_format, args);
+	va_end(args);
+	length = err ? 0 : min_u64(answer.length, size - 1);
+	length -= length && answer.data[length - 1] == '\n';
+	*(char *)mempcpy(text, writer_string(&answer), length) = '\0';
+	writer_free(&answer);
+	return err ?: (ssize_t)length;
+}
+
+int file_status(struct host *host, struct stat *status, const char *path_format, ...)
+{
+	struct writer answer = WRITER_TO_MEMORY;
+	unsigned int mode = 0, major = 0, minor = 0;
+	u64 inode = 0;
+	va_list args;
+	int err;
+
+	va_start(args, path_format);
+	err = ask(host, SOURCE_STATUS, &answer, path_format, args);
+	va_end(args);
+	if (!err &&
+	    sscanf(writer_string(&answer), "%o %u:%u %llu", &mode, &major, &minor, &inode) != 4)
+		err = -EBADMSG;
+	*status =
+		(struct stat){ .st_mode = mode, .st_rdev = makedev(major, minor), .st_ino = inode };
+	writer_free(&answer);
+	return err;
 }
 
 const char *file_find_key(const char *text, const char *key)

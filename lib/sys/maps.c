@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/array.h"
 #include "base/error.h"
 #include "base/parse.h"
+#include "sys/file.h"
 #include "sys/maps.h"
 
 static u64 device_key(unsigned int major, unsigned int minor)
@@ -13,27 +15,23 @@ static u64 device_key(unsigned int major, unsigned int minor)
 }
 
 /* The devices of the hugetlbfs mounts. smaps would say too, but walks every page table. */
-static int find_huge_mounts(FILE *mounts, struct ranges *devices)
+static int find_huge_mounts(char *mounts, struct ranges *devices)
 {
 	unsigned int major, minor;
-	char *line = NULL;
-	size_t size = 0;
-	int err = 0;
+	const char *line;
 
-	while (mounts && !err && getline(&line, &size, mounts) > 0) {
+	while ((line = strsep(&mounts, "\n"))) {
 		struct range *device;
 
 		if (!strstr(line, " - hugetlbfs ") ||
 		    sscanf(line, "%*u %*u %u:%u", &major, &minor) != 2)
 			continue;
 		device = array_add(devices->list, devices->count);
-		if (device)
-			device->first = device->last = device_key(major, minor);
-		else
-			err = -ENOMEM;
+		if (!device)
+			return -ENOMEM;
+		device->first = device->last = device_key(major, minor);
 	}
-	free(line);
-	return err;
+	return 0;
 }
 
 static enum mapping_kind classify(const char *path, bool is_on_hugetlbfs)
@@ -53,14 +51,13 @@ static enum mapping_kind classify(const char *path, bool is_on_hugetlbfs)
 	return MAPPING_FILE;
 }
 
-static int add_mapping(struct maps *maps, char *line, const struct ranges *huge_devices)
+static int add_mapping(struct maps *maps, const char *line, const struct ranges *huge_devices)
 {
 	unsigned int major, minor;
 	struct mapping *mapping;
 	u64 start, end;
 	int path_at = 0;
 
-	line[strcspn(line, "\n")] = '\0';
 	if (sscanf(line, "%llx-%llx %*s %*x %x:%x %*u %n", &start, &end, &major, &minor,
 		   &path_at) != 4 ||
 	    !path_at)
@@ -78,40 +75,26 @@ static int add_mapping(struct maps *maps, char *line, const struct ranges *huge_
 	return mapping->path ? 0 : error_no_memory();
 }
 
-int maps_parse(FILE *file, FILE *mounts, struct maps *maps)
+int maps_parse(char *text, char *mounts, struct maps *maps)
 {
 	struct ranges huge_devices = {};
 	int err = find_huge_mounts(mounts, &huge_devices);
-	char *line = NULL;
-	size_t size = 0;
 
-	while (!err && getline(&line, &size, file) > 0)
-		err = add_mapping(maps, line, &huge_devices);
-	free(line);
+	*maps = (struct maps){};
+	while (!err && text)
+		err = add_mapping(maps, strsep(&text, "\n"), &huge_devices);
 	free(huge_devices.list);
 	return err;
 }
 
-static FILE *open_proc_file(u32 pid, const char *name)
+int maps_read(struct host *host, u32 pid, struct maps *maps)
 {
-	char path[sizeof("/proc/4294967295/mountinfo")];
+	char *text = file_text(host, SOURCE_FILE, "/proc/%u/maps", pid);
+	char *mounts = file_text(host, SOURCE_FILE, "/proc/%u/mountinfo", pid);
+	const int err = maps_parse(text, mounts, maps);
 
-	snprintf(path, sizeof(path), "/proc/%u/%s", pid, name);
-	return fopen(path, "re");
-}
-
-int maps_read(u32 pid, struct maps *maps)
-{
-	FILE *file = open_proc_file(pid, "maps"), *mounts = open_proc_file(pid, "mountinfo");
-	int err = 0;
-
-	*maps = (struct maps){};
-	if (file) {
-		err = maps_parse(file, mounts, maps);
-		fclose(file);
-	}
-	if (mounts)
-		fclose(mounts);
+	free(text);
+	free(mounts);
 	return err;
 }
 

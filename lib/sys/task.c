@@ -5,7 +5,6 @@
 
 #include "base/error.h"
 #include "sys/file.h"
-#include "sys/rank.h"
 #include "sys/task.h"
 
 #define PROC_FILE_SIZE 16384
@@ -31,7 +30,8 @@ bool proc_is_ours(struct tasks *tasks)
 {
 	if (tasks->proc == PROC_UNCHECKED) {
 		char status[PROC_FILE_SIZE];
-		const bool readable = file_read(status, sizeof(status), "/proc/self/status") > 0;
+		const bool readable = file_read(tasks->host, status, sizeof(status),
+						"/proc/self/status") > 0;
 		/* An id for each namespace from /proc's down to ours. */
 		const char *ids = file_find_key(status, "NSpid");
 
@@ -42,17 +42,17 @@ bool proc_is_ours(struct tasks *tasks)
 	return tasks->proc == PROC_OURS;
 }
 
-static bool read_comm(struct task *task, u32 tid)
+static bool read_comm(struct host *host, struct task *task, u32 tid)
 {
-	return file_read(task->comm, sizeof(task->comm), "/proc/%u/comm", tid) >= 0;
+	return file_read(host, task->comm, sizeof(task->comm), "/proc/%u/comm", tid) >= 0;
 }
 
-static bool read_status(struct task *task, u32 tid)
+static bool read_status(struct host *host, struct task *task, u32 tid)
 {
 	char status[1024];
 	const char *tgid, *uid;
 
-	file_read(status, sizeof(status), "/proc/%u/status", tid);
+	file_read(host, status, sizeof(status), "/proc/%u/status", tid);
 	tgid = file_find_key(status, "Tgid");
 	uid = file_find_key(status, "Uid");
 	if (!tgid || !uid)
@@ -63,12 +63,12 @@ static bool read_status(struct task *task, u32 tid)
 }
 
 /* Lines are ID:CONTROLLERS:PATH, and the unified hierarchy names no controller. */
-static bool read_cgroup(struct task *task, u32 tid)
+static bool read_cgroup(struct host *host, struct task *task, u32 tid)
 {
 	char text[PROC_FILE_SIZE], *rest = text;
 	const char *path = NULL;
 
-	file_read(text, sizeof(text), "/proc/%u/cgroup", tid);
+	file_read(host, text, sizeof(text), "/proc/%u/cgroup", tid);
 	while (rest) {
 		char *line = strsep(&rest, "\n");
 		const char *controllers;
@@ -85,26 +85,27 @@ static bool read_cgroup(struct task *task, u32 tid)
 	return task->cgroup;
 }
 
-static bool read_rank(struct task *task, u32 tid)
+static bool read_rank(struct host *host, struct task *task, u32 tid)
 {
-	task->rank_error = rank_read(tid, &task->rank);
+	const struct question question = { SOURCE_RANK, .pid = tid };
+	struct writer text = WRITER_TO_MEMORY;
+
+	task->rank_error = host_read(host, &question, &text);
+	task->rank = text.length ? strtoul(writer_string(&text), NULL, 10) : VALUE_UNKNOWN;
+	writer_free(&text);
 	return task->rank_error != -ENOENT && task->rank_error != -ESRCH;
 }
 
-static struct task *find_task(struct tasks *tasks, u32 tid)
-{
-	return proc_is_ours(tasks) ? map_get_or_add(&tasks->by_tid, tid, sizeof(struct task)) :
-				     NULL;
-}
-
 static const struct task *learn(struct tasks *tasks, u32 tid, enum fact fact,
-				bool (*read_fact)(struct task *task, u32 tid))
+				bool (*read_fact)(struct host *host, struct task *task, u32 tid))
 {
-	struct task *task = find_task(tasks, tid);
+	struct task *task = proc_is_ours(tasks) ?
+				    map_get_or_add(&tasks->by_tid, tid, sizeof(*task)) :
+				    NULL;
 
 	if (!task)
 		return NULL;
-	if (!(task->asked & fact) && read_fact(task, tid))
+	if (!(task->asked & fact) && read_fact(tasks->host, task, tid))
 		task->known |= fact;
 	task->asked |= fact;
 	return task->known & fact ? task : NULL;

@@ -7,7 +7,6 @@
 #include "base/error.h"
 #include "rdma/args.h"
 #include "rdma/doctor/check.h"
-#include "sys/netns.h"
 
 #define STATUS_FOUND_ERROR 2
 
@@ -49,9 +48,9 @@ static int print(struct cli *cli, const struct findings *findings)
 }
 
 /* The device is looked up only here, since a process's namespace may have others than ours. */
-static int examine(struct cli *cli, struct session *session, const char *device,
-		   struct facts *facts)
+static int examine(struct cli *cli, const char *device, struct facts *facts)
 {
+	struct session *session = &cli->session;
 	struct findings findings = {};
 	struct scope scope = {};
 	int err = session_load_devices(session);
@@ -70,16 +69,14 @@ static int examine(struct cli *cli, struct session *session, const char *device,
 
 static int examine_as_process(struct cli *cli, const char *device, struct facts *facts)
 {
-	struct session session = {};
-	int home;
-	int err = netns_visit(facts->pid, &home);
+	struct host *host = cli->session.host;
+	int err = host->enter(host, facts->pid);
 
 	if (err)
 		return err;
-	snprintf(session.root, sizeof(session.root), "/proc/%u/root", facts->pid);
-	err = examine(cli, &session, device, facts);
-	session_close(&session);
-	return netns_return(home) ?: err;
+	session_forget(&cli->session);
+	err = examine(cli, device, facts);
+	return host->enter(host, 0) ?: err;
 }
 
 static int arg_device_name(struct cli *cli, void *target)
@@ -104,6 +101,5 @@ int cmd_doctor(struct cli *cli)
 	err = args_parse(cli, params);
 	if (err)
 		return err;
-	return facts.pid ? examine_as_process(cli, device, &facts) :
-			   examine(cli, &cli->session, device, &facts);
+	return facts.pid ? examine_as_process(cli, device, &facts) : examine(cli, device, &facts);
 }

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/array.h"
-#include "base/clock.h"
 #include "base/error.h"
 #include "rdma/doctor/facts.h"
 #include "sys/capability.h"
@@ -61,7 +60,8 @@ static int take_samples(struct session *session, const struct scope *scope, stru
 
 	while (!err && facts->sample_count < MAX_SAMPLES &&
 	       (facts->sample_count < 2 || suspects_leak(facts))) {
-		clock_sleep_until(clock_now() + facts->interval_ns);
+		session->host->wait_until(session->host,
+					  session->host->now(session->host) + facts->interval_ns);
 		err = take_sample(session, scope, facts);
 	}
 	return err ?: facts_tolerate(facts, ports_read(session, scope, &facts->last_ports));
@@ -90,7 +90,7 @@ static int add_limit(struct facts *facts, const struct cgroup_facts *limit)
 	return 0;
 }
 
-static int add_cgroup(struct facts *facts, const char *path)
+static int add_cgroup(struct host *host, struct facts *facts, const char *path)
 {
 	struct cgroup_limit limits[CGROUP_RESOURCES];
 	int err = 0;
@@ -98,7 +98,7 @@ static int add_cgroup(struct facts *facts, const char *path)
 	for (size_t i = 0; path && i < facts->device_count && !err; i++) {
 		const struct device *device = facts->devices[i].device;
 
-		cgroup_limits_read(path, device->name, limits);
+		cgroup_limits_read(host, path, device->name, limits);
 		/* A limit of 0 on a device that nobody wants is a policy, not a fault. */
 		for (enum cgroup_resource kind = 0; kind < CGROUP_RESOURCES && !err; kind++)
 			if (facts->pid || limits[kind].current)
@@ -114,11 +114,11 @@ static int gather_limits(struct session *session, struct facts *facts)
 	int err = 0;
 
 	if (facts->pid) {
-		memlock_read(facts->pid, &facts->memlock);
-		return add_cgroup(facts, task_cgroup(&session->tasks, facts->pid));
+		memlock_read(session->host, facts->pid, &facts->memlock);
+		return add_cgroup(session->host, facts, task_cgroup(&session->tasks, facts->pid));
 	}
 	for (size_t i = 0; i < sample->count && !err; i++)
-		err = add_cgroup(facts, sample->rows[i]->cgroup);
+		err = add_cgroup(session->host, facts, sample->rows[i]->cgroup);
 	return err;
 }
 
@@ -126,7 +126,8 @@ int facts_gather(struct session *session, const struct scope *scope, struct fact
 {
 	int err = take_samples(session, scope, facts);
 
-	facts->sees_all_processes = in_host_pid_namespace() && has_host_capability(CAP_SYS_PTRACE);
+	facts->sees_all_processes = in_host_pid_namespace(session->host) &&
+				    has_host_capability(session->host, CAP_SYS_PTRACE);
 	err = err ?: facts_gather_devices(session, scope, facts);
 	return err ?: facts_gather_ports(session, scope, facts) ?: gather_limits(session, facts);
 }
@@ -140,7 +141,7 @@ void facts_free(struct facts *facts)
 	free(facts->unchecked);
 	ports_free(&facts->first_ports);
 	ports_free(&facts->last_ports);
-	free(facts->gid_tables.list);
+	gids_free(&facts->gid_tables);
 	free(facts->devices);
 	free(facts->ports);
 	free(facts->gids);

@@ -7,8 +7,7 @@
 
 #include "obj/device.h"
 #include "obj/gid.h"
-#include "obj/usage.h"
-#include "sys/verbs.h"
+#include "usage/usage.h"
 
 /* Samples of who holds what: two, or all of them if those two look like a leak. */
 #define MAX_SAMPLES 6

@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Gathering the facts about devices, ports and GIDs. */
-#include <glob.h>
-#include <stdio.h>
-#include <sys/stat.h>
+#include <stdlib.h>
 
 #include "base/array.h"
 #include "base/error.h"
-#include "obj/qp_counters.h"
+#include "obj/counter_mode.h"
 #include "obj/system.h"
 #include "rdma/doctor/facts.h"
+#include "sys/file.h"
 
 #define NODE_FOLDER "/dev/infiniband/"
 
@@ -19,10 +18,7 @@ struct qp_reader {
 
 static bool stat_node(const struct session *session, const char *name, struct stat *node)
 {
-	char path[PATH_MAX];
-
-	snprintf(path, sizeof(path), "%s" NODE_FOLDER "%s", session->root, name);
-	return !stat(path, node) && S_ISCHR(node->st_mode);
+	return !file_status(session->host, node, NODE_FOLDER "%s", name) && S_ISCHR(node->st_mode);
 }
 
 static int count_objects(struct session *session, struct device_facts *facts)
@@ -69,7 +65,7 @@ static int add_device(struct session *session, const struct device *device, void
 	err = facts_tolerate(all, count_objects(session, facts));
 	/* A kernel that tells the limits saves opening the device. */
 	if (!err && !facts->limits.pd && facts->node_is_present)
-		verbs_device_limits(device->name, &facts->limits);
+		device_read_limits(session, device, &facts->limits);
 	if (err == -ENODEV) {
 		warning("%s was removed during the check", device->name);
 		all->device_count--;
@@ -77,15 +73,15 @@ static int add_device(struct session *session, const struct device *device, void
 	return err;
 }
 
-/* The kernel makes a node for every device, whichever namespace it is in. */
+/* The kernel makes a node for every device, whichever namespace it is in; our own root has them. */
 static size_t count_hidden(const struct session *session)
 {
+	char *names = file_text(session->host, SOURCE_FOLDER, "/proc/self/root" NODE_FOLDER);
 	size_t nodes = 0;
-	glob_t paths;
 
-	if (!glob(NODE_FOLDER "uverbs*", GLOB_NOSORT, NULL, &paths))
-		nodes = paths.gl_pathc;
-	globfree(&paths);
+	for (char *rest = names; rest;)
+		nodes += starts_with(strsep(&rest, "/"), "uverbs");
+	free(names);
 	return nodes - min_u64(nodes, session->device_count);
 }
 
@@ -110,26 +106,21 @@ static struct port_facts *find_port(const struct facts *facts, const struct devi
 	return NULL;
 }
 
-static bool lacks_address(const char *netdev)
+static bool lacks_address(const struct netdevs *all, const struct netdev *netdev)
 {
-	struct netdev_address own;
-	struct ifaddrs *all;
-	bool is_lacking = true;
-
-	if (!*netdev || netdevs_read(&all))
-		return false;
-	for (const struct ifaddrs *entry = all; entry && is_lacking; entry = entry->ifa_next)
-		is_lacking = !netdev_entry_read(entry, &own) ||
-			     IN6_IS_ADDR_LINKLOCAL(&own.address) ||
-			     !netdev_carries(netdev, own.netdev);
-	freeifaddrs(all);
-	return is_lacking;
+	array_for_each(own, all->addresses, all->address_count)
+		if (!IN6_IS_ADDR_LINKLOCAL(&own->address) &&
+		    netdev_carries(netdev, netdev_by_index(all, own->index)))
+			return false;
+	return netdev->index;
 }
 
 static int add_port(struct session *session, struct facts *facts, const struct device_facts *device,
 		    const struct port *now)
 {
 	struct port_facts *port = array_add(facts->ports, facts->port_count);
+	const struct netdevs *netdevs = &facts->gid_tables.netdevs;
+	const struct netdev *netdev = netdev_by_name(netdevs, now->netdev);
 	struct counter_mode mode;
 
 	if (!port)
@@ -138,11 +129,11 @@ static int add_port(struct session *session, struct facts *facts, const struct d
 		.device = device,
 		.now = now,
 		.before = ports_find(&facts->first_ports, now->device_index, now->number),
-		.netdev_mtu = netdev_mtu(now->netdev),
+		.netdev_mtu = netdev->mtu,
 		.gsi_state = VALUE_UNKNOWN,
 		.is_auto_mode = !counter_mode_get(session, device->device, now->number, &mode) &&
 				mode.mode == RDMA_COUNTER_MODE_AUTO,
-		.lacks_address = device->is_iwarp && lacks_address(now->netdev),
+		.lacks_address = device->is_iwarp && lacks_address(netdevs, netdev),
 	};
 	return 0;
 }
@@ -176,20 +167,19 @@ static int take_qp(struct sink *sink, const struct record *record)
 	return 0;
 }
 
-static int gather_gids(struct session *session, const struct scope *scope, struct facts *facts)
+static int add_gids(struct facts *facts)
 {
 	const struct gids *tables = &facts->gid_tables;
 
-	facts->has_gids = !facts_tolerate(facts, gids_read(session, scope, &facts->gid_tables));
-	if (!facts->has_gids)
-		warning("GIDs are not checked (%s)", error_message());
 	for (size_t i = 0; i < tables->count; i++) {
 		const struct gid *gid = &tables->list[i];
 		const struct port_facts *port = find_port(facts, gid->device, gid->port);
 		struct gid_facts *slot = port ? array_add(facts->gids, facts->gid_count) : NULL;
 
 		if (slot)
-			*slot = (struct gid_facts){ port, gid, netdev_mtu(gid->netdev) };
+			*slot = (struct gid_facts){
+				port, gid, netdev_by_name(&tables->netdevs, gid->netdev)->mtu
+			};
 		else if (port)
 			return -ENOMEM;
 	}
@@ -210,10 +200,13 @@ int facts_gather_ports(struct session *session, const struct scope *scope, struc
 	const struct ports *ports = &facts->last_ports;
 	int err = 0;
 
+	facts->has_gids = !facts_tolerate(facts, gids_read(session, scope, &facts->gid_tables));
+	if (!facts->has_gids)
+		warning("GIDs are not checked (%s)", error_message());
 	for (size_t i = 0; i < facts->device_count; i++)
 		for (size_t j = 0; j < ports->count && !err; j++)
 			if (ports->list[j].device_index == facts->devices[i].device->index)
 				err = add_port(session, facts, &facts->devices[i], &ports->list[j]);
 	err = err ?: unless_removed(scope, for_each_device(session, scope, read_qps, facts));
-	return err ?: gather_gids(session, scope, facts);
+	return err ?: add_gids(facts);
 }

@@ -2,7 +2,7 @@
 /* Usage and QP traffic by cgroup: the largest by name, and the rest as one. */
 #include "base/array.h"
 #include "base/error.h"
-#include "obj/usage.h"
+#include "usage/usage.h"
 #include "rdma/export/scrape.h"
 
 static const struct metric info = { "rdma_cgroup_info",

@@ -53,10 +53,11 @@ void add_node_exporter_device(struct scrape *scrape, const struct device *device
 	char board[128], model[128];
 	const struct label board_id = { labels, "board_id", board };
 	const struct label firmware = { &board_id, "firmware_version", device_firmware(device) };
-	const char *root = scrape->session->root;
 
-	file_read(board, sizeof(board), "%s/sys/class/infiniband/%s/board_id", root, device->name);
-	file_read(model, sizeof(model), "%s/sys/class/infiniband/%s/hca_type", root, device->name);
+	file_read(scrape->session->host, board, sizeof(board), "/sys/class/infiniband/%s/board_id",
+		  device->name);
+	file_read(scrape->session->host, model, sizeof(model), "/sys/class/infiniband/%s/hca_type",
+		  device->name);
 	exposition_add(&scrape->metrics, &info, LABEL(&firmware, "hca_type", model), 1);
 }
 

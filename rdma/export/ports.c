@@ -36,7 +36,7 @@ static u64 read_rate(const struct session *session, const struct port *port)
 	char text[64], *end;
 	double gigabits;
 
-	file_read(text, sizeof(text), PORT_FOLDER "/rate", session->root, port->device,
+	file_read(session->host, text, sizeof(text), PORT_FOLDER "/rate", port->device,
 		  port->number);
 	gigabits = strtod(text, &end);
 	if (end > text && gigabits >= 0 && gigabits <= UINT32_MAX)

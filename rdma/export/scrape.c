@@ -43,7 +43,7 @@ static void run_collector(struct scrape *scrape, const char *name, collector_fn 
 {
 	const int err = collect(scrape, device, labels);
 
-	if (err && device_fate(device) == DEVICE_REMOVED)
+	if (err == -ENODEV)
 		return;
 	if (unless_refused(err))
 		warning("cannot read the %s of %s: %s", name, device->name, strerror(-err));

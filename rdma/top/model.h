@@ -4,7 +4,7 @@
 #define RDMA_TOP_MODEL_H
 
 #include "obj/port.h"
-#include "obj/usage.h"
+#include "usage/usage.h"
 #include "rdma/top/entry.h"
 
 enum subject {

@@ -7,7 +7,7 @@
 #include "base/clock.h"
 #include "obj/device.h"
 #include "rdma/trace/devices.h"
-#include "sys/kernel_btf.h"
+#include "loader/kernel_btf.h"
 
 #define KERNEL_MINOR_BITS 20
 #define MAX_GONE 1024 /* past that, those that went first are forgotten */

@@ -119,7 +119,8 @@ static int tick(struct trace *trace)
 	const u64 now = clock_now();
 
 	/* In another namespace the program's pids would name strangers. */
-	if (now - mr->swept_at < SWEEP_PERIOD_NS || !in_host_pid_namespace())
+	if (now - mr->swept_at < SWEEP_PERIOD_NS ||
+	    !in_host_pid_namespace(trace->cli->session.host))
 		return 0;
 	mr->swept_at = now;
 	return probe_for_each(trace->probe, &processes, retire_if_gone, trace);

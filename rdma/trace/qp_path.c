@@ -18,21 +18,19 @@ static u32 count_entries(const struct session *session, struct gid missing)
 }
 
 /* Our namespace may have another netdev of that name. */
-static bool is_on_our_netdev(const struct gid *gid)
+static bool is_on_our_netdev(struct host *host, const struct gid *gid)
 {
-	struct ifaddrs *netdevs;
-	bool is_ours;
+	struct netdevs netdevs;
+	const bool is_ours = !netdevs_read(host, &netdevs) &&
+			     netdev_has_address(&netdevs, gid->netdev, &gid->raw);
 
-	if (netdevs_read(&netdevs))
-		return false;
-	is_ours = netdev_has_address(netdevs, gid->netdev, &gid->raw);
-	freeifaddrs(netdevs);
+	netdevs_free(&netdevs);
 	return is_ours;
 }
 
-static void take_gid(struct qp_attributes *qp, const struct gid *gid)
+static void take_gid(struct host *host, struct qp_attributes *qp, const struct gid *gid)
 {
-	const u64 mtu = netdev_mtu(gid->netdev);
+	const u64 mtu = netdev_mtu(host, gid->netdev);
 	struct qp_path *path = &qp->path;
 
 	path->has_sgid = true;
@@ -40,7 +38,7 @@ static void take_gid(struct qp_attributes *qp, const struct gid *gid)
 	memcpy(path->sgid, &gid->raw, sizeof(path->sgid));
 	memcpy(path->netdev, gid->netdev, sizeof(path->netdev));
 	/* Only one that is too small is of interest, and so worth the check. */
-	if (mtu <= qp_path_mtu(qp) && is_on_our_netdev(gid))
+	if (mtu <= qp_path_mtu(qp) && is_on_our_netdev(host, gid))
 		path->netdev_mtu = mtu;
 }
 
@@ -52,7 +50,7 @@ static void look_up_gid(const struct session *session, const struct device *devi
 	const int err = gid_read(session, &gid);
 
 	if (!err)
-		take_gid(&event->qp, &gid);
+		take_gid(session->host, &event->qp, &gid);
 	/* The kernel has accepted the entry, so it was there at the time. */
 	else if (!event->error || (err != -ENODATA && err != -ENOENT))
 		return;
@@ -71,7 +69,7 @@ void qp_look_up_path(struct trace *trace, struct qp_event *event)
 		return;
 	device = history_find(&trace->devices, &event->device, event->time);
 	if (!device || device_speaks(device, "iw") ||
-	    file_read(link_layer, sizeof(link_layer), PORT_FOLDER "/link_layer", session->root,
+	    file_read(session->host, link_layer, sizeof(link_layer), PORT_FOLDER "/link_layer",
 		      device->name, path->port) < 0)
 		return;
 	path->is_roce = !strcmp(link_layer, "Ethernet");

@@ -190,6 +190,7 @@ int trace_run(struct cli *cli, const struct tracer *tracer, void *state)
 	err = err ?: probe_check(tracer->module) ?: watch_open(&watch);
 	if (err)
 		return err;
+	session_open(&trace.devices.session, cli->session.host);
 	cli_stream_printer(cli, &trace.printer, FORMAT_TEXT);
 	err = load_and_trace(&trace, &watch);
 	watch_close(&watch);

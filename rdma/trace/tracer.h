@@ -11,7 +11,7 @@
 #include "out/perfetto.h"
 #include "rdma/args.h"
 #include "rdma/trace/devices.h"
-#include "sys/bpf_table.h"
+#include "loader/bpf_table.h"
 
 #define TRACER_MAX_PARAMS 8
 /* Those of bpf/verb.h. */

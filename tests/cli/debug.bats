@@ -61,7 +61,7 @@ logs() {
 	assert_equal "$(grep -c '^sent RES_CQ_GET' <<<"$output") $(grep -c '^  error 2:' <<<"$output")" '3 2'
 	assert_output --regexp $'received RES_CQ_GET seq 2 [^\n]*\n  RES_CQN 5\n  RES_PID 9\n'
 	logs gid get to 192.0.2.7
-	assert_output --regexp $'sent RTM_GETROUTE [^\n]*\n  RTA_DST 192.0.2.7\nreceived RTM_NEWROUTE [^\n]*\n  RTA_OIF 1\n  RTA_PREFSRC 192.0.2.1\n'
+	assert_output --regexp $'sent RTM_GETROUTE [^\n]*\n  RTA_DST 192.0.2.7\nreceived RTM_NEWROUTE [^\n]*\n  RTA_OIF 1\n  RTA_PREFSRC 192.0.2.1$'
 }
 
 @test "no memory key is in the log, wherever the kernel puts it" {

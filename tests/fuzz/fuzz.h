@@ -14,7 +14,7 @@
 #include <stdio.h>
 
 #include "base/writer.h"
-#include "sys/attrs.h"
+#include "host/attrs.h"
 
 #define HOST_PATH "tests/fuzz/host.txt"
 

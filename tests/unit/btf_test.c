@@ -2,7 +2,7 @@
 /* No test kernel has a module whose BTF differs from the kernel's, so these are crafted. */
 #include <bpf/btf.h>
 
-#include "sys/kernel_btf.h"
+#include "loader/kernel_btf.h"
 #include "tests/unit/unit.h"
 
 #define BITS(bytes) ((bytes)*8)

@@ -7,9 +7,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "live/live.h"
 #include "sys/file.h"
 #include "sys/holder.h"
-#include "sys/rank.h"
 #include "sys/task.h"
 #include "tests/unit/unit.h"
 
@@ -20,12 +20,13 @@ static void a_file_is_cut_to_fit_and_loses_its_newline(void **state)
 	char text[16];
 
 	prctl(PR_SET_NAME, "reader");
-	assert_int_equal(file_read(text, sizeof(text), "/proc/%d/comm", getpid()), 6);
+	assert_int_equal(file_read(&live_host, text, sizeof(text), "/proc/%d/comm", getpid()), 6);
 	assert_string_equal(text, "reader");
-	assert_int_equal(file_read(text, 4, "/proc/self/comm"), 3);
+	assert_int_equal(file_read(&live_host, text, 4, "/proc/self/comm"), 3);
 	assert_string_equal(text, "rea");
-	assert_int_equal(file_read(text, sizeof(text), "/proc/self"), -EISDIR);
-	assert_int_equal(file_read(text, sizeof(text), "/proc/%d", NO_SUCH_PID), -ENOENT);
+	assert_int_equal(file_read(&live_host, text, sizeof(text), "/proc/self"), -EISDIR);
+	assert_int_equal(file_read(&live_host, text, sizeof(text), "/proc/%d", NO_SUCH_PID),
+			 -ENOENT);
 	assert_string_equal(text, "");
 }
 
@@ -39,7 +40,7 @@ static void a_key_is_whole_and_starts_a_line(void **state)
 
 static void a_name_is_kept_until_the_tasks_are_cleared(void **state)
 {
-	struct tasks tasks = {};
+	struct tasks tasks = { &live_host };
 
 	prctl(PR_SET_NAME, "a b\n\xff\n");
 	assert_string_equal(task_comm(&tasks, getpid()), "a b\n\xff\n");
@@ -52,7 +53,7 @@ static void a_name_is_kept_until_the_tasks_are_cleared(void **state)
 
 static void *look_at_self(void *facts)
 {
-	struct tasks tasks = {};
+	struct tasks tasks = { &live_host };
 
 	prctl(PR_SET_NAME, "\nTgid:\t1\nUid:\t7");
 	task_tgid(&tasks, gettid(), (u64 *)facts);
@@ -75,8 +76,8 @@ static void a_thread_leads_to_its_process_whatever_its_name(void **state)
 static void a_cgroup_is_the_whole_path_of_one_hierarchy(void **state)
 {
 	char lines[16384], *wanted;
-	struct tasks tasks = {};
-	const ssize_t length = file_read(lines, sizeof(lines) - 1, "/proc/self/cgroup");
+	struct tasks tasks = { &live_host };
+	const ssize_t length = file_read(&live_host, lines, sizeof(lines) - 1, "/proc/self/cgroup");
 
 	assert_true(length > 0);
 	memcpy(lines + length, "\n", sizeof("\n"));
@@ -89,19 +90,22 @@ static void a_cgroup_is_the_whole_path_of_one_hierarchy(void **state)
 
 static void a_thread_that_is_gone_has_no_facts(void **state)
 {
-	struct tasks tasks = {};
+	struct tasks tasks = { &live_host };
 	u64 number;
 
 	assert_null(task_comm(&tasks, NO_SUCH_PID));
 	assert_null(task_cgroup(&tasks, NO_SUCH_PID));
 	assert_false(task_tgid(&tasks, NO_SUCH_PID, &number));
 	assert_false(task_uid(&tasks, NO_SUCH_PID, &number));
+	assert_false(task_rank(&tasks, NO_SUCH_PID, &number));
+	assert_false(tasks.lacks_ranks);
 	tasks_clear(&tasks);
 }
 
 /* Of a shell, once it has shown that it runs. */
 static u64 rank_with(const char *const *environment)
 {
+	struct tasks tasks = { &live_host };
 	u64 rank = 0;
 	int ends[2];
 	pid_t child;
@@ -115,7 +119,9 @@ static u64 rank_with(const char *const *environment)
 	}
 	close(ends[1]);
 	assert_int_equal(read(ends[0], &(char){ 0 }, 1), 1);
-	assert_int_equal(rank_read(child, &rank), 0);
+	task_rank(&tasks, child, &rank);
+	assert_false(tasks.lacks_ranks);
+	tasks_clear(&tasks);
 	close(ends[0]);
 	waitpid(child, NULL, 0);
 	return rank;
@@ -130,24 +136,31 @@ static void the_rank_is_the_innermost_launchers(void **state)
 	assert_int_equal(RANK_WITH("RANK=major", "PMI_RANK=3"), 3);
 	assert_int_equal(RANK_WITH("LOCAL_RANK=1", "RANK=-1", "PMI_RANK=", "A=RANK=1"),
 			 VALUE_UNKNOWN);
-	assert_int_equal(rank_read(NO_SUCH_PID, &(u64){ 0 }), -ENOENT);
 }
 
-static int is_wanted(const struct holder *holder, void *context)
+static bool is_listed(u32 pid, int fd)
 {
-	const struct holder *wanted = context;
+	const dev_t full = makedev(1, 7);
+	struct holders holders;
+	bool is_found = false;
 
-	return holder->fd == wanted->fd && holder->device == wanted->device;
+	assert_int_equal(holders_read(&live_host, pid, full, &holders), 0);
+	for (size_t i = 0; i < holders.count; i++)
+		is_found |= (pid_t)holders.list[i].pid == getpid() && holders.list[i].fd == fd &&
+			    holders.list[i].device == full;
+	free(holders.list);
+	return is_found;
 }
 
 static void a_holder_is_found_while_it_has_the_device_open(void **state)
 {
-	struct holder full = { .fd = open("/dev/full", O_RDONLY), .device = makedev(1, 7) };
+	const int fd = open("/dev/full", O_RDONLY);
 
-	assert_int_equal(holders_in_process(getpid(), is_wanted, &full), 1);
-	close(full.fd);
-	assert_int_equal(holders_in_process(getpid(), is_wanted, &full), 0);
-	assert_int_equal(holders_in_process(NO_SUCH_PID, is_wanted, &full), -ENOENT);
+	assert_true(is_listed(getpid(), fd));
+	assert_true(is_listed(0, fd));
+	close(fd);
+	assert_false(is_listed(getpid(), fd));
+	assert_int_equal(holders_read(&live_host, NO_SUCH_PID, 0, &(struct holders){}), -ENOENT);
 }
 
 int main(void)

@@ -37,11 +37,9 @@ static void a_mapping_is_known_by_its_path_or_its_mount(void **state)
 		      "3000-4000 rw-s 00000000 00:05 7    /dev/nvidia0\n"
 		      "5000-6000 rw-s 00000000 00:2a 3    /dev/hugepages/spdk map\n";
 	char mountinfo[] = "30 24 0:42 / /dev/hugepages rw - hugetlbfs none rw\n";
-	FILE *file = fmemopen(text, strlen(text), "r"),
-	     *mounts = fmemopen(mountinfo, strlen(mountinfo), "r");
 	struct maps maps = {};
 
-	assert_int_equal(maps_parse(file, mounts, &maps), 0);
+	assert_int_equal(maps_parse(text, mountinfo, &maps), 0);
 	assert_int_equal(maps_find(&maps, 0x1fff)->kind, MAPPING_ANONYMOUS);
 	assert_int_equal(maps_find(&maps, 0x2000)->kind, MAPPING_ANONYMOUS);
 	assert_int_equal(maps_find(&maps, 0x3000)->kind, MAPPING_DEVICE);
@@ -49,26 +47,22 @@ static void a_mapping_is_known_by_its_path_or_its_mount(void **state)
 	assert_int_equal(maps_find(&maps, 0x5000)->kind, MAPPING_HUGE_PAGES);
 	assert_string_equal(maps_find(&maps, 0x5000)->path, "/dev/hugepages/spdk map");
 	maps_free(&maps);
-	fclose(file);
-	fclose(mounts);
 }
 
 static void a_limit_is_found_behind_a_thousand_devices(void **state)
 {
 	struct writer text = WRITER_TO_MEMORY;
 	u64 amounts[CGROUP_RESOURCES];
-	FILE *file;
+	char prefix[] = "mlx5_1 hca_handle=1 hca_object=1";
 
 	for (int i = 1000; i > 1; i--)
 		put_format(&text, "mlx5_%d hca_handle=7 hca_object=7 \n", i);
 	put_string(&text, "mlx5_1 hca_handle=max hca_object=2000 \n");
-	file = fmemopen(text.data, text.length, "r");
-	assert_true(cgroup_amounts_parse(file, "mlx5_1", amounts));
+	writer_string(&text);
+	assert_true(cgroup_amounts_parse(text.data, "mlx5_1", amounts));
 	assert_int_equal(amounts[CGROUP_HANDLES], VALUE_UNLIMITED);
 	assert_int_equal(amounts[CGROUP_OBJECTS], 2000);
-	rewind(file);
-	assert_false(cgroup_amounts_parse(file, "mlx5_", amounts));
-	fclose(file);
+	assert_false(cgroup_amounts_parse(prefix, "mlx5_", amounts));
 	writer_free(&text);
 }
 

@@ -11,7 +11,7 @@
 #include <stdio.h>
 
 #include "base/writer.h"
-#include "sys/attrs.h"
+#include "host/attrs.h"
 
 /* What the kernel has room for when it allocates a single page. */
 #define SMALL_DATAGRAM 3776
@@ -111,7 +111,7 @@ void put_summary(const struct fake_device *device, struct writer *reply);
 
 /* kernel.c */
 void kernel_receive(struct fake_socket *socket, const struct nlmsghdr *request);
-void kernel_route(struct fake_socket *socket);
+void kernel_route(struct fake_socket *socket, const struct nlmsghdr *request);
 void kernel_continue_dump(struct fake_socket *socket);
 /* Queue the next event. Returns an errno in place of one, and ENODATA after the last. */
 int kernel_notify(struct fake_socket *socket);

@@ -160,12 +160,19 @@ void kernel_continue_dump(struct fake_socket *socket)
 	socket->dump = NULL;
 }
 
-void kernel_route(struct fake_socket *socket)
+/* It has no netdevs, and one answer for every route. */
+void kernel_route(struct fake_socket *socket, const struct nlmsghdr *request)
 {
 	struct writer reply = WRITER_TO_MEMORY;
 
+	if (request->nlmsg_flags & NLM_F_DUMP) {
+		queue_status(socket, request, NLMSG_DONE, 0, NULL);
+		return;
+	}
 	put_span(&reply, scene.route);
-	queue(socket, (struct nlmsghdr){ .nlmsg_type = RTM_NEWROUTE }, &reply);
+	queue(socket,
+	      (struct nlmsghdr){ .nlmsg_type = RTM_NEWROUTE, .nlmsg_seq = request->nlmsg_seq },
+	      &reply);
 }
 
 void kernel_receive(struct fake_socket *socket, const struct nlmsghdr *request)

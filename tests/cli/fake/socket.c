@@ -99,7 +99,7 @@ ssize_t __wrap_mnl_socket_sendto(const struct mnl_socket *handle, const void *by
 
 	while ((request = span_next_message(&requests))) {
 		if (socket->bus == NETLINK_ROUTE)
-			kernel_route(socket);
+			kernel_route(socket, request);
 		else
 			kernel_receive(socket, request);
 	}

@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/error.h"
+#include "host/host.h"
+
+static int append(struct span answer, void *writer)
+{
+	if (answer.length)
+		put_bytes(writer, answer.data, answer.length);
+	return ((struct writer *)writer)->error ? error_no_memory() : 0;
+}
+
+int host_read(struct host *host, const struct question *question, struct writer *answer)
+{
+	answer->length = 0;
+	return host->ask(host, question, append, answer);
+}
+
+static int ignore(struct span answer, void *context)
+{
+	return 0;
+}
+
+int host_confirm(struct host *host, const struct question *question)
+{
+	return host->ask(host, question, ignore, NULL);
+}
+
+int as_refusal(int err, const char *format, ...)
+{
+	char subject[2 * DEVICE_NAME_SIZE];
+	va_list args;
+
+	if (!err || err == -ENOMEM || err == -EBADMSG || err == -ENODEV)
+		return err;
+	va_start(args, format);
+	vsnprintf(subject, sizeof(subject), format, args);
+	va_end(args);
+	return error_set(err == -EOPNOTSUPP ? EOPNOTSUPP : EREMOTEIO, "%s: %s", subject,
+			 error_reason());
+}
+
+int unless_refused(int err)
+{
+	if (!is_refusal(err))
+		return err;
+	warning("%s", error_reason());
+	return 0;
+}

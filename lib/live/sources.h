@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What answers each source of host/question.h on the running system. */
+#ifndef LIB_LIVE_SOURCES_H
+#define LIB_LIVE_SOURCES_H
+
+#include "live/live.h"
+
+typedef int source_fn(const struct question *question, answer_fn *take, void *context);
+typedef int text_source_fn(const struct question *question, struct writer *text);
+
+/* nldev.c */
+source_fn get_reply, list_devices, list_frmr_pools, list_events;
+/* Begin a request for objects of @table. */
+void table_request(struct request *request, const struct object_table *table,
+		   const struct device *device, u32 port);
+/* Each message that answers @request, on a socket of its own so that @take may ask again. */
+int relay_dump(int bus, struct request *request, answer_fn *take, void *context);
+
+source_fn walk_table;				    /* walk.c */
+source_fn borrow_and_query;			    /* borrow.c */
+source_fn list_netdevs, list_addresses, get_route;  /* rtnetlink.c */
+text_source_fn read_file, read_folder, read_status; /* files.c */
+text_source_fn read_holders, compare_files, find_thread, check_capability,
+	read_user;	    /* processes.c */
+text_source_fn read_rank;   /* rank.c */
+text_source_fn read_limits; /* verbs.c */
+
+/* Above /sys/class and /dev: empty, or the root of the process that we have entered. */
+extern char device_root[sizeof("/proc/4294967295/root")];
+
+#endif

@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Finds a process's uverbs descriptors, and has each queried in turn. */
+#include <stdlib.h>
+
+#include "base/array.h"
+#include "base/error.h"
+#include "query/query.h"
+#include "sys/holder.h"
+
+struct search {
+	const struct query *query;
+	const struct query_kind *kind;
+	struct verbs_file *nodes; /* one for each device, without a descriptor */
+	size_t node_count;
+	struct verbs_file *files;
+	size_t file_count;
+	struct verbs_file *current; /* being queried */
+};
+
+static int add_node(struct session *session, const struct device *device, void *context)
+{
+	struct search *search = context;
+	struct verbs_file *slot;
+	struct uverbs_node node;
+	const int err = device_uverbs(session, device, &node);
+
+	if (err)
+		return err == -ENOENT ? 0 : err;
+	slot = array_add(search->nodes, search->node_count);
+	if (!slot)
+		return -ENOMEM;
+	*slot = (struct verbs_file){ device, node, search->query->pid };
+	return 0;
+}
+
+static bool is_duplicate(struct host *host, const struct search *search,
+			 const struct holder *holder)
+{
+	array_for_each(file, search->files, search->file_count)
+		if (holders_share_file(host, holder,
+				       &(const struct holder){ file->pid, file->fd,
+							       file->node.number }))
+			return true;
+	return false;
+}
+
+static int add_file(struct host *host, struct search *search, const struct holder *holder)
+{
+	const u64 wanted = search->query->fd;
+	struct verbs_file *file;
+
+	for (size_t i = 0; i < search->node_count; i++) {
+		if (search->nodes[i].node.number != holder->device ||
+		    (wanted != VALUE_UNKNOWN && wanted != (u64)holder->fd) ||
+		    is_duplicate(host, search, holder))
+			continue;
+		file = array_add(search->files, search->file_count);
+		if (!file)
+			return -ENOMEM;
+		*file = search->nodes[i];
+		file->fd = holder->fd;
+	}
+	return 0;
+}
+
+static int no_permission(u32 pid)
+{
+	return error_set(EPERM,
+			 "no permission to ptrace process %u; run this as root, or as its user "
+			 "where kernel.yama.ptrace_scope is 0",
+			 pid);
+}
+
+static int no_files(const struct query *query)
+{
+	const char *device = query->scope.device ? query->scope.device->name : "an RDMA device";
+
+	if (query->fd != VALUE_UNKNOWN)
+		return error_set(EBADF, "descriptor %llu of process %u is not open on %s",
+				 query->fd, query->pid, device);
+	return error_set(EBADF, "process %u does not have %s open", query->pid, device);
+}
+
+static int find_files(struct session *session, struct search *search)
+{
+	const struct query *query = search->query;
+	int err = for_each_device(session, &query->scope, add_node, search);
+	struct holders holders;
+
+	if (err)
+		return err;
+	if (!proc_is_ours(&session->tasks))
+		return error_set(ESRCH, "/proc belongs to another pid namespace; mount this one's");
+	err = holders_read(session->host, query->pid, 0, &holders);
+	for (size_t i = 0; i < holders.count && !err; i++)
+		err = add_file(session->host, search, &holders.list[i]);
+	free(holders.list);
+	if (err == -ENOENT)
+		return error_set(ESRCH, "process %u exited during the query", query->pid);
+	if (err == -EACCES)
+		return no_permission(query->pid);
+	if (err)
+		return error_errno(-err, "cannot list the descriptors of process %u", query->pid);
+	return search->file_count ? 0 : no_files(query);
+}
+
+static int add_answer(struct span queried, void *context)
+{
+	const struct search *search = context;
+	struct verbs_file *file = search->current;
+	const struct verbs_file **answer = array_append(&file->answers, &file->count,
+							search->kind->size);
+	const u64 wanted = search->query->handle;
+
+	if (!answer)
+		return -ENOMEM;
+	*answer = file;
+	memcpy(answer + 1, queried.data, min_u64(queried.length, search->kind->queried_size));
+	/* Where there is a handle, it comes first. */
+	file->count -= wanted != VALUE_UNKNOWN && memcmp(answer + 1, &wanted, sizeof(wanted));
+	return 0;
+}
+
+static int ask(struct host *host, struct search *search, struct verbs_file *file)
+{
+	const u64 handle = search->query->handle;
+	const struct question question = {
+		SOURCE_QUERY,
+		file->device,
+		.pid = file->pid,
+		.id = file->fd,
+		.name = search->kind->schema.name,
+		.node = file->node,
+		.ids = { handle == VALUE_UNKNOWN ? 0 : handle, handle },
+	};
+	int err;
+
+	search->current = file;
+	err = host->ask(host, &question, add_answer, search);
+	return err == -EPERM ? no_permission(file->pid) : err;
+}
+
+int query_run(struct session *session, const struct query_kind *kind, const struct query *query,
+	      struct sink *sink)
+{
+	struct search search = { query, kind };
+	int err = find_files(session, &search);
+
+	for (size_t i = 0; i < search.file_count && !err; i++)
+		err = ask(session->host, &search, &search.files[i]);
+	for (size_t i = 0; i < search.file_count && !err; i++)
+		if (search.files[i].count)
+			err = kind->put(session, &search.files[i], sink);
+	while (search.file_count)
+		free(search.files[--search.file_count].answers);
+	free(search.files);
+	free(search.nodes);
+	return err;
+}
+
+static const struct verbs_file *file_of(const void *answer)
+{
+	return *(const struct verbs_file *const *)answer;
+}
+
+bool query_get_ifindex(const struct field *field, const void *data, struct value *value)
+{
+	value->num = file_of(data)->device->index;
+	return true;
+}
+
+bool query_get_ifname(const struct field *field, const void *data, struct value *value)
+{
+	value->text = file_of(data)->device->name;
+	return true;
+}
+
+bool query_get_pid(const struct field *field, const void *data, struct value *value)
+{
+	value->num = file_of(data)->pid;
+	return true;
+}
+
+bool query_get_fd(const struct field *field, const void *data, struct value *value)
+{
+	value->num = file_of(data)->fd;
+	return true;
+}

@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The field table of a usage report. */
+#include "usage/usage.h"
+
+#define AT(member) MEMBER(struct usage, member)
+
+static const char *const kinds[] = { "process", "cgroup", "user", "dev", "kernel", "unattributed" };
+
+static bool get_owner(const struct field *field, const void *data, struct value *value)
+{
+	const struct usage *usage = data;
+
+	*value = (struct value){ .text = usage->name, .num = usage->kind >= USAGE_KERNEL };
+	return *usage->name;
+}
+
+static bool get_comm(const struct field *field, const void *data, struct value *value)
+{
+	const struct usage *usage = data;
+
+	return (usage->kind == USAGE_PROCESS || usage->kind >= USAGE_KERNEL) &&
+	       get_owner(field, data, value);
+}
+
+static bool get_ifname(const struct field *field, const void *data, struct value *value)
+{
+	return ((const struct usage *)data)->kind == USAGE_DEVICE && get_owner(field, data, value);
+}
+
+static bool get_unlisted(const struct field *field, const void *data, struct value *value)
+{
+	static struct item items[USAGE_LISTINGS];
+	const struct usage *usage = data;
+
+	*value = (struct value){ .items = items };
+	for (enum usage_object kind = 0; kind < USAGE_LISTINGS; kind++)
+		if (usage->unlisted[kind])
+			items[value->count++] = (struct item){ usage_object_name(kind),
+							       KIND_PROSE,
+							       { .text = usage->unlisted[kind] } };
+	return value->count;
+}
+
+static const struct field fields[] = {
+	{ "kind", KIND_ENUM, AT(kind), .flags = FIELD_JSON_ONLY, .names = NAMES(kinds, "unknown"),
+	  .help = "process, cgroup, user, dev, kernel or unattributed" },
+	{ "owner", KIND_OWNER, .get = get_owner, .help = "the name of that" },
+	{ "ifname", KIND_TEXT, .flags = FIELD_JSON_ONLY, .get = get_ifname, .help = "device name" },
+	{ "pid", KIND_UINT, AT(pid), .help = "process id" },
+	{ "comm", KIND_OWNER, .flags = FIELD_JSON_ONLY, .get = get_comm,
+	  .help = "process or module name" },
+	{ "uid", KIND_UINT, AT(uid), .help = "user id" },
+	{ "ctx", KIND_UINT, AT(objects[USAGE_CTX]), .help = "user contexts" },
+	{ "pd", KIND_UINT, AT(objects[USAGE_PD]), .help = "protection domains" },
+	{ "cq", KIND_UINT, AT(objects[USAGE_CQ]), .help = "completion queues" },
+	{ "qp", KIND_UINT, AT(objects[USAGE_QP]), .help = "queue pairs" },
+	{ "mr", KIND_UINT, AT(objects[USAGE_MR]), .help = "memory regions" },
+	{ "srq", KIND_UINT, AT(objects[USAGE_SRQ]), .help = "shared receive queues" },
+	{ "cm_id", KIND_UINT, AT(objects[USAGE_CM_ID]), .help = "connection manager ids" },
+	{ "qp_err", KIND_UINT, AT(qps_in_error), .flags = FIELD_TEXT_DETAIL,
+	  .help = "QPs in state ERR" },
+	{ "mr_bytes", KIND_BYTES, AT(mr_bytes), .heading = "REGISTERED",
+	  .help = "the MRs' lengths, added up" },
+	{ "pinned_bytes", KIND_BYTES, AT(memlock.pinned), .heading = "PINNED",
+	  .help = "what counts against the memlock limit, on all devices" },
+	{ "memlock_bytes", KIND_BYTES, AT(memlock.limit), .flags = FIELD_TEXT_DETAIL,
+	  .heading = "MEMLOCK", .help = "that limit" },
+	{ "memlock_headroom_bytes", KIND_BYTES, AT(memlock.headroom), .heading = "HEADROOM",
+	  .help = "how much more it may pin" },
+	{ "cgroup_handles_left", KIND_UINT, AT(cgroup_headroom[CGROUP_HANDLES]),
+	  .heading = "CTX_LEFT", .help = "contexts that an rdma cgroup limit still allows" },
+	{ "cgroup_objects_left", KIND_UINT, AT(cgroup_headroom[CGROUP_OBJECTS]),
+	  .heading = "OBJ_LEFT", .help = "objects that an rdma cgroup limit still allows" },
+	{ "tx_bytes", KIND_BYTES, AT(tx_bytes), .heading = "TX",
+	  .help = "sent, by its QP counter sets" },
+	{ "rx_bytes", KIND_BYTES, AT(rx_bytes), .heading = "RX", .help = "received, by the same" },
+	{ "inferred", KIND_UINT, AT(inferred), .get = member_get_nonzero,
+	  .help = "objects that the kernel named no owner for" },
+	{ "job", KIND_TEXT, AT(job.name), .flags = FIELD_TEXT_ONLY,
+	  .help = "one of the next three, shortened" },
+	{ "slurm_job", KIND_TEXT, AT(job.slurm_job), .flags = FIELD_JSON_ONLY,
+	  .help = "Slurm job id" },
+	{ "pod", KIND_TEXT, AT(job.pod), .flags = FIELD_JSON_ONLY, .help = "Kubernetes pod UID" },
+	{ "container", KIND_TEXT, AT(job.container), .flags = FIELD_JSON_ONLY,
+	  .help = "container id" },
+	{ "cgroup", KIND_TEXT, AT(cgroup), .flags = FIELD_TEXT_DETAIL, .help = "cgroup path" },
+	{ "unlisted", KIND_OBJECT, .flags = FIELD_JSON_ONLY, .get = get_unlisted,
+	  .help = "kinds that the kernel would not list, each with the reason" },
+};
+
+const struct schema usage_schema = SCHEMA("usage", fields, member_get);
