@@ -3,9 +3,20 @@
 #ifndef OBJ_LINK_H
 #define OBJ_LINK_H
 
-#include "obj/object.h"
+#include "obj/port.h"
+
+/* The data of link_schema's records. What costs a request or a file is read on first use. */
+struct link {
+	struct object object; /* first, for the getters of objects */
+	struct port port;     /* its state; for the rest, use the functions below */
+	bool has_counters, has_rate;
+	int error; /* of such a read; it ends the listing */
+};
 
 extern const struct schema link_schema;
+
+const struct port *link_port(const struct link *link);
+u64 link_rate(const struct link *link);
 
 int link_list(struct session *session, const struct scope *scope, struct sink *sink);
 int link_add(struct session *session, const char *name, const char *type, const char *netdev);

@@ -22,6 +22,7 @@ struct port {
 	u64 state, physical_state;
 	const char *state_name, *physical_state_name;
 	char netdev[IFNAMSIZ]; /* empty if it has none in this namespace */
+	u64 rate;	       /* only from link_rate() */
 
 	struct counter *counters;
 	size_t counter_count;
@@ -34,9 +35,11 @@ struct ports {
 	size_t count;
 };
 
-/* The folder of a port in sysfs, given the session's root, the device's name and the port. */
-#define PORT_FOLDER "%s/sys/class/infiniband/%s/ports/%u"
+/* Folders in sysfs, given the session's root, the device's name and the port. */
+#define DEVICE_FOLDER "%s/sys/class/infiniband/%s"
+#define PORT_FOLDER DEVICE_FOLDER "/ports/%u"
 
+/* Without its counters. */
 int port_read_state(struct session *session, const struct device *device, u32 number,
 		    struct port *port);
 /*
@@ -46,6 +49,18 @@ int port_read_state(struct session *session, const struct device *device, u32 nu
 int ports_read(struct session *session, const struct scope *scope, struct ports *ports);
 const struct port *ports_find(const struct ports *ports, u32 device_index, u32 number);
 void ports_free(struct ports *ports);
+
+/* Add the counters to a port that has its state, and the figures that follow from them. */
+int port_read_counters(struct session *session, const struct device *device, struct port *port);
+/* The link's speed in bytes per second, or VALUE_UNKNOWN. */
+u64 port_read_rate(const struct session *session, const struct port *port);
+
+/* Each is empty if the driver does not say. */
+struct board {
+	char id[128], hca_type[128];
+};
+
+void board_read(const struct session *session, const struct device *device, struct board *board);
 
 /* VALUE_UNKNOWN if it has no such counter. */
 u64 port_counter(const struct port *port, const char *name);
@@ -60,5 +75,7 @@ struct error_counter {
 const struct error_counter *error_counter_find(const char *name);
 /* The same, but once for a name that is both the driver's and a standard one. */
 const struct error_counter *port_error_kind(const struct port *port, const struct counter *counter);
+/* Is it one of those that stand still on a healthy port, and add up to @port->errors? */
+bool port_counts_as_error(const struct port *port, const struct counter *counter);
 
 #endif

@@ -73,6 +73,23 @@ enum field_flag {
 	FIELD_WRAP = BIT(6),	/* pairs: start a new line after 80 columns of numbers */
 	FIELD_CGROUP = BIT(7),	/* a filter takes any spelling, and also matches those below */
 	FIELD_PRECISE = BIT(8), /* a real: more than one decimal in text */
+	FIELD_COUNTER = BIT(9), /* it only runs up; implied by a metric that is a counter */
+};
+
+/* A counter if its name ends in "_total", and otherwise a gauge. Known by its address. */
+struct metric {
+	const char *name;
+	const char *help;
+	const char *label; /* tells apart the fields that share it */
+};
+
+#define METRIC(name, help) .metric = (&(const struct metric){ name, help })
+
+/* How a field adds up over records that come and go. */
+enum sum {
+	SUM_NONE,    /* it does not: a limit, or a counter, whose sum could fall */
+	SUM_OF_ALL,  /* unknown if any part is */
+	SUM_OF_KNOWN /* unknown if every part is */
 };
 
 /* Where member_get() finds a value in a struct. */
@@ -85,6 +102,12 @@ struct member {
 	.member = { offsetof(type, name), sizeof(((type *)0)->name),         \
 		    _Generic(&((type *)0)->name, char **: true, const char **: true, \
 			     default: false) }
+
+/* Names a field so that the compiler checks it: { .attr = ATTR } or { MEMBER(type, name) }. */
+struct field_id {
+	u16 attr;
+	struct member member;
+};
 
 struct field;
 
@@ -101,6 +124,11 @@ struct field {
 	struct member member;
 	field_getter *get;   /* if not the schema's */
 	field_getter *alias; /* a second value that satisfies a filter */
+
+	/* An unsigned figure with a metric is exported, and gets a column in top. */
+	const struct metric *metric;
+	const char *series; /* the value of the metric's label, if not the field's name */
+	enum sum sum;
 
 	/* Text layout, where it is not "NAME VALUE ". A newline also indents. */
 	const char *before, *after, *separator;
@@ -141,7 +169,20 @@ bool member_get(const struct field *field, const void *data, struct value *value
 /* The same, but zero is absent too. */
 field_getter member_get_nonzero;
 
+/* The first field that fits, or NULL. Names are for what the user typed; code goes by ids. */
 const struct field *schema_find(const struct schema *schema, const char *name);
+const struct field *schema_field(const struct schema *schema, struct field_id id);
+/* The value of the field that reads @attr, which the schema must have. */
+struct value record_attr(const struct record *record, u16 attr);
+/* Of @count records, by the field's rule; VALUE_UNKNOWN if there is no sum. */
+u64 field_sum(const struct field *field, const struct record *records, size_t count);
+bool metric_is_counter(const struct metric *metric);
+
+static inline bool field_is_counter(const struct field *field)
+{
+	return field->flags & FIELD_COUNTER || (field->metric && metric_is_counter(field->metric));
+}
+
 /* The number called @name among @pairs, or VALUE_UNKNOWN. */
 u64 items_number(const struct value *pairs, const char *name);
 const char *names_lookup(const struct names *names, u64 value);

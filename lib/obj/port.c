@@ -13,28 +13,18 @@
 
 /* The standard data counters count four bytes as one. */
 #define WORD_BYTES 4
+#define BYTES_PER_GIGABIT 125000000
 
 struct reader {
 	struct sink sink;
 	struct port *port;
 };
 
-static const char *state_name(const char *field, u64 state)
-{
-	return names_lookup(schema_find(&link_schema, field)->names, state);
-}
-
 static int take_link(struct sink *sink, const struct record *record)
 {
-	struct port *port = container_of(sink, struct reader, sink)->port;
-	const struct object *link = record->data;
+	const struct link *link = record->data;
 
-	attr_number(object_attr(link, RDMA_NLDEV_ATTR_PORT_STATE), &port->state);
-	attr_number(object_attr(link, RDMA_NLDEV_ATTR_PORT_PHYS_STATE), &port->physical_state);
-	port->state_name = state_name("state", port->state);
-	port->physical_state_name = state_name("physical_state", port->physical_state);
-	snprintf(port->netdev, sizeof(port->netdev), "%s",
-		 attr_string(object_attr(link, RDMA_NLDEV_ATTR_NDEV_NAME)) ?: "");
+	*container_of(sink, struct reader, sink)->port = link->port;
 	return 0;
 }
 
@@ -43,8 +33,6 @@ int port_read_state(struct session *session, const struct device *device, u32 nu
 {
 	struct reader reader = { { take_link }, port };
 
-	*port = (struct port){ .device_index = device->index, .number = number };
-	memcpy(port->device, device->name, sizeof(port->device));
 	return link_list(session, &(const struct scope){ device, number }, &reader.sink);
 }
 
@@ -63,10 +51,9 @@ static int add_counter(struct port *port, const char *name, u64 value, bool is_s
 static int take_counters(struct sink *sink, const struct record *record)
 {
 	struct port *port = container_of(sink, struct reader, sink)->port;
-	struct value counters;
+	const struct value counters = record_attr(record, RDMA_NLDEV_ATTR_STAT_HWCOUNTERS);
 	int err = 0;
 
-	record_get(record, schema_find(record->schema, "counters"), &counters);
 	for (size_t i = 0; i < counters.count && !err; i++)
 		err = add_counter(port, counters.items[i].name, counters.items[i].value.num, false);
 	return err;
@@ -117,6 +104,13 @@ const struct error_counter *port_error_kind(const struct port *port, const struc
 	return kind;
 }
 
+bool port_counts_as_error(const struct port *port, const struct counter *counter)
+{
+	const struct error_counter *kind = port_error_kind(port, counter);
+
+	return kind && !kind->is_routine;
+}
+
 /* The drivers' own counters are exact. */
 static u64 traffic(const struct port *port, const char *own, const char *rxe, const char *standard,
 		   u64 unit)
@@ -134,32 +128,58 @@ static void sum_up(struct port *port)
 	port->tx_packets = traffic(port, "tx_pkts", "sent_pkts", "port_xmit_packets", 1);
 	port->rx_packets = traffic(port, "rx_pkts", "rcvd_pkts", "port_rcv_packets", 1);
 	port->errors = VALUE_UNKNOWN;
-	for (size_t i = 0; i < port->counter_count; i++) {
-		const struct error_counter *kind = port_error_kind(port, &port->counters[i]);
+	array_for_each(counter, port->counters, port->counter_count)
+		if (port_counts_as_error(port, counter))
+			add_known(&port->errors, counter->value);
+}
 
-		if (kind && !kind->is_routine)
-			add_known(&port->errors, port->counters[i].value);
-	}
+int port_read_counters(struct session *session, const struct device *device, struct port *port)
+{
+	const struct scope scope = { device, port->number };
+	struct reader reader = { { take_counters }, port };
+	int err = port_counters_list(session, &scope, &reader.sink);
+
+	if (err != -ENOMEM)
+		err = read_standard_counters(session, port);
+	sum_up(port);
+	return err;
+}
+
+/* sysfs has, for one, "2.5 Gb/sec (1X SDR)". */
+u64 port_read_rate(const struct session *session, const struct port *port)
+{
+	char text[64], *end;
+	double gigabits;
+
+	file_read(text, sizeof(text), PORT_FOLDER "/rate", session->root, port->device,
+		  port->number);
+	gigabits = strtod(text, &end);
+	if (end > text && gigabits >= 0 && gigabits <= UINT32_MAX)
+		return (u64)(gigabits * BYTES_PER_GIGABIT);
+	return VALUE_UNKNOWN;
+}
+
+void board_read(const struct session *session, const struct device *device, struct board *board)
+{
+	const char *root = session->root, *name = device->name;
+
+	file_read(board->id, sizeof(board->id), DEVICE_FOLDER "/board_id", root, name);
+	file_read(board->hca_type, sizeof(board->hca_type), DEVICE_FOLDER "/hca_type", root, name);
 }
 
 static int add_port(struct session *session, const struct device *device, u32 number, void *context)
 {
 	struct ports *ports = context;
-	struct reader reader = { { take_counters } };
-	struct port state;
-	int err = port_read_state(session, device, number, &state);
+	struct port state, *port;
+	const int err = port_read_state(session, device, number, &state);
 
 	if (err)
 		return err == -ENODEV ? 0 : err;
-	reader.port = array_add(ports->list, ports->count);
-	if (!reader.port)
+	port = array_add(ports->list, ports->count);
+	if (!port)
 		return -ENOMEM;
-	*reader.port = state;
-	err = port_counters_list(session, &(const struct scope){ device, number }, &reader.sink);
-	if (err != -ENOMEM)
-		err = read_standard_counters(session, reader.port);
-	sum_up(reader.port);
-	return err;
+	*port = state;
+	return port_read_counters(session, device, port);
 }
 
 int ports_read(struct session *session, const struct scope *scope, struct ports *ports)

@@ -197,9 +197,8 @@ struct value counter_set_qps(const struct object *set)
 /* rdma_sim has the first names; mlx5 has the others, among its optional counters. */
 void counter_set_bytes(const struct record *set, u64 *tx_bytes, u64 *rx_bytes)
 {
-	struct value counters;
+	const struct value counters = record_attr(set, RDMA_NLDEV_ATTR_STAT_HWCOUNTERS);
 
-	record_get(set, schema_find(set->schema, "counters"), &counters);
 	*tx_bytes = items_number(&counters, "tx_bytes");
 	*rx_bytes = items_number(&counters, "rx_bytes");
 	if (*tx_bytes == VALUE_UNKNOWN) {
@@ -226,11 +225,7 @@ const struct resource resource_mr_counters = {
 
 const struct field *resource_id_field(const struct resource *resource)
 {
-	const struct field *field = resource->schema.fields;
-
-	while (field->attr != resource->id_attr)
-		field++;
-	return field;
+	return schema_field(&resource->schema, (struct field_id){ resource->id_attr });
 }
 
 void resource_request(struct request *request, const struct resource *resource,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The field table of a usage report. */
+/* The field table of a usage report. Its metrics are those of a report by cgroup. */
 #include "obj/usage.h"
 
 #define AT(member) MEMBER(struct usage, member)
@@ -41,39 +41,56 @@ static bool get_unlisted(const struct field *field, const void *data, struct val
 	return value->count;
 }
 
+static const struct metric objects = { "rdma_cgroup_objects",
+				       "Objects of each kind that the cgroup holds.", "kind" };
+static const struct metric headroom = { "rdma_cgroup_headroom",
+					"How many more the rdma cgroup controller allows.",
+					"resource" };
+
+#define OBJECTS(kind) KIND_UINT, AT(objects[kind]), .metric = &objects, .sum = SUM_OF_ALL
+
 static const struct field fields[] = {
 	{ "kind", KIND_ENUM, AT(kind), .flags = FIELD_JSON_ONLY, .names = NAMES(kinds, "unknown"),
 	  .help = "process, cgroup, user, dev, kernel or unattributed" },
-	{ "owner", KIND_OWNER, .get = get_owner, .help = "the name of that" },
+	{ "owner", KIND_OWNER, AT(name), .get = get_owner, .help = "the name of that" },
 	{ "ifname", KIND_TEXT, .flags = FIELD_JSON_ONLY, .get = get_ifname, .help = "device name" },
 	{ "pid", KIND_UINT, AT(pid), .help = "process id" },
 	{ "comm", KIND_OWNER, .flags = FIELD_JSON_ONLY, .get = get_comm,
 	  .help = "process or module name" },
 	{ "uid", KIND_UINT, AT(uid), .help = "user id" },
-	{ "ctx", KIND_UINT, AT(objects[USAGE_CTX]), .help = "user contexts" },
-	{ "pd", KIND_UINT, AT(objects[USAGE_PD]), .help = "protection domains" },
-	{ "cq", KIND_UINT, AT(objects[USAGE_CQ]), .help = "completion queues" },
-	{ "qp", KIND_UINT, AT(objects[USAGE_QP]), .help = "queue pairs" },
-	{ "mr", KIND_UINT, AT(objects[USAGE_MR]), .help = "memory regions" },
-	{ "srq", KIND_UINT, AT(objects[USAGE_SRQ]), .help = "shared receive queues" },
-	{ "cm_id", KIND_UINT, AT(objects[USAGE_CM_ID]), .help = "connection manager ids" },
+	{ "ctx", OBJECTS(USAGE_CTX), .help = "user contexts" },
+	{ "pd", OBJECTS(USAGE_PD), .help = "protection domains" },
+	{ "cq", OBJECTS(USAGE_CQ), .help = "completion queues" },
+	{ "qp", OBJECTS(USAGE_QP), .help = "queue pairs" },
+	{ "mr", OBJECTS(USAGE_MR), .help = "memory regions" },
+	{ "srq", OBJECTS(USAGE_SRQ), .help = "shared receive queues" },
+	{ "cm_id", OBJECTS(USAGE_CM_ID), .help = "connection manager ids" },
 	{ "qp_err", KIND_UINT, AT(qps_in_error), .flags = FIELD_TEXT_DETAIL,
-	  .help = "QPs in state ERR" },
+	  .help = "QPs in state ERR", .sum = SUM_OF_ALL,
+	  METRIC("rdma_cgroup_qps_in_error", "Its QPs in state ERR.") },
 	{ "mr_bytes", KIND_BYTES, AT(mr_bytes), .heading = "REGISTERED",
-	  .help = "the MRs' lengths, added up" },
+	  .help = "the MRs' lengths, added up", .sum = SUM_OF_ALL,
+	  METRIC("rdma_cgroup_registered_bytes", "The lengths of its MRs, added up.") },
 	{ "pinned_bytes", KIND_BYTES, AT(memlock.pinned), .heading = "PINNED",
-	  .help = "what counts against the memlock limit, on all devices" },
+	  .help = "what counts against the memlock limit, on all devices", .sum = SUM_OF_KNOWN,
+	  METRIC("rdma_cgroup_pinned_bytes", "VmPin of its processes that use the device.") },
 	{ "memlock_bytes", KIND_BYTES, AT(memlock.limit), .flags = FIELD_TEXT_DETAIL,
 	  .heading = "MEMLOCK", .help = "that limit" },
 	{ "memlock_headroom_bytes", KIND_BYTES, AT(memlock.headroom), .heading = "HEADROOM",
 	  .help = "how much more it may pin" },
 	{ "cgroup_handles_left", KIND_UINT, AT(cgroup_headroom[CGROUP_HANDLES]),
-	  .heading = "CTX_LEFT", .help = "contexts that an rdma cgroup limit still allows" },
+	  .heading = "CTX_LEFT", .help = "contexts that an rdma cgroup limit still allows",
+	  .metric = &headroom, .series = "hca_handle" },
 	{ "cgroup_objects_left", KIND_UINT, AT(cgroup_headroom[CGROUP_OBJECTS]),
-	  .heading = "OBJ_LEFT", .help = "objects that an rdma cgroup limit still allows" },
+	  .heading = "OBJ_LEFT", .help = "objects that an rdma cgroup limit still allows",
+	  .metric = &headroom, .series = "hca_object" },
 	{ "tx_bytes", KIND_BYTES, AT(tx_bytes), .heading = "TX",
-	  .help = "sent, by its QP counter sets" },
-	{ "rx_bytes", KIND_BYTES, AT(rx_bytes), .heading = "RX", .help = "received, by the same" },
+	  .help = "sent, by its QP counter sets",
+	  METRIC("rdma_cgroup_transmit_bytes_total",
+		 "Bytes sent, in the counter sets of its QPs.") },
+	{ "rx_bytes", KIND_BYTES, AT(rx_bytes), .heading = "RX", .help = "received, by the same",
+	  METRIC("rdma_cgroup_receive_bytes_total",
+		 "Bytes received, in the counter sets of its QPs.") },
 	{ "inferred", KIND_UINT, AT(inferred), .get = member_get_nonzero,
 	  .help = "objects that the kernel named no owner for" },
 	{ "job", KIND_TEXT, AT(job.name), .flags = FIELD_TEXT_ONLY,

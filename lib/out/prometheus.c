@@ -11,13 +11,6 @@ struct family {
 	struct writer text;
 };
 
-static bool is_counter(const struct metric *metric)
-{
-	const char *suffix = strrchr(metric->name, '_');
-
-	return suffix && !strcmp(suffix, "_total");
-}
-
 static struct writer *family_text(struct exposition *exposition, const struct metric *metric)
 {
 	struct family *family;
@@ -31,7 +24,7 @@ static struct writer *family_text(struct exposition *exposition, const struct me
 		return NULL;
 	*family = (struct family){ metric, WRITER_TO_MEMORY };
 	put_format(&family->text, "# HELP %s %s\n# TYPE %s %s\n", metric->name, metric->help,
-		   metric->name, is_counter(metric) ? "counter" : "gauge");
+		   metric->name, metric_is_counter(metric) ? "counter" : "gauge");
 	return &family->text;
 }
 
@@ -87,6 +80,34 @@ void exposition_add(struct exposition *exposition, const struct metric *metric,
 	put_decimal(out, value);
 	put_char(out, '\n');
 	exposition->error = out->error;
+}
+
+static void add_field(struct exposition *exposition, const struct field *field,
+		      const struct label *labels, u64 value)
+{
+	const struct label series = { labels, field->metric->label, field->series ?: field->name };
+
+	exposition_add(exposition, field->metric, series.name ? &series : labels, value);
+}
+
+void exposition_add_record(struct exposition *exposition, const struct record *record,
+			   const struct label *labels)
+{
+	struct value value;
+
+	array_for_each(field, record->schema->fields, record->schema->count)
+		if (field->metric && record_get(record, field, &value))
+			add_field(exposition, field, labels, value.num);
+}
+
+void exposition_add_sum(struct exposition *exposition, const struct record *records, size_t count,
+			const struct label *labels)
+{
+	if (!count)
+		return;
+	array_for_each(field, records->schema->fields, records->schema->count)
+		if (field->metric)
+			add_field(exposition, field, labels, field_sum(field, records, count));
 }
 
 int exposition_finish(struct exposition *exposition, struct writer *out)

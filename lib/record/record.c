@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
 
+#include "base/array.h"
 #include "record/record.h"
 
 static u64 read_integer(const void *at, size_t size, bool is_signed)
@@ -49,6 +50,42 @@ const struct field *schema_find(const struct schema *schema, const char *name)
 		if (!strcmp(schema->fields[i].name, name))
 			return &schema->fields[i];
 	return NULL;
+}
+
+const struct field *schema_field(const struct schema *schema, struct field_id id)
+{
+	array_for_each(field, schema->fields, schema->count)
+		if (id.attr ? field->attr == id.attr :
+			      field->member.size && field->member.offset == id.member.offset)
+			return field;
+	return NULL;
+}
+
+struct value record_attr(const struct record *record, u16 attr)
+{
+	struct value value = {};
+
+	record_get(record, schema_field(record->schema, (struct field_id){ attr }), &value);
+	return value;
+}
+
+u64 field_sum(const struct field *field, const struct record *records, size_t count)
+{
+	u64 sum = VALUE_UNKNOWN;
+	struct value part;
+
+	for (size_t i = 0; field->sum != SUM_NONE && i < count; i++) {
+		if (record_get(&records[i], field, &part))
+			add_known(&sum, part.num);
+		else if (field->sum == SUM_OF_ALL)
+			return VALUE_UNKNOWN;
+	}
+	return sum;
+}
+
+bool metric_is_counter(const struct metric *metric)
+{
+	return !strcmp(strrchr(metric->name, '_') ?: "", "_total");
 }
 
 const char *names_lookup(const struct names *names, u64 value)

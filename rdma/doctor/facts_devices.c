@@ -149,9 +149,8 @@ static int add_port(struct session *session, struct facts *facts, const struct d
 
 static u64 path_mtu(const struct record *qp)
 {
-	struct value fields;
+	const struct value fields = record_attr(qp, RDMA_NLDEV_ATTR_DRIVER);
 
-	record_get(qp, schema_find(qp->schema, "driver"), &fields);
 	return items_number(&fields, "drv_path_mtu");
 }
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The names and units of node_exporter's infiniband collector. */
 #include "rdma/export/scrape.h"
-#include "sys/file.h"
 
 #define PREFIX "node_infiniband_"
 
@@ -9,7 +8,7 @@ static const struct metric info = { PREFIX "info", "A device's model and firmwar
 static const struct metric state = { PREFIX "state_id", "As rdma_port_state." };
 static const struct metric physical_state = { PREFIX "physical_state_id",
 					      "As rdma_port_physical_state." };
-static const struct metric link_rate = { PREFIX "rate_bytes_per_second", "The link's speed." };
+static const struct metric rate = { PREFIX "rate_bytes_per_second", "The link's speed." };
 
 struct alias {
 	const char *counter;
@@ -50,14 +49,12 @@ static const struct alias aliases[] = {
 void add_node_exporter_device(struct scrape *scrape, const struct device *device,
 			      const struct label *labels)
 {
-	char board[128], model[128];
-	const struct label board_id = { labels, "board_id", board };
+	struct board board;
+	const struct label board_id = { labels, "board_id", board.id };
 	const struct label firmware = { &board_id, "firmware_version", device_firmware(device) };
-	const char *root = scrape->session->root;
 
-	file_read(board, sizeof(board), "%s/sys/class/infiniband/%s/board_id", root, device->name);
-	file_read(model, sizeof(model), "%s/sys/class/infiniband/%s/hca_type", root, device->name);
-	exposition_add(&scrape->metrics, &info, LABEL(&firmware, "hca_type", model), 1);
+	board_read(scrape->session, device, &board);
+	exposition_add(&scrape->metrics, &info, LABEL(&firmware, "hca_type", board.hca_type), 1);
 }
 
 static u64 alias_value(const struct alias *alias, const struct port *port)
@@ -69,14 +66,14 @@ static u64 alias_value(const struct alias *alias, const struct port *port)
 	return VALUE_UNKNOWN;
 }
 
-void add_node_exporter_port(struct scrape *scrape, const struct port *port, u64 rate,
+void add_node_exporter_port(struct exposition *metrics, const struct link *link,
 			    const struct label *labels)
 {
-	struct exposition *metrics = &scrape->metrics;
+	const struct port *port = link_port(link);
 
 	exposition_add(metrics, &state, labels, port->state);
 	exposition_add(metrics, &physical_state, labels, port->physical_state);
-	exposition_add(metrics, &link_rate, labels, rate);
+	exposition_add(metrics, &rate, labels, link_rate(link));
 	for (size_t i = 0; i < ARRAY_SIZE(aliases); i++)
 		exposition_add(metrics, &aliases[i].metric, labels, alias_value(&aliases[i], port));
 }

@@ -10,21 +10,14 @@ static const struct metric objects = { "rdma_objects", "Objects of each kind on 
 static const struct metric success = { "rdma_collector_success",
 				       "Whether this part of the device could be read." };
 
-struct summary_reader {
-	struct sink sink;
-	struct exposition *metrics;
-	const struct label *labels;
-};
-
 static int take_summary(struct sink *sink, const struct record *record)
 {
-	const struct summary_reader *reader = container_of(sink, struct summary_reader, sink);
-	struct value counts = {};
+	const struct collector *collector = container_of(sink, struct collector, sink);
+	const struct value counts = record_attr(record, RDMA_NLDEV_ATTR_RES_SUMMARY);
 
-	record_get(record, schema_find(record->schema, "counts"), &counts);
 	for (size_t i = 0; i < counts.count; i++)
-		exposition_add(reader->metrics, &objects,
-			       LABEL(reader->labels, "kind", counts.items[i].name),
+		exposition_add(&collector->scrape->metrics, &objects,
+			       LABEL(collector->labels, "kind", counts.items[i].name),
 			       counts.items[i].value.num);
 	return 0;
 }
@@ -32,10 +25,10 @@ static int take_summary(struct sink *sink, const struct record *record)
 static int collect_objects(struct scrape *scrape, const struct device *device,
 			   const struct label *labels)
 {
-	struct summary_reader reader = { { take_summary }, &scrape->metrics, labels };
+	struct collector collector = { { take_summary }, scrape, labels };
 
 	return resource_summary(scrape->session, &(const struct scope){ device }, false,
-				&reader.sink);
+				&collector.sink);
 }
 
 static void run_collector(struct scrape *scrape, const char *name, collector_fn *collect,

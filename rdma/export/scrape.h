@@ -3,7 +3,7 @@
 #ifndef RDMA_EXPORT_SCRAPE_H
 #define RDMA_EXPORT_SCRAPE_H
 
-#include "obj/port.h"
+#include "obj/link.h"
 #include "out/prometheus.h"
 
 struct scrape {
@@ -29,9 +29,16 @@ typedef int collector_fn(struct scrape *scrape, const struct device *device,
 
 collector_fn collect_ports, collect_cgroups;
 
+/* For one that takes records. */
+struct collector {
+	struct sink sink;
+	struct scrape *scrape;
+	const struct label *labels;
+};
+
 void add_node_exporter_device(struct scrape *scrape, const struct device *device,
 			      const struct label *labels);
-void add_node_exporter_port(struct scrape *scrape, const struct port *port, u64 rate,
+void add_node_exporter_port(struct exposition *metrics, const struct link *link,
 			    const struct label *labels);
 
 static inline const char *device_firmware(const struct device *device)
