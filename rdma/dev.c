@@ -4,11 +4,11 @@
 
 #include "base/error.h"
 #include "obj/device.h"
-#include "rdma/args.h"
+#include "rdma/listing.h"
 
 static int dev_show(struct cli *cli)
 {
-	return cli_show(cli, arg_device, device_list);
+	return listing_show(cli, &device_schema, arg_device, device_list);
 }
 
 static int arg_smi(struct cli *cli, void *unused)
@@ -97,11 +97,12 @@ int cmd_dev(struct cli *cli)
 		{},
 	};
 
-	cli->usage = "Usage: rdma dev show [DEV]\n"
+	cli->usage = "Usage: rdma dev show [DEV] [FIELD VALUE]...\n"
 		     "       rdma dev add NAME type smi parent DEV\n"
 		     "       rdma dev delete DEV\n"
 		     "       rdma dev set DEV name NEW\n"
 		     "       rdma dev set DEV netns NAME | PATH | PID\n"
-		     "       rdma dev set DEV adaptive-moderation on | off\n";
+		     "       rdma dev set DEV adaptive-moderation on | off\n"
+		     "\n" LISTING_USAGE;
 	return menu_run(cli, commands, dev_show);
 }

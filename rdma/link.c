@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* rdma link */
 #include "obj/link.h"
-#include "rdma/args.h"
+#include "rdma/listing.h"
 
 static int show(struct cli *cli)
 {
-	return cli_show(cli, arg_link, link_list);
+	return listing_show(cli, &link_schema, arg_link, link_list);
 }
 
 static int arg_type(struct cli *cli, void *target)
@@ -44,8 +44,9 @@ int cmd_link(struct cli *cli)
 		{ "list", show },    { "help", cmd_help },	{},
 	};
 
-	cli->usage = "Usage: rdma link show [DEV[/PORT]]\n"
+	cli->usage = "Usage: rdma link show [DEV[/PORT]] [FIELD VALUE]...\n"
 		     "       rdma link add NAME type rxe | siw | sim netdev NETDEV\n"
-		     "       rdma link delete DEV\n";
+		     "       rdma link delete DEV\n"
+		     "\n" LISTING_USAGE;
 	return menu_run(cli, commands, show);
 }

@@ -9,7 +9,14 @@ struct clauses {
 	struct listing listing;
 	struct shape shape;
 	struct interval interval;
-	unsigned int seen; /* keywords, by their place in read_later_clause() */
+	unsigned int seen;   /* keywords, by their place in read_later_clause() */
+	show_fn *list_scope; /* for listing_show(), whose scope has no keyword */
+};
+
+struct sieve {
+	struct sink sink;
+	const struct filter *filter;
+	struct sink *next;
 };
 
 static int read_scope(struct cli *cli, struct listing *listing, arg_reader *read)
@@ -55,7 +62,7 @@ static const struct field *accept_field(struct cli *cli, const struct resource *
 	}
 	if (field && field_can_filter(field) && args_accept(cli, field->name))
 		return field;
-	for (const char *const *name = resource->abbreviated; *name; name++)
+	for (const char *const *name = resource->abbreviated; name && *name; name++)
 		if (args_accept(cli, *name))
 			return schema_find(schema, *name);
 	return NULL;
@@ -76,15 +83,19 @@ static int read_later_clause(struct cli *cli, struct clauses *clauses)
 	};
 
 	for (unsigned int i = 0; params[i].keyword; i++) {
-		if (!args_accept(cli, params[i].keyword))
+		const bool is_scope = params[i].target == &clauses->listing.scope;
+
+		if ((is_scope && clauses->list_scope) || !args_accept(cli, params[i].keyword))
 			continue;
-		if (params[i].target == &clauses->listing.scope)
+		if (is_scope)
 			return read_scope(cli, &clauses->listing, params[i].read);
 		if (clauses->seen & BIT(i))
 			return error_set(EINVAL, "'%s' is given twice", params[i].keyword);
 		clauses->seen |= BIT(i);
 		return params[i].read(cli, params[i].target);
 	}
+	if (clauses->list_scope)
+		return args_unknown(cli);
 	return error_verbatim(EINVAL, "Unsupported filter option: %s", *cli->words);
 }
 
@@ -95,7 +106,8 @@ static int read_clause(struct cli *cli, struct clauses *clauses)
 	const bool has_port = listing->resource->has_port;
 	const struct field *field;
 
-	if (!args_at_cursor(cli) && args_accept(cli, has_port ? "link" : "dev"))
+	if (!clauses->list_scope && !args_at_cursor(cli) &&
+	    args_accept(cli, has_port ? "link" : "dev"))
 		return read_scope(cli, listing, has_port ? arg_link : arg_device);
 	field = accept_field(cli, listing->resource);
 	return field ? read_condition(cli, listing, field) : read_later_clause(cli, clauses);
@@ -143,6 +155,22 @@ static int sample(struct session *session, void *listing, struct sink *sink)
 	return resource_list(session, listing, sink);
 }
 
+static int put_if_matching(struct sink *sink, const struct record *record)
+{
+	const struct sieve *sieve = container_of(sink, struct sieve, sink);
+
+	return filter_matches(sieve->filter, record) ? sieve->next->put(sieve->next, record) : 0;
+}
+
+static int list_and_filter(struct session *session, const struct listing *listing,
+			   struct sink *sink)
+{
+	const struct clauses *clauses = container_of(listing, struct clauses, listing);
+	struct sieve sieve = { { put_if_matching }, &listing->filter, sink };
+
+	return clauses->list_scope(session, &listing->scope, &sieve.sink);
+}
+
 static int print(struct cli *cli, struct clauses *clauses, list_fn *list)
 {
 	struct listing *listing = &clauses->listing;
@@ -158,6 +186,14 @@ static int print(struct cli *cli, struct clauses *clauses, list_fn *list)
 	return output_close(&output, list(&cli->session, listing, output.shaper.input));
 }
 
+static int run(struct cli *cli, struct clauses *clauses, list_fn *list)
+{
+	const int err = read_clauses(cli, clauses) ?: print(cli, clauses, list);
+
+	filter_free(&clauses->listing.filter);
+	return err;
+}
+
 int listing_run(struct cli *cli, const struct resource *resource, list_fn *list)
 {
 	struct clauses clauses = {
@@ -165,10 +201,35 @@ int listing_run(struct cli *cli, const struct resource *resource, list_fn *list)
 		.listing.with_driver_qps = cli->options.details > 1,
 		.listing.raw = cli->options.raw,
 	};
-	int err;
 
 	cli->schema = &resource->schema;
-	err = read_clauses(cli, &clauses) ?: print(cli, &clauses, list);
-	filter_free(&clauses.listing.filter);
-	return err;
+	return run(cli, &clauses, list);
+}
+
+/* A clause must be spelt out here, so that a mistaken name stays a wrong device name. */
+static bool begins_with_scope(struct cli *cli)
+{
+	static const char *const keywords[] = { "fields", "sort", "limit", "count" };
+	const char *word = *cli->words;
+	bool is_clause = schema_find(cli->schema, word);
+
+	for (size_t i = 0; i < ARRAY_SIZE(keywords); i++)
+		is_clause |= !strcmp(word, keywords[i]);
+	return !is_clause || args_at_cursor(cli) ||
+	       (!session_load_devices(&cli->session) && device_by_name(&cli->session, word));
+}
+
+int listing_show(struct cli *cli, const struct schema *schema, arg_reader *read_name, show_fn *list)
+{
+	const struct resource resource = { *schema };
+	struct clauses clauses = { .listing.resource = &resource, .list_scope = list };
+	int err = 0;
+
+	cli->schema = schema;
+	if (args_left(cli) && begins_with_scope(cli))
+		err = read_name(cli, &clauses.listing.scope);
+	/* An unfinished first word may as well become a clause. */
+	if (err && !args_at_cursor(cli))
+		return err;
+	return run(cli, &clauses, list_and_filter);
 }

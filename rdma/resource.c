@@ -92,9 +92,7 @@ int cmd_resource(struct cli *cli)
 		"       rdma resource show qp | cm_id [link LINK] [FIELD VALUE]...\n"
 		"       rdma resource show cq | mr | pd | ctx | srq | frmr_pools [dev DEV] [FIELD VALUE]...\n"
 		"       rdma resource set frmr_pools dev DEV aging SECONDS | pinned KEY COUNT\n"
-		"\n"
-		"After the filters: [fields FIELD,...] [sort FIELD [desc]] [limit N] [count [by FIELD,...]]\n"
-		"\n"
+		"\n" LISTING_USAGE "\n"
 		"LINK is DEV, DEV/PORT, or DEV/- for objects without a port. VALUE is a comma\n"
 		"list of names, numbers or ranges. 'rdma resource show qp help' lists a QP's fields.\n";
 	return menu_run(cli, commands, show);

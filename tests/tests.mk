@@ -12,7 +12,9 @@ TEST_SOURCES := $(FAKE_SOURCES) $(UNIT_SOURCES) $(UNIT_SUPPORT) $(PROG_SOURCES) 
 $(BUILD)/tests/unit/%: $(call objects,tests/unit/%.c $(UNIT_SUPPORT)) $(BUILD)/librdmatool.a
 	$(call say,LINK)
 	mkdir -p $(@D)
-	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS) -lcmocka
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(LDLIBS) -lcmocka
+
+$(BUILD)/tests/unit/fields_test: $(call objects,rdma/top/columns.c rdma/top/entry.c)
 
 # The command once more, with a fake kernel in place of its netlink socket.
 FAKED_CALLS := recvmmsg $(addprefix mnl_socket_,open2 close get_fd setsockopt bind sendto recvfrom)

@@ -7,6 +7,8 @@
 
 #include "obj/object.h"
 
+extern const struct schema device_schema;
+
 /* "ib", "roce", "iw", "opa" or "usnic"; NULL if the kernel does not say. */
 const char *device_protocol(const struct device *device);
 bool device_speaks(const struct device *device, const char *protocol);

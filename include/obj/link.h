@@ -5,19 +5,18 @@
 
 #include "obj/port.h"
 
-/* The data of link_schema's records. What costs a request or a file is read on first use. */
+/* The data of link_schema's records. */
 struct link {
 	struct object object; /* first, for the getters of objects */
-	struct port port;     /* its state; for the rest, use the functions below */
-	bool has_counters, has_rate;
-	int error; /* of such a read; it ends the listing */
+	struct port port;     /* only its state, until link_port() */
+	bool has_figures;
+	int error; /* from reading them; it ends the listing */
 };
 
 extern const struct schema link_schema;
 
+/* With its counters and figures, which the first call reads. */
 const struct port *link_port(const struct link *link);
-u64 link_rate(const struct link *link);
-
 int link_list(struct session *session, const struct scope *scope, struct sink *sink);
 int link_add(struct session *session, const char *name, const char *type, const char *netdev);
 /* Warns first if the kernel is going to wait for processes that have it open. */

@@ -22,12 +22,12 @@ struct port {
 	u64 state, physical_state;
 	const char *state_name, *physical_state_name;
 	char netdev[IFNAMSIZ]; /* empty if it has none in this namespace */
-	u64 rate;	       /* only from link_rate() */
 
 	struct counter *counters;
 	size_t counter_count;
 	/* From whichever counters the driver has; VALUE_UNKNOWN if none. */
 	u64 tx_bytes, rx_bytes, tx_packets, rx_packets, errors;
+	u64 rate; /* in bytes per second, or VALUE_UNKNOWN */
 };
 
 struct ports {
@@ -42,6 +42,8 @@ struct ports {
 /* Without its counters. */
 int port_read_state(struct session *session, const struct device *device, u32 number,
 		    struct port *port);
+/* Add the counters and the figures to a port that has its state. */
+int port_read_figures(struct session *session, const struct device *device, struct port *port);
 /*
  * State and counters of each port in @scope. A counter that cannot be read is
  * left out. So is a port, which is a refusal. Free @ports even after a failure.
@@ -49,11 +51,6 @@ int port_read_state(struct session *session, const struct device *device, u32 nu
 int ports_read(struct session *session, const struct scope *scope, struct ports *ports);
 const struct port *ports_find(const struct ports *ports, u32 device_index, u32 number);
 void ports_free(struct ports *ports);
-
-/* Add the counters to a port that has its state, and the figures that follow from them. */
-int port_read_counters(struct session *session, const struct device *device, struct port *port);
-/* The link's speed in bytes per second, or VALUE_UNKNOWN. */
-u64 port_read_rate(const struct session *session, const struct port *port);
 
 /* Each is empty if the driver does not say. */
 struct board {

@@ -28,6 +28,7 @@ void row_type_free(struct row_type *type);
 
 /* NULL after error_no_memory(). */
 struct row *row_copy(const struct row_type *type, const struct record *record);
+/* @row may be NULL. */
 void row_free(const struct row_type *type, struct row *row);
 
 /* Can values of this field be ordered and grouped? Lists cannot. */

@@ -47,7 +47,7 @@ static const struct field fields[] = {
 	CAPS_FIELD(capabilities),
 };
 
-static const struct schema schema = SCHEMA("dev", fields, object_get);
+const struct schema device_schema = SCHEMA("dev", fields, object_get);
 
 const char *device_protocol(const struct device *device)
 {
@@ -61,7 +61,7 @@ bool device_speaks(const struct device *device, const char *protocol)
 
 static int put_device(struct session *session, const struct device *device, void *sink)
 {
-	return object_put(sink, &schema, session, device, device->attrs);
+	return object_put(sink, &device_schema, session, device, device->attrs);
 }
 
 int device_list(struct session *session, const struct scope *scope, struct sink *sink)

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "base/array.h"
-#include "base/error.h"
 #include "obj/link.h"
 
 static const char *const states[] = { "NOP", "DOWN", "INIT", "ARMED", "ACTIVE", "ACTIVE_DEFER" };
@@ -36,27 +35,11 @@ const struct port *link_port(const struct link *link)
 {
 	struct link *cache = (struct link *)link;
 
-	if (!link->has_counters)
-		cache->error = port_read_counters(link->object.session, link->object.device,
-						  &cache->port);
-	cache->has_counters = true;
+	if (!link->has_figures)
+		cache->error = port_read_figures(link->object.session, link->object.device,
+						 &cache->port);
+	cache->has_figures = true;
 	return &link->port;
-}
-
-u64 link_rate(const struct link *link)
-{
-	struct link *cache = (struct link *)link;
-
-	if (!link->has_rate)
-		cache->port.rate = port_read_rate(link->object.session, &link->port);
-	cache->has_rate = true;
-	return link->port.rate;
-}
-
-static bool get_rate(const struct field *field, const void *data, struct value *value)
-{
-	value->num = link_rate(data);
-	return value->num != VALUE_UNKNOWN;
 }
 
 static bool get_figure(const struct field *field, const void *data, struct value *value)
@@ -99,8 +82,7 @@ static const struct field fields[] = {
 	{ "netdev_index", KIND_UINT, RDMA_NLDEV_ATTR_NDEV_INDEX, FIELD_TEXT_DETAIL,
 	  .help = "that netdev's index" },
 	CAPS_FIELD(capabilities),
-	{ "rate", KIND_UINT, MEMBER(struct port, rate), .get = get_rate, .flags = FIELD_ON_REQUEST,
-	  .help = "the link's speed, in bytes per second",
+	{ "rate", KIND_UINT, FIGURE(rate), .help = "the link's speed, in bytes per second",
 	  METRIC("rdma_port_rate_bytes_per_second", "The link's speed.") },
 	{ "tx_bytes", KIND_BYTES, FIGURE(tx_bytes), .help = "bytes sent",
 	  METRIC("rdma_port_transmit_bytes_total", "Bytes sent.") },
@@ -130,39 +112,27 @@ static void take_state(struct port *port, const struct object *object)
 		 attr_string(object_attr(object, RDMA_NLDEV_ATTR_NDEV_NAME)) ?: "");
 }
 
-/* From a copy of the reply, over which a request for the counters would write. */
-static int fetch(struct session *session, const struct device *device, struct link *link,
-		 char **copy)
-{
-	struct request request;
-	struct span reply;
-	int err;
-
-	device_request(&request, RDMA_NLDEV_CMD_PORT_GET, device, link->port.number);
-	err = netlink_get(session->netlink, &request, &reply);
-	if (err)
-		return err;
-	*copy = malloc(reply.length + 1);
-	if (!*copy)
-		return error_no_memory();
-	reply.data = memcpy(*copy, reply.data, reply.length);
-	return object_init(&link->object, session, device, reply);
-}
-
 /* Not a dump, which would end without an error at a port that fails. */
 static int put_port(struct session *session, const struct device *device, u32 port, void *sink)
 {
 	struct link link = { .port.number = port };
-	char *reply = NULL;
-	int err = device_refusal(device, fetch(session, device, &link, &reply),
-				 "cannot read port %s/%u", device->name, port);
+	/* A request for the counters would write over the reply itself. */
+	_Alignas(struct nlattr) char copy[NETLINK_REPLY_SIZE];
+	struct request request;
+	struct span reply;
+	int err;
 
+	device_request(&request, RDMA_NLDEV_CMD_PORT_GET, device, port);
+	err = netlink_get(session->netlink, &request, &reply);
 	if (!err) {
-		take_state(&link.port, &link.object);
-		err = sink_put(sink, &link_schema, &link) ?: link.error;
+		reply.data = memcpy(copy, reply.data, reply.length);
+		err = object_init(&link.object, session, device, reply);
 	}
+	if (err)
+		return device_refusal(device, err, "cannot read port %s/%u", device->name, port);
+	take_state(&link.port, &link.object);
+	err = sink_put(sink, &link_schema, &link) ?: link.error;
 	free(link.port.counters);
-	free(reply);
 	return err;
 }
 

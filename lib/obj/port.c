@@ -133,20 +133,8 @@ static void sum_up(struct port *port)
 			add_known(&port->errors, counter->value);
 }
 
-int port_read_counters(struct session *session, const struct device *device, struct port *port)
-{
-	const struct scope scope = { device, port->number };
-	struct reader reader = { { take_counters }, port };
-	int err = port_counters_list(session, &scope, &reader.sink);
-
-	if (err != -ENOMEM)
-		err = read_standard_counters(session, port);
-	sum_up(port);
-	return err;
-}
-
 /* sysfs has, for one, "2.5 Gb/sec (1X SDR)". */
-u64 port_read_rate(const struct session *session, const struct port *port)
+static u64 read_rate(const struct session *session, const struct port *port)
 {
 	char text[64], *end;
 	double gigabits;
@@ -157,6 +145,19 @@ u64 port_read_rate(const struct session *session, const struct port *port)
 	if (end > text && gigabits >= 0 && gigabits <= UINT32_MAX)
 		return (u64)(gigabits * BYTES_PER_GIGABIT);
 	return VALUE_UNKNOWN;
+}
+
+int port_read_figures(struct session *session, const struct device *device, struct port *port)
+{
+	const struct scope scope = { device, port->number };
+	struct reader reader = { { take_counters }, port };
+	int err = port_counters_list(session, &scope, &reader.sink);
+
+	if (err != -ENOMEM)
+		err = read_standard_counters(session, port);
+	sum_up(port);
+	port->rate = read_rate(session, port);
+	return err;
 }
 
 void board_read(const struct session *session, const struct device *device, struct board *board)
@@ -179,7 +180,7 @@ static int add_port(struct session *session, const struct device *device, u32 nu
 	if (!port)
 		return -ENOMEM;
 	*port = state;
-	return port_read_counters(session, device, port);
+	return port_read_figures(session, device, port);
 }
 
 int ports_read(struct session *session, const struct scope *scope, struct ports *ports)

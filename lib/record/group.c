@@ -51,8 +51,7 @@ static struct row *add_group(struct grouper *grouper, const struct record *recor
 	struct row **slot = group ? array_add(grouper->rows, grouper->count) : NULL;
 
 	if (!slot) {
-		if (group)
-			row_free(&grouper->type, group);
+		row_free(&grouper->type, group);
 		return NULL;
 	}
 	*slot = group;

@@ -157,7 +157,7 @@ struct row *row_copy(const struct row_type *type, const struct record *record)
 
 void row_free(const struct row_type *type, struct row *row)
 {
-	for (size_t i = 0; i < type->schema.count; i++)
+	for (size_t i = 0; row && i < type->schema.count; i++)
 		if (row->cells[i].is_present)
 			value_free(type->schema.fields[i].kind, &row->cells[i].value);
 	free(row);

@@ -8,7 +8,7 @@ static const struct metric info = { PREFIX "info", "A device's model and firmwar
 static const struct metric state = { PREFIX "state_id", "As rdma_port_state." };
 static const struct metric physical_state = { PREFIX "physical_state_id",
 					      "As rdma_port_physical_state." };
-static const struct metric rate = { PREFIX "rate_bytes_per_second", "The link's speed." };
+static const struct metric link_rate = { PREFIX "rate_bytes_per_second", "The link's speed." };
 
 struct alias {
 	const char *counter;
@@ -66,14 +66,12 @@ static u64 alias_value(const struct alias *alias, const struct port *port)
 	return VALUE_UNKNOWN;
 }
 
-void add_node_exporter_port(struct exposition *metrics, const struct link *link,
+void add_node_exporter_port(struct exposition *metrics, const struct port *port,
 			    const struct label *labels)
 {
-	const struct port *port = link_port(link);
-
 	exposition_add(metrics, &state, labels, port->state);
 	exposition_add(metrics, &physical_state, labels, port->physical_state);
-	exposition_add(metrics, &rate, labels, link_rate(link));
+	exposition_add(metrics, &link_rate, labels, port->rate);
 	for (size_t i = 0; i < ARRAY_SIZE(aliases); i++)
 		exposition_add(metrics, &aliases[i].metric, labels, alias_value(&aliases[i], port));
 }

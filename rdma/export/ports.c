@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/array.h"
+#include "obj/link.h"
 #include "rdma/export/scrape.h"
 
 static const struct metric info = { "rdma_port_info", "A port's netdev, if any; always 1." };
@@ -52,7 +53,7 @@ static int take_port(struct sink *sink, const struct record *record)
 	array_for_each(counter, port->counters, port->counter_count)
 		add_counter(metrics, port, counter, labels);
 	if (collector->scrape->with_node_exporter)
-		add_node_exporter_port(metrics, record->data, labels);
+		add_node_exporter_port(metrics, port, labels);
 	return 0;
 }
 

@@ -3,7 +3,7 @@
 #ifndef RDMA_EXPORT_SCRAPE_H
 #define RDMA_EXPORT_SCRAPE_H
 
-#include "obj/link.h"
+#include "obj/port.h"
 #include "out/prometheus.h"
 
 struct scrape {
@@ -38,7 +38,7 @@ struct collector {
 
 void add_node_exporter_device(struct scrape *scrape, const struct device *device,
 			      const struct label *labels);
-void add_node_exporter_port(struct exposition *metrics, const struct link *link,
+void add_node_exporter_port(struct exposition *metrics, const struct port *port,
 			    const struct label *labels);
 
 static inline const char *device_firmware(const struct device *device)

@@ -1,164 +1,172 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <math.h>
+#include <ctype.h>
+#include <stdio.h>
 
-#include "out/text.h"
+#include "base/array.h"
+#include "base/error.h"
+#include "obj/link.h"
+#include "obj/usage.h"
 #include "rdma/top/columns.h"
 
-#define UNKNOWN "-"
+static bool name_link(const struct object *object, u64 port, struct value *value)
+{
+	static char link[DEVICE_NAME_SIZE + sizeof("/4294967295")];
 
-static const struct column ports[MAX_COLUMNS] = {
-	{ "LINK", CONTENT_TEXT, LABEL_NAME, 0, .sorts_first = true },
-	{ "STATE", CONTENT_STATE, LABEL_STATE, 2 },
-	{ "NETDEV", CONTENT_TEXT, LABEL_NETDEV, 6 },
-	{ "TX", CONTENT_THROUGHPUT, FIGURE_TX_BYTES, 1 },
-	{ "RX", CONTENT_THROUGHPUT, FIGURE_RX_BYTES, 1 },
-	{ "TX_PPS", CONTENT_RATE, FIGURE_TX_PACKETS, 4 },
-	{ "RX_PPS", CONTENT_RATE, FIGURE_RX_PACKETS, 4 },
-	{ "ERR/S", CONTENT_RATE, FIGURE_ERRORS, 3, .is_alarming = true },
-	{ "ERRORS", CONTENT_COUNT, FIGURE_ERRORS, 7 },
-	{ "LAST_ERROR", CONTENT_TEXT, LABEL_LAST_ERROR, 8 },
-	{ "SENT", CONTENT_SIZE, FIGURE_TX_BYTES, 9 },
-	{ "RECEIVED", CONTENT_SIZE, FIGURE_RX_BYTES, 9 },
-	{ "HISTORY", CONTENT_HISTORY, 0, 5 },
+	snprintf(link, sizeof(link), port == VALUE_UNKNOWN ? "%s/-" : "%s/%u", object->device->name,
+		 (u32)port);
+	value->text = link;
+	return true;
+}
+
+static bool get_port_name(const struct field *field, const void *data, struct value *value)
+{
+	return name_link(data, ((const struct link *)data)->port.number, value);
+}
+
+static bool get_qp_link(const struct field *field, const void *data, struct value *value)
+{
+	return name_link(data, object_number(data, RDMA_NLDEV_ATTR_PORT_INDEX), value);
+}
+
+static bool get_nothing(const struct field *field, const void *data, struct value *value)
+{
+	return false;
+}
+
+static const struct field port_name = { "link", KIND_TEXT, .get = get_port_name };
+static const struct field qp_link = { "link", KIND_TEXT, .get = get_qp_link };
+/* qps.c fills in these two, from another listing. */
+static const struct field set_number = { "cntn", KIND_UINT, .get = get_nothing };
+static const struct field set_bytes = { "set_bytes", KIND_BYTES, .get = get_nothing };
+
+/* clang-format off */
+#define ATTR(name) { RDMA_NLDEV_ATTR_##name }
+#define PORT(name) { MEMBER(struct port, name) }
+#define USAGE(name) { MEMBER(struct usage, name) }
+
+static const struct column ports[] = {
+	{ "LINK", .field = &port_name, .sorts_first = true },
+	{ "STATE", ATTR(PORT_STATE), 2, .role = ROLE_STATE },
+	{ "NETDEV", ATTR(NDEV_NAME), 6 },
+	{ "TX", PORT(tx_bytes), 1, FORM_RATE, ROLE_TX },
+	{ "RX", PORT(rx_bytes), 1, FORM_RATE, ROLE_RX },
+	{ "TX_PPS", PORT(tx_packets), 4, FORM_RATE, ROLE_TX_PACKETS },
+	{ "RX_PPS", PORT(rx_packets), 4, FORM_RATE, ROLE_RX_PACKETS },
+	{ "ERR/S", PORT(errors), 3, FORM_RATE, .is_alarming = true },
+	{ "ERRORS", PORT(errors), 7 },
+	{ "LAST_ERROR", PORT(counters), 8, FORM_LAST_ERROR },
+	{ "SENT", PORT(tx_bytes), 9 },
+	{ "RECEIVED", PORT(rx_bytes), 9 },
+	{ .id = ATTR(PORT_PHYS_STATE), .form = FORM_HIDDEN },
+	{ .id = PORT(rate), .form = FORM_HIDDEN },
+	{ "HISTORY", PORT(tx_bytes), 5, FORM_HISTORY },
 };
 
-static const struct column processes[MAX_COLUMNS] = {
-	{ "PID", CONTENT_ID, FIGURE_PID, 0 },
-	{ "COMMAND", CONTENT_TEXT, LABEL_NAME, 0 },
-	{ "UID", CONTENT_ID, FIGURE_UID, 8 },
-	{ "CTX", CONTENT_COUNT, FIGURE_CTX, 10 },
-	{ "PD", CONTENT_COUNT, FIGURE_PD, 10 },
-	{ "CQ", CONTENT_COUNT, FIGURE_CQ, 5 },
-	{ "QP", CONTENT_COUNT, FIGURE_QP, 2 },
-	{ "QP_ERR", CONTENT_COUNT, FIGURE_QP_ERR, 4, .is_alarming = true },
-	{ "MR", CONTENT_COUNT, FIGURE_MR, 3 },
-	{ "SRQ", CONTENT_COUNT, FIGURE_SRQ, 11 },
-	{ "CM_ID", CONTENT_COUNT, FIGURE_CM_ID, 11 },
-	{ "REGISTERED", CONTENT_SIZE, FIGURE_REGISTERED, 9 },
-	{ "PINNED", CONTENT_SIZE, FIGURE_PINNED, 2 },
-	{ "HEADROOM", CONTENT_SIZE, FIGURE_HEADROOM, 12 },
-	{ "TX", CONTENT_THROUGHPUT, FIGURE_TX_BYTES, 1, .sorts_first = true },
-	{ "RX", CONTENT_THROUGHPUT, FIGURE_RX_BYTES, 1 },
-	{ "JOB", CONTENT_TEXT, LABEL_JOB, 7 },
-	{ "CGROUP", CONTENT_PATH, LABEL_CGROUP, 13 },
-	{ "HISTORY", CONTENT_HISTORY, 0, 6 },
+#define HOLDINGS \
+	{ "CTX", USAGE(objects[USAGE_CTX]), 10 }, \
+	{ "PD", USAGE(objects[USAGE_PD]), 10 }, \
+	{ "CQ", USAGE(objects[USAGE_CQ]), 5 }, \
+	{ "QP", USAGE(objects[USAGE_QP]), 2 }, \
+	{ "QP_ERR", USAGE(qps_in_error), 4, .is_alarming = true }, \
+	{ "MR", USAGE(objects[USAGE_MR]), 3 }, \
+	{ "SRQ", USAGE(objects[USAGE_SRQ]), 11 }, \
+	{ "CM_ID", USAGE(objects[USAGE_CM_ID]), 11 }, \
+	{ "REGISTERED", USAGE(mr_bytes), 9 }, \
+	{ "PINNED", USAGE(memlock.pinned), 2 }, \
+	{ .id = USAGE(cgroup_headroom[CGROUP_HANDLES]), .form = FORM_HIDDEN }, \
+	{ .id = USAGE(cgroup_headroom[CGROUP_OBJECTS]), .form = FORM_HIDDEN }
+/* clang-format on */
+
+static const struct column processes[] = {
+	{ "PID", USAGE(pid), 0, FORM_ID },
+	{ "COMMAND", USAGE(name), 0, .role = ROLE_NAME },
+	{ "UID", USAGE(uid), 8, FORM_ID },
+	HOLDINGS,
+	{ "HEADROOM", USAGE(memlock.headroom), 12 },
+	{ "TX", USAGE(tx_bytes), 1, FORM_RATE, ROLE_TX, .sorts_first = true },
+	{ "RX", USAGE(rx_bytes), 1, FORM_RATE, ROLE_RX },
+	{ "JOB", USAGE(job.name), 7 },
+	{ "CGROUP", USAGE(cgroup), 13, FORM_PATH },
+	{ "HISTORY", USAGE(tx_bytes), 6, FORM_HISTORY },
 };
 
-static const struct column cgroups[MAX_COLUMNS] = {
-	{ "CGROUP", CONTENT_PATH, LABEL_NAME, 0 },
-	{ "JOB", CONTENT_TEXT, LABEL_JOB, 6 },
-	{ "CTX", CONTENT_COUNT, FIGURE_CTX, 9 },
-	{ "PD", CONTENT_COUNT, FIGURE_PD, 9 },
-	{ "CQ", CONTENT_COUNT, FIGURE_CQ, 5 },
-	{ "QP", CONTENT_COUNT, FIGURE_QP, 2 },
-	{ "QP_ERR", CONTENT_COUNT, FIGURE_QP_ERR, 4, .is_alarming = true },
-	{ "MR", CONTENT_COUNT, FIGURE_MR, 3 },
-	{ "SRQ", CONTENT_COUNT, FIGURE_SRQ, 10 },
-	{ "CM_ID", CONTENT_COUNT, FIGURE_CM_ID, 10 },
-	{ "REGISTERED", CONTENT_SIZE, FIGURE_REGISTERED, 8 },
-	{ "PINNED", CONTENT_SIZE, FIGURE_PINNED, 2 },
-	{ "TX", CONTENT_THROUGHPUT, FIGURE_TX_BYTES, 1, .sorts_first = true },
-	{ "RX", CONTENT_THROUGHPUT, FIGURE_RX_BYTES, 1 },
-	{ "HISTORY", CONTENT_HISTORY, 0, 7 },
+static const struct column cgroups[] = {
+	{ "CGROUP", USAGE(name), 0, FORM_PATH },
+	{ "JOB", USAGE(job.name), 6 },
+	HOLDINGS,
+	{ "TX", USAGE(tx_bytes), 1, FORM_RATE, ROLE_TX, .sorts_first = true },
+	{ "RX", USAGE(rx_bytes), 1, FORM_RATE, ROLE_RX },
+	{ "HISTORY", USAGE(tx_bytes), 7, FORM_HISTORY },
 };
 
-static const struct column qps[MAX_COLUMNS] = {
-	{ "LINK", CONTENT_TEXT, LABEL_NAME, 0, .sorts_first = true },
-	{ "LQPN", CONTENT_ID, FIGURE_LQPN, 0 },
-	{ "RQPN", CONTENT_ID, FIGURE_RQPN, 4 },
-	{ "TYPE", CONTENT_TEXT, LABEL_TYPE, 2 },
-	{ "STATE", CONTENT_STATE, LABEL_STATE, 1 },
-	{ "SQ_PSN", CONTENT_ID, FIGURE_SQ_PSN, 6 },
-	{ "RQ_PSN", CONTENT_ID, FIGURE_RQ_PSN, 7 },
-	{ "PDN", CONTENT_ID, FIGURE_PDN, 8 },
-	{ "CNTN", CONTENT_ID, FIGURE_CNTN, 5 },
-	{ "SET_TX", CONTENT_THROUGHPUT, FIGURE_TX_BYTES, 3 },
-	{ "SET_RX", CONTENT_THROUGHPUT, FIGURE_RX_BYTES, 3 },
+static const struct column qps[] = {
+	{ "LINK", .field = &qp_link, .sorts_first = true },
+	{ "LQPN", ATTR(RES_LQPN), 0, FORM_ID },
+	{ "RQPN", ATTR(RES_RQPN), 4, FORM_ID },
+	{ "TYPE", ATTR(RES_TYPE), 2 },
+	{ "STATE", ATTR(RES_STATE), 1, .role = ROLE_STATE },
+	{ "SQ_PSN", ATTR(RES_SQ_PSN), 6, FORM_ID },
+	{ "RQ_PSN", ATTR(RES_RQ_PSN), 7, FORM_ID },
+	{ "PDN", ATTR(RES_PDN), 8, FORM_ID },
+	{ "CNTN", {}, 5, FORM_ID, ROLE_COUNTER_SET, .field = &set_number },
+	{ "SET_TX", {}, 3, FORM_RATE, ROLE_TX, .field = &set_bytes },
+	{ "SET_RX", {}, 3, FORM_RATE, ROLE_RX, .field = &set_bytes },
 };
 
-const struct column *const columns_of[SUBJECTS] = { ports, processes, cgroups, qps };
+static const struct layout {
+	const struct column *columns;
+	size_t count;
+} layouts[PANES] = {
+	[PANE_PORTS] = { ports, ARRAY_SIZE(ports) },
+	[PANE_PROCESSES] = { processes, ARRAY_SIZE(processes) },
+	[PANE_CGROUPS] = { cgroups, ARRAY_SIZE(cgroups) },
+	[PANE_QPS] = { qps, ARRAY_SIZE(qps) },
+};
 
-double column_number(const struct column *column, const struct entry *entry)
+static int add_column(struct columns *columns, struct column column, const struct schema *schema)
 {
-	switch (column->content) {
-	case CONTENT_ID ... CONTENT_SIZE:
-		if (entry->figures[column->source] == VALUE_UNKNOWN)
-			return NAN;
-		return entry->figures[column->source];
-	case CONTENT_THROUGHPUT ... CONTENT_RATE:
-		return entry->rates[column->source];
-	default:
-		return NAN;
-	}
+	column.field = column.field ?: schema_field(schema, column.id);
+	if (!column.field || columns->count == MAX_COLUMNS)
+		return error_set(EINVAL, "top's column %s has no field or no room", column.heading);
+	column.cell = columns->count++;
+	columns->list[column.cell] = column;
+	columns->by_role[column.role] = &columns->list[column.cell];
+	return row_type_add(&columns->type, column.field, 0);
 }
 
-bool column_is_known(const struct column *column, const struct entry *entry)
+static bool is_laid_out(const struct layout *layout, const struct schema *schema,
+			const struct field *field)
 {
-	if (column_is_text(column))
-		return entry->labels[column->source];
-	return !isnan(column_number(column, entry));
+	array_for_each(column, layout->columns, layout->count)
+		if (!column->field && schema_field(schema, column->id) == field)
+			return true;
+	return false;
 }
 
-bool column_falls(const struct column *column)
+/* It is the last to get room. A counter shows as its rate. */
+static struct column default_column(const struct field *field)
 {
-	return column->content > CONTENT_ID;
+	struct column column = { .rank = MAX_COLUMNS - 1, .field = field };
+
+	column.form = field_is_counter(field) ? FORM_RATE : FORM_VALUE;
+	snprintf(column.heading, sizeof(column.heading), "%s%s", field->heading ?: field->name,
+		 column.form == FORM_RATE ? "/S" : "");
+	for (char *c = column.heading; *c; c++)
+		*c = toupper(*c);
+	return column;
 }
 
-int column_compare(const struct column *column, const struct entry *a, const struct entry *b)
+int columns_init(struct columns *columns, enum pane_id pane, const struct schema *schema)
 {
-	const double left = column_number(column, a), right = column_number(column, b);
-	const int order = (left > right) - (left < right);
+	const struct layout *layout = &layouts[pane];
+	const struct column *last = &layout->columns[layout->count - 1];
+	int err = 0;
 
-	if (column_is_text(column))
-		return strverscmp(a->labels[column->source], b->labels[column->source]);
-	return column_falls(column) ? -order : order;
-}
-
-/* Three digits and a decimal prefix. What is not zero never reads as zero. */
-static void put_rate(struct writer *writer, double rate)
-{
-	static const char *const prefixes[] = { "", "k", "M", "G", "T", "P", "E" };
-	size_t prefix = 0;
-
-	for (; rate >= 999.5 && prefix + 1 < ARRAY_SIZE(prefixes); prefix++)
-		rate /= 1000;
-	if (rate > 0 && rate < 0.01)
-		put_string(writer, "<0.01");
-	else
-		put_format(writer, "%.*f%s", rate > 0 ? (rate < 9.995) + (rate < 99.95) : 0, rate,
-			   prefixes[prefix]);
-}
-
-void put_throughput(struct writer *writer, double bytes_per_second, bool in_bytes)
-{
-	if (isnan(bytes_per_second)) {
-		put_string(writer, UNKNOWN);
-	} else if (in_bytes) {
-		put_size(writer, bytes_per_second < (double)INT64_MAX ? bytes_per_second : 0x1p63);
-		put_string(writer, "/s");
-	} else {
-		put_rate(writer, 8 * bytes_per_second);
-		put_string(writer, "b/s");
-	}
-}
-
-void column_put(struct writer *writer, const struct column *column, const struct entry *entry,
-		bool in_bytes)
-{
-	const unsigned int source = column->source;
-
-	if (!column_is_known(column, entry))
-		put_string(writer, UNKNOWN);
-	else if (column_is_text(column))
-		put_string(writer, entry->labels[source]);
-	else if (column->content == CONTENT_THROUGHPUT)
-		put_throughput(writer, entry->rates[source], in_bytes);
-	else if (column->content == CONTENT_RATE)
-		put_rate(writer, entry->rates[source]);
-	else if (column->content != CONTENT_SIZE)
-		put_decimal(writer, entry->figures[source]);
-	else if (entry->figures[source] == VALUE_UNLIMITED)
-		put_string(writer, "unlimited");
-	else
-		put_size(writer, entry->figures[source]);
+	array_for_each(column, layout->columns, layout->count)
+		if (!err && column->form != FORM_HIDDEN && column->form != FORM_HISTORY)
+			err = add_column(columns, *column, schema);
+	array_for_each(field, schema->fields, schema->count)
+		if (!err && field->metric && !is_laid_out(layout, schema, field))
+			err = add_column(columns, default_column(field), schema);
+	return !err && last->form == FORM_HISTORY ? add_column(columns, *last, schema) : err;
 }

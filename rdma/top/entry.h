@@ -3,52 +3,10 @@
 #ifndef RDMA_TOP_ENTRY_H
 #define RDMA_TOP_ENTRY_H
 
-#include "record/record.h"
+#include "base/writer.h"
+#include "rdma/top/columns.h"
 
 #define HISTORY_LENGTH 120
-
-enum label {
-	LABEL_NAME,
-	LABEL_STATE,
-	LABEL_TYPE,
-	LABEL_NETDEV,
-	LABEL_LAST_ERROR,
-	LABEL_JOB,
-	LABEL_CGROUP,
-	LABELS
-};
-
-enum figure {
-	/* Totals, which have a rate too */
-	FIGURE_TX_BYTES,
-	FIGURE_RX_BYTES,
-	FIGURE_TX_PACKETS,
-	FIGURE_RX_PACKETS,
-	FIGURE_ERRORS,
-	RATES,
-
-	FIGURE_PID = RATES,
-	FIGURE_UID,
-	FIGURE_CTX, /* from here in the order of enum usage_object */
-	FIGURE_PD,
-	FIGURE_CQ,
-	FIGURE_QP,
-	FIGURE_MR,
-	FIGURE_SRQ,
-	FIGURE_CM_ID,
-	FIGURE_QP_ERR,
-	FIGURE_REGISTERED,
-	FIGURE_PINNED,
-	FIGURE_HEADROOM,
-
-	FIGURE_LQPN,
-	FIGURE_RQPN,
-	FIGURE_SQ_PSN,
-	FIGURE_RQ_PSN,
-	FIGURE_PDN,
-	FIGURE_CNTN,
-	FIGURES
-};
 
 enum health {
 	HEALTH_NEUTRAL,
@@ -62,33 +20,40 @@ struct history {
 	size_t count;
 };
 
-/* What is unknown is NULL, VALUE_UNKNOWN or NAN. */
 struct entry {
-	u64 key;	      /* the same in each sample */
-	enum health health;   /* of its state */
-	char *labels[LABELS]; /* escaped, so safe to print */
-	u64 figures[FIGURES];
-	double rates[RATES]; /* per second */
+	u64 key;		  /* the same in each sample */
+	u64 id;			  /* its pid or QP number, or VALUE_UNKNOWN */
+	enum health health;	  /* of its state */
+	struct row *now, *before; /* the latter may be NULL; a row's number is its time */
+	const char *last_error;
 	struct history *history;
 };
 
+/* Those of one pane. */
 struct entries {
-	struct entry *list;
-	size_t count;
-	u64 time; /* when the totals were read */
+	struct columns columns;
+	struct entry *list, *fresh; /* of the last sample, and of the one under way */
+	size_t count, fresh_count;
 };
 
-/* An entry of which nothing is known yet, or NULL if out of memory. */
-struct entry *entries_add(struct entries *entries, u64 key);
-/* Rates and histories of @fresh from @entries, which it then replaces, even after a failure. */
-int entries_advance(struct entries *entries, struct entries *fresh, bool with_history);
-void entries_free(struct entries *entries);
+/* Add a copy of @record to the fresh ones. NULL if out of memory. */
+struct entry *entries_add(struct entries *entries, u64 key, const struct record *record);
+/* The fresh ones, read at @time, replace the others, even after a failure. */
+int entries_advance(struct entries *entries, u64 time);
+void entries_clear(struct entries *entries);
 
-/* These leave the label unknown if there is no such text. */
-int entry_set_text(struct entry *entry, enum label label, const char *text);
-int entry_set_field(struct entry *entry, enum label label, const struct record *record,
-		    const char *name);
-int entry_set_link(struct entry *entry, const char *device, u64 port);
+static inline struct cell *entry_cell(const struct entry *entry, const struct column *column)
+{
+	return &entry->now->cells[column->cell];
+}
+
+bool entry_knows(const struct entry *entry, const struct column *column);
+/* A figure or its rate per second; NAN if that is unknown. */
+double entry_number(const struct entry *entry, const struct column *column);
+/* Any cell but a history, safe to print. It replaces what @text held. */
+const char *entry_text(const struct entry *entry, const struct column *column, bool in_bytes,
+		       struct writer *text);
+void put_throughput(struct writer *writer, double bytes_per_second, bool in_bytes);
 
 void history_add(struct history *history, double rate);
 /* The highest of the newest @count rates; NAN if none is known. */

@@ -10,6 +10,8 @@
 struct grid {
 	struct frame *frame;
 	const struct pane *pane;
+	const struct column *columns;
+	size_t count;
 	bool has_focus, in_bytes;
 	size_t end;		    /* after the last row that is drawn */
 	size_t needs[MAX_COLUMNS];  /* to show all of each cell */
@@ -17,29 +19,16 @@ struct grid {
 	struct writer text;
 };
 
-static const char *cell_text(struct grid *grid, const struct column *column,
-			     const struct entry *entry)
-{
-	grid->text.length = 0;
-	column_put(&grid->text, column, entry, grid->in_bytes);
-	return writer_string(&grid->text);
-}
-
 /* Room for the usual values, so that columns stay put while figures change. */
 static size_t usual_width(const struct grid *grid, const struct column *column)
 {
-	switch (column->content) {
-	case CONTENT_SIZE:
-		return strlen("999.9MiB");
-	case CONTENT_THROUGHPUT:
-		return strlen(grid->in_bytes ? "999.9MiB/s" : "99.9Gb/s");
-	case CONTENT_RATE:
-		return strlen("99.9k");
-	case CONTENT_HISTORY:
+	if (column->form == FORM_HISTORY)
 		return MIN_HISTORY_WIDTH;
-	default:
-		return strlen("999");
-	}
+	if (column_is_throughput(column))
+		return strlen(grid->in_bytes ? "999.9MiB/s" : "99.9Gb/s");
+	if (column->form == FORM_RATE)
+		return strlen("99.9k");
+	return strlen(column->field->kind == KIND_BYTES ? "999.9MiB" : "999");
 }
 
 static size_t measure(struct grid *grid, const struct column *column)
@@ -49,33 +38,28 @@ static size_t measure(struct grid *grid, const struct column *column)
 			       strlen(column->heading) + (column == pane->sort));
 
 	/* Plain frames follow one another, and so are their own history. */
-	if (column->content == CONTENT_HISTORY)
+	if (column->form == FORM_HISTORY)
 		return frame_is_plain(grid->frame) ? 0 : width;
 	for (size_t i = pane->first; i < grid->end; i++)
-		width = max_u64(width, text_width(cell_text(grid, column, pane->rows[i])));
+		width = max_u64(width, text_width(entry_text(pane->rows[i], column, grid->in_bytes,
+							     &grid->text)));
 	return width;
 }
 
-static unsigned int rank_of(const struct grid *grid, size_t i)
-{
-	const struct column *column = &grid->pane->columns[i];
-
-	return column == grid->pane->sort ? 0 : column->rank;
-}
-
 /* By rank until one does not fit, with long names cut. Returns the room that is left. */
-static size_t choose_columns(struct grid *grid, size_t count)
+static size_t choose_columns(struct grid *grid)
 {
 	const size_t longest = max_u64(MIN_TEXT_WIDTH, grid->frame->width / 3);
 	size_t room = grid->frame->width + GAP;
 
 	for (unsigned int rank = 0; rank < MAX_COLUMNS; rank++) {
-		for (size_t i = 0; i < count; i++) {
+		for (size_t i = 0; i < grid->count; i++) {
+			const struct column *column = &grid->columns[i];
 			size_t width = grid->needs[i];
 
-			if (rank_of(grid, i) != rank || !width)
+			if ((column == grid->pane->sort ? 0 : column->rank) != rank || !width)
 				continue;
-			if (column_is_text(&grid->pane->columns[i]))
+			if (column_is_text(column))
 				width = min_u64(width, rank ? 2 * MIN_TEXT_WIDTH : longest);
 			if (frame_is_plain(grid->frame))
 				width = grid->needs[i];
@@ -91,15 +75,15 @@ static size_t choose_columns(struct grid *grid, size_t count)
 /* What is left goes to the names that were cut, and then to the history. */
 static void fit(struct grid *grid)
 {
-	const struct column *columns = grid->pane->columns;
-	size_t count, room;
+	const struct column *columns = grid->columns;
+	size_t room;
 
-	for (count = 0; columns[count].heading; count++)
-		grid->needs[count] = measure(grid, &columns[count]);
-	room = choose_columns(grid, count);
-	for (size_t i = 0; i < count; i++) {
-		const size_t most = columns[i].content == CONTENT_HISTORY ? HISTORY_LENGTH :
-									    grid->needs[i];
+	for (size_t i = 0; i < grid->count; i++)
+		grid->needs[i] = measure(grid, &columns[i]);
+	room = choose_columns(grid);
+	for (size_t i = 0; i < grid->count; i++) {
+		const size_t most = columns[i].form == FORM_HISTORY ? HISTORY_LENGTH :
+								      grid->needs[i];
 		const size_t more = grid->widths[i] ? min_u64(most - grid->widths[i], room) : 0;
 
 		grid->widths[i] += more;
@@ -112,9 +96,9 @@ static void put_aligned(struct frame *frame, enum style style, const struct colu
 {
 	const size_t end = frame->x + width;
 
-	if (!column_is_text(column) && column->content != CONTENT_HISTORY)
+	if (!column_is_text(column) && column->form != FORM_HISTORY)
 		frame_pad(frame, style, end - min_u64(text_width(text), width));
-	frame_put_cut(frame, style, text, end - frame->x, column->content == CONTENT_PATH);
+	frame_put_cut(frame, style, text, end - frame->x, column->form == FORM_PATH);
 	frame_pad(frame, style, end);
 }
 
@@ -122,24 +106,24 @@ static void draw_heading(struct grid *grid, const struct column *column, size_t 
 {
 	static const char *const arrows[][2] = { { "▲", "▼" }, { "^", "v" } };
 	const bool is_sorted = column == grid->pane->sort && grid->has_focus;
-	const bool falls = column_falls(column) != grid->pane->is_reversed;
 
 	grid->text.length = 0;
 	put_string(&grid->text, column->heading);
-	put_string(&grid->text, is_sorted ? arrows[grid->frame->is_ascii][falls] : "");
+	put_string(&grid->text,
+		   is_sorted ? arrows[grid->frame->is_ascii][pane_falls(grid->pane)] : "");
 	put_aligned(grid->frame, is_sorted ? STYLE_SORTED : STYLE_HEADING, column,
 		    writer_string(&grid->text), width);
 }
 
 static enum style cell_style(const struct column *column, const struct entry *entry)
 {
-	if (!column_is_known(column, entry))
+	if (!entry_knows(entry, column))
 		return STYLE_FAINT;
-	if (column->content == CONTENT_STATE && entry->health != HEALTH_NEUTRAL)
+	if (column->role == ROLE_STATE && entry->health != HEALTH_NEUTRAL)
 		return entry->health == HEALTH_GOOD ? STYLE_GOOD : STYLE_BAD;
-	if (column->is_alarming && column_number(column, entry) > 0)
+	if (column->is_alarming && entry_number(entry, column) > 0)
 		return STYLE_BAD;
-	if (column->content == CONTENT_THROUGHPUT && column_number(column, entry) > 0)
+	if (column_is_throughput(column) && entry_number(entry, column) > 0)
 		return STYLE_STRONG;
 	return STYLE_PLAIN;
 }
@@ -147,12 +131,12 @@ static enum style cell_style(const struct column *column, const struct entry *en
 static void draw_cell(struct grid *grid, const struct column *column, const struct entry *entry,
 		      size_t width, bool is_chosen)
 {
-	if (column->content == CONTENT_HISTORY)
+	if (column->form == FORM_HISTORY)
 		frame_put_chart(grid->frame, is_chosen ? STYLE_CHOSEN : STYLE_CHART, entry->history,
 				width, 0, 1);
 	else
 		put_aligned(grid->frame, is_chosen ? STYLE_CHOSEN : cell_style(column, entry),
-			    column, cell_text(grid, column, entry), width);
+			    column, entry_text(entry, column, grid->in_bytes, &grid->text), width);
 }
 
 /* Without an @entry, the headings. */
@@ -160,8 +144,8 @@ static void draw_line(struct grid *grid, const struct entry *entry, enum style g
 {
 	struct frame *frame = grid->frame;
 
-	for (size_t i = 0; i < MAX_COLUMNS; i++) {
-		const struct column *column = &grid->pane->columns[i];
+	for (size_t i = 0; i < grid->count; i++) {
+		const struct column *column = &grid->columns[i];
 
 		if (!grid->widths[i])
 			continue;
@@ -184,13 +168,15 @@ static void scroll_to_cursor(struct pane *pane, size_t lines)
 		pane->first = pane->cursor + 1 - lines;
 }
 
-void grid_draw(struct frame *frame, struct view *view, enum subject subject, size_t lines)
+void grid_draw(struct frame *frame, struct view *view, enum pane_id id, size_t lines)
 {
-	struct pane *pane = &view->panes[subject];
+	struct pane *pane = &view->panes[id];
 	struct grid grid = {
 		.frame = frame,
 		.pane = pane,
-		.has_focus = subject == view_focus(view) && !frame_is_plain(frame),
+		.columns = pane->entries->columns.list,
+		.count = pane->entries->columns.count,
+		.has_focus = id == view_focus(view) && !frame_is_plain(frame),
 		.in_bytes = view->in_bytes,
 		.text = WRITER_TO_MEMORY,
 	};

@@ -37,11 +37,11 @@ static void move_cursor(struct pane *pane, s64 rows)
 /* Around the ends. A history, which is always last, has no order. */
 static void move_sort(struct pane *pane, int step)
 {
-	int count = 1;
+	const struct columns *columns = &pane->entries->columns;
+	const size_t count = columns->count -
+			     (columns->list[columns->count - 1].form == FORM_HISTORY);
 
-	while (pane->columns[count].heading && pane->columns[count].content != CONTENT_HISTORY)
-		count++;
-	pane->sort = &pane->columns[(pane->sort - pane->columns + count + step) % count];
+	pane->sort = &columns->list[(pane->sort->cell + count + step) % count];
 	pane->is_reversed = false;
 	rewind_pane(pane);
 }
@@ -67,16 +67,16 @@ static void edit_filter(struct view *view, struct pane *pane, int key)
 
 static enum reaction open_process(struct view *view, struct pane *pane)
 {
-	if (view_focus(view) == SUBJECT_QPS || !pane->count)
+	if (view_focus(view) == PANE_QPS || !pane->count)
 		return REACTION_DRAW;
-	if (pane->rows[pane->cursor]->figures[FIGURE_PID] == VALUE_UNKNOWN) {
+	if (pane->rows[pane->cursor]->id == VALUE_UNKNOWN) {
 		view->notice = "Choose a process to see its QPs.";
 		return REACTION_DRAW;
 	}
 	move_cursor(pane, 0);
-	view->pid = pane->rows[pane->cursor]->figures[FIGURE_PID];
-	view->panes[SUBJECT_QPS].filter[0] = '\0';
-	rewind_pane(&view->panes[SUBJECT_QPS]);
+	view->pid = pane->rows[pane->cursor]->id;
+	view->panes[PANE_QPS].filter[0] = '\0';
+	rewind_pane(&view->panes[PANE_QPS]);
 	return REACTION_SAMPLE;
 }
 
@@ -136,8 +136,7 @@ static enum reaction press_command(struct view *view, struct pane *pane, int key
 	case PRESS_ENTER:
 		return open_process(view, pane);
 	case 'c':
-		view->owners = view->owners == SUBJECT_CGROUPS ? SUBJECT_PROCESSES :
-								 SUBJECT_CGROUPS;
+		view->owners = view->owners == PANE_CGROUPS ? PANE_PROCESSES : PANE_CGROUPS;
 		view->pid = 0;
 		view->ports_alone = false;
 		return REACTION_SAMPLE;

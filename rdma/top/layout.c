@@ -2,6 +2,7 @@
 #include <sys/utsname.h>
 #include <time.h>
 
+#include "base/array.h"
 #include "base/text.h"
 #include "out/text.h"
 #include "rdma/top/layout.h"
@@ -11,14 +12,14 @@
 /* The charts appear when they leave this many lines to the lower table. */
 #define LINES_BEFORE_CHARTS 22
 
-static const char *const captions[SUBJECTS] = { "Ports", "Processes", "Cgroups", "QPs" };
+static const char *const captions[PANES] = { "Ports", "Processes", "Cgroups", "QPs" };
 
 static const char *const legend[] = {
 	"A dash is a figure that is unknown: not counted, or seen only once so far.",
 	"HISTORY is TX plus RX, scaled to its own peak; packets if bytes are unknown.",
 	"A process has traffic of its own once its QPs have counter sets, as after",
 	"    rdma statistic qp set link DEV/PORT auto type,pid on",
-	"SET_TX and SET_RX belong to the counter set CNTN, which QPs may share.",
+	"SET_TX and SET_RX are of the whole counter set CNTN, and stand at its first QP.",
 };
 
 static size_t lines_left(const struct frame *frame, size_t reserved)
@@ -72,7 +73,7 @@ static void draw_title(struct frame *frame, const struct view *view, const struc
 static bool counts_bytes(const struct entries *entries)
 {
 	for (size_t i = 0; i < entries->count; i++)
-		if (entries->list[i].figures[FIGURE_TX_BYTES] != VALUE_UNKNOWN)
+		if (entry_cell(&entries->list[i], entries->columns.by_role[ROLE_TX])->is_present)
 			return true;
 	return false;
 }
@@ -112,12 +113,12 @@ static void draw_charts(struct frame *frame, const struct view *view, const stru
 /* They take at most half of the screen. */
 static void draw_ports(struct frame *frame, struct view *view, const struct model *model)
 {
-	const struct entries *all = &model->entries[SUBJECT_PORTS];
-	const size_t count = view->panes[SUBJECT_PORTS].count;
+	const struct entries *all = &model->entries[PANE_PORTS];
+	const size_t count = view->panes[PANE_PORTS].count;
 	const size_t most = max_u64(lines_left(frame, 5) / 2, 1);
 	const size_t shown = count > most ? most - 1 : count;
 
-	grid_draw(frame, view, SUBJECT_PORTS, shown);
+	grid_draw(frame, view, PANE_PORTS, shown);
 	if (!all->count)
 		frame_put(frame, STYLE_NOTICE, "There is no RDMA device.");
 	else if (shown < all->count)
@@ -132,33 +133,35 @@ static void draw_ports(struct frame *frame, struct view *view, const struct mode
 
 static void put_process(struct frame *frame, const struct entries *processes, u32 pid)
 {
-	frame_format(frame, STYLE_STRONG, " of %u", pid);
-	for (size_t i = 0; i < processes->count; i++) {
-		const struct entry *process = &processes->list[i];
+	const struct column *name = processes->columns.by_role[ROLE_NAME];
+	struct writer text = WRITER_TO_MEMORY;
 
-		if (process->figures[FIGURE_PID] == pid && process->labels[LABEL_NAME]) {
+	frame_format(frame, STYLE_STRONG, " of %u", pid);
+	array_for_each(process, processes->list, processes->count) {
+		if (process->id == pid && entry_knows(process, name)) {
 			frame_put(frame, STYLE_STRONG, " ");
-			frame_put(frame, STYLE_STRONG, process->labels[LABEL_NAME]);
+			frame_put(frame, STYLE_STRONG, entry_text(process, name, false, &text));
 		}
 	}
+	writer_free(&text);
 }
 
 static void draw_caption(struct frame *frame, const struct view *view, const struct model *model)
 {
-	const enum subject subject = view_focus(view);
-	const struct entries *all = &model->entries[subject];
-	const struct pane *pane = &view->panes[subject];
+	const enum pane_id focus = view_focus(view);
+	const struct entries *all = &model->entries[focus];
+	const struct pane *pane = &view->panes[focus];
 
-	frame_put(frame, STYLE_STRONG, captions[subject]);
-	if (subject == SUBJECT_QPS)
-		put_process(frame, &model->entries[SUBJECT_PROCESSES], view->pid);
+	frame_put(frame, STYLE_STRONG, captions[focus]);
+	if (focus == PANE_QPS)
+		put_process(frame, &model->entries[PANE_PROCESSES], view->pid);
 	if (*pane->filter) {
 		frame_format(frame, STYLE_NOTICE, ": %zu of %zu match ", pane->count, all->count);
 		put_foreign(frame, STYLE_NOTICE, pane->filter, frame->width / 2, false);
 	} else {
 		frame_format(frame, STYLE_PLAIN, ": %zu", all->count);
 	}
-	if (subject != SUBJECT_PORTS && all->count && !counts_bytes(all))
+	if (focus != PANE_PORTS && all->count && !counts_bytes(all))
 		put_aside(frame, "traffic needs QP counters: press ?");
 	frame_next_line(frame);
 }
@@ -188,18 +191,18 @@ static void put_hint(struct frame *frame, const char *key, const char *action)
 
 static void put_hints(struct frame *frame, const struct view *view)
 {
-	const enum subject subject = view_focus(view);
+	const enum pane_id focus = view_focus(view);
 
 	put_hint(frame, "q", "quit");
 	put_hint(frame, "?", "help");
 	put_hint(frame, "/", "filter");
 	put_hint(frame, "< >", "sort");
-	if (subject == SUBJECT_PORTS || subject == SUBJECT_QPS) {
+	if (focus == PANE_PORTS || focus == PANE_QPS) {
 		put_hint(frame, "Esc", "back");
 	} else {
-		if (subject == SUBJECT_PROCESSES)
+		if (focus == PANE_PROCESSES)
 			put_hint(frame, "Enter", "QPs");
-		put_hint(frame, "c", subject == SUBJECT_CGROUPS ? "processes" : "cgroups");
+		put_hint(frame, "c", focus == PANE_CGROUPS ? "processes" : "cgroups");
 		put_hint(frame, "p", "ports");
 	}
 	put_hint(frame, "u", view->in_bytes ? "bits" : "bytes");
@@ -225,7 +228,7 @@ static void draw_footer(struct frame *frame, const struct view *view)
 
 void layout_draw(struct frame *frame, struct view *view, const struct model *model)
 {
-	draw_title(frame, view, &model->entries[SUBJECT_PORTS]);
+	draw_title(frame, view, &model->entries[PANE_PORTS]);
 	if (view->shows_help) {
 		draw_help(frame);
 	} else {

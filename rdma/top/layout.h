@@ -9,7 +9,7 @@
 /* Scrolls the view's panes, to keep their cursors in sight. */
 void layout_draw(struct frame *frame, struct view *view, const struct model *model);
 
-/* grid.c: a heading and up to @lines rows of a subject, in the columns that fit. */
-void grid_draw(struct frame *frame, struct view *view, enum subject subject, size_t lines);
+/* grid.c: a heading and up to @lines rows of a pane, in the columns that fit. */
+void grid_draw(struct frame *frame, struct view *view, enum pane_id id, size_t lines);
 
 #endif

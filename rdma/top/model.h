@@ -3,34 +3,25 @@
 #ifndef RDMA_TOP_MODEL_H
 #define RDMA_TOP_MODEL_H
 
-#include "obj/port.h"
-#include "obj/usage.h"
+#include "obj/session.h"
 #include "rdma/top/entry.h"
 
-enum subject {
-	SUBJECT_PORTS,
-	SUBJECT_PROCESSES,
-	SUBJECT_CGROUPS,
-	SUBJECT_QPS,
-	SUBJECTS
-};
-
-/* Set @session, and zero the rest. */
 struct model {
 	struct session *session;
-	struct entries entries[SUBJECTS];
+	struct entries entries[PANES];
 	struct history tx, rx; /* bytes, of all ports that count them */
-	struct ports ports;    /* the last reading, to tell which error counter moved */
 	u64 gaps_digest;       /* of the last usage report */
 };
 
+/* Call model_free() even after a failure. */
+int model_init(struct model *model, struct session *session);
 /*
  * Read the ports, and then do as model_sample_owners(). What cannot be read is
- * a warning: only lack of memory ends the watch.
+ * a warning: only lack of memory is a failure.
  */
-int model_sample(struct model *model, enum subject owners, u32 pid);
+int model_sample(struct model *model, enum pane_id owners, u32 pid);
 /* Read the processes or the cgroups, and the QPs of @pid unless that is 0. */
-int model_sample_owners(struct model *model, enum subject owners, u32 pid);
+int model_sample_owners(struct model *model, enum pane_id owners, u32 pid);
 void model_free(struct model *model);
 
 /* qps.c */

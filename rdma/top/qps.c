@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* One process's QPs, each with the totals of the counter set that it is bound to. */
+/* One process's QPs, and the counter sets that they are bound to. */
 #include "base/error.h"
+#include "obj/owner.h"
 #include "rdma/top/model.h"
 
 struct reader {
@@ -22,22 +23,22 @@ static int take_qp(struct sink *sink, const struct record *record)
 
 	if (err || owner.pid != reader->pid)
 		return err;
-	entry = entries_add(reader->entries, (u64)qp->device->index << 32 | lqpn);
+	entry = entries_add(reader->entries, (u64)qp->device->index << 32 | lqpn, record);
 	if (!entry)
 		return -ENOMEM;
 	if (state == QP_STATE_RTS || state == QP_STATE_ERR)
 		entry->health = state == QP_STATE_RTS ? HEALTH_GOOD : HEALTH_BAD;
-	entry->figures[FIGURE_LQPN] = lqpn;
-	entry->figures[FIGURE_RQPN] = object_number(qp, RDMA_NLDEV_ATTR_RES_RQPN);
-	entry->figures[FIGURE_SQ_PSN] = object_number(qp, RDMA_NLDEV_ATTR_RES_SQ_PSN);
-	entry->figures[FIGURE_RQ_PSN] = object_number(qp, RDMA_NLDEV_ATTR_RES_RQ_PSN);
-	entry->figures[FIGURE_PDN] = object_number(qp, RDMA_NLDEV_ATTR_RES_PDN);
-	err = entry_set_link(entry, qp->device->name,
-			     object_number(qp, RDMA_NLDEV_ATTR_PORT_INDEX));
-	err = err ?: entry_set_field(entry, LABEL_TYPE, record, "type");
-	return err ?: entry_set_field(entry, LABEL_STATE, record, "state");
+	entry->id = lqpn;
+	return 0;
 }
 
+static void fill_in(const struct reader *reader, struct entry *entry, enum role role, u64 number)
+{
+	*entry_cell(entry, reader->entries->columns.by_role[role]) =
+		(struct cell){ number != VALUE_UNKNOWN, { .num = number } };
+}
+
+/* Only its first QP gets the set's traffic, so that the column adds up. */
 static int take_counter_set(struct sink *sink, const struct record *record)
 {
 	const struct reader *reader = container_of(sink, struct reader, sink);
@@ -52,9 +53,10 @@ static int take_counter_set(struct sink *sink, const struct record *record)
 
 			if (!entry)
 				continue;
-			entry->figures[FIGURE_CNTN] = cntn;
-			entry->figures[FIGURE_TX_BYTES] = tx_bytes;
-			entry->figures[FIGURE_RX_BYTES] = rx_bytes;
+			fill_in(reader, entry, ROLE_COUNTER_SET, cntn);
+			fill_in(reader, entry, ROLE_TX, tx_bytes);
+			fill_in(reader, entry, ROLE_RX, rx_bytes);
+			tx_bytes = rx_bytes = VALUE_UNKNOWN;
 		}
 	}
 	return 0;
@@ -65,17 +67,16 @@ static int read_device(struct session *session, const struct device *device, voi
 	struct listing listing = { &resource_qp, { .device = device }, .any_order = true };
 	struct reader *reader = context;
 	struct entries *entries = reader->entries;
-	const size_t first = entries->count;
+	const size_t first = entries->fresh_count;
 	int err;
 
 	reader->sink.put = take_qp;
 	err = resource_list(session, &listing, &reader->sink);
-	for (size_t i = first; i < entries->count && !err; i++)
-		err = map_put(&reader->by_lqpn, entries->list[i].figures[FIGURE_LQPN],
-			      &entries->list[i]);
+	for (size_t i = first; i < entries->fresh_count && !err; i++)
+		err = map_put(&reader->by_lqpn, entries->fresh[i].id, &entries->fresh[i]);
 	listing.resource = &resource_qp_counter;
 	reader->sink.put = take_counter_set;
-	if (!err && entries->count > first)
+	if (!err && entries->fresh_count > first)
 		err = resource_list(session, &listing, &reader->sink);
 	map_clear(&reader->by_lqpn, NULL);
 	return err;

@@ -14,7 +14,7 @@
 struct top {
 	struct model model;
 	struct view view;
-	u64 count;   /* of intervals to watch; 0 for no end */
+	u64 count;   /* of intervals to show; 0 for no end */
 	u64 samples; /* so far */
 	u64 due;     /* the time of the next */
 };
@@ -71,7 +71,7 @@ static int sample_owners(struct top *top)
 
 static int print_frame(struct top *top, struct writer *out)
 {
-	const int err = view_arrange(&top->view, &top->model);
+	const int err = view_arrange(&top->view);
 	struct plain_frame plain;
 
 	if (err)
@@ -94,7 +94,7 @@ static int run_plain(struct top *top, struct writer *out)
 
 static int draw_screen(struct top *top)
 {
-	const int err = view_arrange(&top->view, &top->model);
+	const int err = view_arrange(&top->view);
 
 	if (err)
 		return err;
@@ -145,13 +145,13 @@ static int arg_owners(struct cli *cli, void *target)
 	const int err = arg_choice(cli, choices, &choice);
 
 	if (!err)
-		*(enum subject *)target = choice ? SUBJECT_CGROUPS : SUBJECT_PROCESSES;
+		*(enum pane_id *)target = choice ? PANE_CGROUPS : PANE_PROCESSES;
 	return err;
 }
 
 int cmd_top(struct cli *cli)
 {
-	struct top top = { .model.session = &cli->session };
+	struct top top = { .view = { .owners = PANE_PROCESSES, .interval = NS_PER_SECOND } };
 	const struct param params[] = {
 		{ "interval", arg_seconds, &top.view.interval },
 		{ "count", arg_limit, &top.count },
@@ -163,16 +163,15 @@ int cmd_top(struct cli *cli)
 
 	cli->usage =
 		"Usage: rdma top [interval SECONDS] [count N] [by process | cgroup] [pid PID]\n";
-	view_init(&top.view);
-	top.view.interval = NS_PER_SECOND;
 	err = args_parse(cli, params);
 	if (!err && cli->options.json)
 		err = error_set(EINVAL, "top has no JSON form; use 'statistic' or 'usage'");
-	err = err ?: session_load_devices(&cli->session);
-	if (err)
-		return err;
-	top.due = clock_now();
-	err = terminal_is_usable() ? run_on_terminal(&top) : run_plain(&top, &cli->out);
+	err = err ?: session_load_devices(&cli->session) ?: model_init(&top.model, &cli->session);
+	if (!err) {
+		view_init(&top.view, &top.model);
+		top.due = clock_now();
+		err = terminal_is_usable() ? run_on_terminal(&top) : run_plain(&top, &cli->out);
+	}
 	view_free(&top.view);
 	model_free(&top.model);
 	return err;

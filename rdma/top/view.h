@@ -3,7 +3,7 @@
 #ifndef RDMA_TOP_VIEW_H
 #define RDMA_TOP_VIEW_H
 
-#include "rdma/top/columns.h"
+#include "rdma/top/model.h"
 
 #define FILTER_SIZE 128
 
@@ -23,9 +23,10 @@ enum press {
 	PRESS_HELP,
 };
 
-/* One subject's table. */
+/* One table on the screen. */
 struct pane {
-	const struct column *columns, *sort;
+	const struct entries *entries;
+	const struct column *sort;
 	bool is_reversed;
 	char filter[FILTER_SIZE];
 
@@ -37,9 +38,15 @@ struct pane {
 	size_t first, page; /* the rows on the screen, as the last layout left them */
 };
 
+/* Unless the order is reversed, names and ids rise, and amounts fall. */
+static inline bool pane_falls(const struct pane *pane)
+{
+	return (!column_is_text(pane->sort) && pane->sort->form != FORM_ID) != pane->is_reversed;
+}
+
 struct view {
-	struct pane panes[SUBJECTS];
-	enum subject owners; /* processes or cgroups */
+	struct pane panes[PANES];
+	enum pane_id owners; /* processes or cgroups */
 	u32 pid;	     /* whose QPs take their place, unless 0 */
 	bool ports_alone, shows_help, is_typing, in_bytes;
 	u64 interval;
@@ -52,12 +59,13 @@ enum reaction {
 	REACTION_QUIT
 };
 
-void view_init(struct view *view);
+/* Give each pane its entries and its first order. */
+void view_init(struct view *view, const struct model *model);
 void view_free(struct view *view);
-/* The subject that keys act on. */
-enum subject view_focus(const struct view *view);
+/* The pane that keys act on. */
+enum pane_id view_focus(const struct view *view);
 /* Fill the panes' rows. Due after each sample and each key. */
-int view_arrange(struct view *view, const struct model *model);
+int view_arrange(struct view *view);
 
 /* keys.c */
 enum reaction view_press(struct view *view, int key);

@@ -27,6 +27,12 @@ offers() {
 	offers 'mlx5_0/1 mlx5_0/2' statistic qp bind link m
 	offers 'subtype state sq-psn sort' resource show qp s
 	offers 'INIT,RESET INIT,RTR INIT,RTS' resource show qp state INIT,R
+	offers 'sm_lid state sort' link show s
+	offers 'lid lmc limit' link show mlx5_0/1 l
+	offers 'DOWN' link show state D
+	offers 'tx_bytes tx_packets' link show mlx5_0 fields tx
+	offers 'fw fields' dev show f
+	offers '' dev show mlx5_0 d
 	offers 'netdev' link add b0 type rxe ''
 	offers 'cnp' statistic set link mlx5_0/1 optional-counters ''
 	offers '' nonsense ''
@@ -56,7 +62,7 @@ offers() {
 
 @test "without RDMA in the kernel, completion is silent" {
 	unset FAKE_SCENE
-	offers '' dev show ''
+	offers '' dev show m
 	offers 'qp' resource show q
 }
 

@@ -36,7 +36,7 @@ logs() {
 		prints "$(rdma --debug dev 2>&1)" rdma $option dev
 	done
 	refuses "unknown option '--debugs'" rdma --debugs dev
-	prints a0 rdma --complete --debug dev show a
+	prints a0 rdma --complete --debug dev delete a
 }
 
 @test "requests and replies are decoded, with their nests" {

@@ -18,6 +18,44 @@ load helpers
 		jq -c '.[] | [.subnet_prefix, .lid, .caps[-1]]' <(rdma -dj link)
 }
 
+@test "links and devices are filtered, sorted and counted like other listings" {
+	scene 'device a0 2 fw=2' 'reply port_get port=1 : port=1 port_state=4' 'reply port_get : port=2 port_state=1' \
+		'device b0 1 fw=1' 'reply port_get : port=1 port_state=4'
+	prints 'link a0/2 state DOWN ' rdma link show state down
+	prints 'link a0/1 state ACTIVE ' rdma link show a0 state active
+	prints 'link a0/1 state ACTIVE ' rdma link show limit 1
+	prints 'port 2 ' rdma link show a0 fields port sort port desc limit 1
+	prints "$(lines 'state ACTIVE count 2 ' 'state DOWN count 1 ')" rdma link show count by state
+	prints "$(lines '1: b0: fw 1 ' '0: a0: fw 2 ')" rdma dev show sort fw
+	prints '[]' rdma -j dev show a0 fw 1
+	refuses "link has no field 'colour'" rdma link show fields colour
+	refuses "Unknown parameter 'dev'." rdma link show a0 dev b0
+	refuses "Unknown parameter 'b0'." rdma dev show a0 b0
+	refuses 'Wrong device name - co' rdma dev show co
+}
+
+@test "a device's name wins over a field and a keyword" {
+	scene 'device state 1' 'reply port_get : port=1 port_state=4' 'device count 1 fw=1'
+	prints 'link state/1 state ACTIVE ' rdma link show state
+	prints 'link state/1 state ACTIVE ' rdma link show state state active
+	prints '1: count: fw 1 ' rdma dev show count
+}
+
+@test "a link's figures are read only on request, and once" {
+	scene 'device a0 1' 'reply port_get : port=1 port_state=4 ndev_name=eth0' \
+		'reply stat_get : counters{ counter{ label=tx_bytes value=2048 } counter{ label=send_err value=3 } \
+		counter{ label=duplicate_request value=4 } counter{ label=out_of_buffer value=2 } }'
+	log_requests
+	rdma -d link show state active sort port
+	prints port_get grep -v ^get < <(cut -d ' ' -f 1 "$FAKE_LOG")
+
+	log_requests
+	prints 'tx_bytes 2.0KiB errors 5 send_err 3 out_of_buffer 2 netdev eth0 ' \
+		rdma link show fields tx_bytes,rx_bytes,errors,error_counters,netdev
+	prints 1 grep -c ^stat_get "$FAKE_LOG"
+	prints 'link a0/1 state ACTIVE netdev eth0 ' rdma link show errors 1-9
+}
+
 @test "physical state 4 is training, and a state without a name is unknown" {
 	scene 'device ib0 2' 'reply port_get port=1 : port=1 phys_state=4' \
 		'reply port_get : port=2 port_state=99 phys_state=8'

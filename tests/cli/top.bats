@@ -66,6 +66,17 @@ top_pid() {
 	assert_line 'Cgroups: 1'
 }
 
+@test "a counter set's traffic stands at one of its QPs, so that the column adds up" {
+	scene 'device a0 1' "$ACTIVE" "object qp 6 port=1 pid=$ALPHA" "lasting qp 4 7 1 port=1 pid=$BETA" \
+		"object counter 5 port=1 qps{ qp{ lqpn=6 } qp{ lqpn=7 } qp{ lqpn=8 } } $(counters {tx,rx}_bytes)" \
+		"object counter 6 port=1 qps{ qp{ lqpn=9 } } $(counters {tx,rx}_bytes)"
+	run -0 rdma top interval 0.01 count 1 pid "$BETA"
+	assert_line --regexp '^a0/1 +7 .* 5 +0b/s +0b/s$'
+	assert_line --regexp '^a0/1 +8 .* 5 +- +-$'
+	assert_line --regexp '^a0/1 +9 .* 6 +0b/s +0b/s$'
+	assert_line --regexp '^a0/1 +10( +-){9}$'
+}
+
 @test "a terminal that cannot be drawn on gets plain frames too" {
 	term_start 200 50 'for TERM in dumb no-such; do rdma top interval 0.01 count 1; done'
 	shows 'rdma top.*beta.*rdma top.*beta'
