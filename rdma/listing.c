@@ -211,7 +211,8 @@ static bool begins_with_scope(struct cli *cli)
 {
 	static const char *const keywords[] = { "fields", "sort", "limit", "count" };
 	const char *word = *cli->words;
-	bool is_clause = schema_find(cli->schema, word);
+	const struct field *field = schema_find(cli->schema, word);
+	bool is_clause = field && field_can_filter(field);
 
 	for (size_t i = 0; i < ARRAY_SIZE(keywords); i++)
 		is_clause |= !strcmp(word, keywords[i]);

@@ -32,6 +32,7 @@ load helpers
 	refuses "Unknown parameter 'dev'." rdma link show a0 dev b0
 	refuses "Unknown parameter 'b0'." rdma dev show a0 b0
 	refuses 'Wrong device name - co' rdma dev show co
+	refuses 'Wrong device name - caps' rdma dev show caps
 }
 
 @test "a device's name wins over a field and a keyword" {
