@@ -3,10 +3,20 @@
 #ifndef OBJ_LINK_H
 #define OBJ_LINK_H
 
-#include "obj/object.h"
+#include "obj/port.h"
+
+/* The data of link_schema's records. */
+struct link {
+	struct object object; /* first, for the getters of objects */
+	struct port port;     /* only its state, until link_port() */
+	bool has_figures;
+	int error; /* from reading them; it ends the listing */
+};
 
 extern const struct schema link_schema;
 
+/* With its counters and figures, which the first call reads. */
+const struct port *link_port(const struct link *link);
 int link_list(struct session *session, const struct scope *scope, struct sink *sink);
 
 #endif
