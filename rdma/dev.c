@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "change/change.h"
 #include "obj/device.h"
-#include "rdma/listing.h"
+#include "rdma/cli/listing.h"
 
 static int dev_show(struct cli *cli)
 {

@@ -1,29 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* rdma gid */
-#include "obj/gid.h"
-#include "rdma/args.h"
+#include "port/gid.h"
+#include "rdma/cli/args.h"
 
 static int show(struct cli *cli)
 {
 	const struct param params[] = { { "link", arg_link, &cli->scope }, {} };
-	const int err = args_parse(cli, params);
-	struct printer printer;
+	const int err = args_parse(cli, params) ?: output_open(cli, NULL, FORMAT_TABLE);
 
-	cli_printer(cli, &printer, FORMAT_TABLE);
-	return err ?: printer_finish(&printer, gid_list(&cli->session, &cli->scope, &printer.sink));
+	return err ?: gid_list(&cli->session, &cli->scope, cli->output.sink);
 }
 
 static int get(struct cli *cli)
 {
 	const char *address;
 	const struct param params[] = { { "to", arg_word, &address, .required = true }, {} };
-	const int err = args_parse(cli, params);
-	struct printer printer;
+	const int err = args_parse(cli, params) ?: output_open(cli, NULL, FORMAT_TABLE);
 
-	if (err)
-		return err;
-	cli_printer(cli, &printer, FORMAT_TABLE);
-	return printer_finish(&printer, gid_for_destination(&cli->session, address, &printer.sink));
+	return err ?: gid_for_destination(&cli->session, address, cli->output.sink);
 }
 
 int cmd_gid(struct cli *cli)

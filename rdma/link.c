@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* rdma link */
 #include "change/change.h"
-#include "obj/link.h"
-#include "rdma/listing.h"
+#include "port/link.h"
+#include "rdma/cli/listing.h"
 
 static int show(struct cli *cli)
 {

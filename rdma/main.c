@@ -9,7 +9,7 @@
 
 #include "base/error.h"
 #include "live/live.h"
-#include "rdma/cli.h"
+#include "rdma/cli/cli.h"
 
 /* The release whose interface we match, for scripts that test the version. */
 #define IPROUTE2_VERSION "7.1.0"

@@ -1,16 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* rdma monitor */
-#include "obj/system.h"
-#include "rdma/args.h"
+#include "obj/monitor.h"
+#include "rdma/cli/args.h"
 
 static int listen_to_events(struct cli *cli)
 {
-	struct printer printer;
 	const int err = args_end(cli);
 
-	cli_stream_printer(cli, &printer, FORMAT_TEXT);
-	printer.options.unbuffered = true;
-	return err ?: printer_finish(&printer, monitor_events(&cli->session, &printer.sink));
+	output_open_stream(cli);
+	cli->output.printer.options.unbuffered = true;
+	return err ?: monitor_events(&cli->session, cli->output.sink);
 }
 
 int cmd_monitor(struct cli *cli)

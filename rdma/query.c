@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* rdma query */
 #include "query/query.h"
-#include "rdma/args.h"
+#include "rdma/cli/args.h"
 
 static int run(struct cli *cli, const struct query_kind *kind)
 {
@@ -13,15 +13,11 @@ static int run(struct cli *cli, const struct query_kind *kind)
 		{ kind == &query_ctx ? NULL : "handle", arg_u32, &query.handle },
 		{},
 	};
-	struct printer printer;
 	int err;
 
 	cli->schema = &kind->schema;
-	err = args_parse(cli, params);
-	if (err)
-		return err;
-	cli_printer(cli, &printer, FORMAT_TEXT);
-	return printer_finish(&printer, query_run(&cli->session, kind, &query, &printer.sink));
+	err = args_parse(cli, params) ?: output_open(cli, NULL, FORMAT_TEXT);
+	return err ?: query_run(&cli->session, kind, &query, cli->output.sink);
 }
 
 static int ctx(struct cli *cli)

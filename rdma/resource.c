@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* rdma resource */
+#include "obj/summary.h"
 #include "base/error.h"
 #include "change/change.h"
 #include "obj/frmr.h"
-#include "rdma/args.h"
-#include "rdma/listing.h"
+#include "rdma/cli/args.h"
+#include "rdma/cli/listing.h"
 
 static const struct resource *const resources[] = {
 	&resource_qp, &resource_cm_id, &resource_cq,  &resource_mr,
@@ -14,14 +15,12 @@ static const struct resource *const resources[] = {
 static int show_summary(struct cli *cli)
 {
 	struct scope scope = {};
-	struct printer printer;
 	const int err = (args_left(cli) ? arg_device(cli, &scope) : 0) ?: args_end(cli);
 
-	if (err)
-		return err;
-	cli_printer(cli, &printer, FORMAT_TEXT);
-	return printer_finish(&printer, resource_summary(&cli->session, &scope,
-							 cli->options.details > 1, &printer.sink));
+	return err					   ?:
+		       output_open(cli, NULL, FORMAT_TEXT) ?:
+		       resource_summary(&cli->session, &scope, cli->options.details > 1,
+					cli->output.sink);
 }
 
 static bool is_lone_device(struct cli *cli)

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* rdma statistic, for ports and MRs */
 #include "change/change.h"
-#include "obj/port_counters.h"
-#include "rdma/args.h"
-#include "rdma/interval.h"
-#include "rdma/listing.h"
+#include "port/port_counters.h"
+#include "rdma/cli/args.h"
+#include "rdma/cli/interval.h"
+#include "rdma/cli/listing.h"
 
 static int sample_ports(struct session *session, void *scope, struct sink *sink)
 {

@@ -4,8 +4,8 @@
 
 #include "base/error.h"
 #include "change/change.h"
-#include "rdma/args.h"
-#include "rdma/listing.h"
+#include "rdma/cli/args.h"
+#include "rdma/cli/listing.h"
 
 static int show(struct cli *cli)
 {

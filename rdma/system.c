@@ -2,15 +2,13 @@
 /* rdma system */
 #include "change/change.h"
 #include "obj/system.h"
-#include "rdma/args.h"
+#include "rdma/cli/args.h"
 
 static int show_all(struct cli *cli)
 {
-	struct printer printer;
-	const int err = args_end(cli);
+	const int err = args_end(cli) ?: output_open(cli, NULL, FORMAT_TEXT);
 
-	cli_printer(cli, &printer, FORMAT_TEXT);
-	return err ?: printer_finish(&printer, system_show(&cli->session, &printer.sink));
+	return err ?: system_show(&cli->session, cli->output.sink);
 }
 
 static int show(struct cli *cli)

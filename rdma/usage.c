@@ -2,8 +2,8 @@
 /* rdma usage */
 #include "base/error.h"
 #include "usage/usage.h"
-#include "rdma/args.h"
-#include "rdma/shape.h"
+#include "rdma/cli/args.h"
+#include "rdma/cli/shape.h"
 #include "sys/capability.h"
 
 static int arg_by(struct cli *cli, void *target)
@@ -56,7 +56,6 @@ int cmd_usage(struct cli *cli)
 {
 	struct usage_query query = {};
 	struct shape shape = {};
-	struct output output;
 	const struct param params[] = {
 		{ "by", arg_by, &query.by },
 		{ "dev", arg_device, &query.scope },
@@ -71,6 +70,6 @@ int cmd_usage(struct cli *cli)
 	cli->usage = "Usage: rdma usage [by process | cgroup | user | dev] [dev DEV] [pid PID]\n"
 		     "                  [fields FIELD,...] [sort FIELD [desc]] [limit N]\n";
 	cli->schema = &usage_schema;
-	err = args_parse(cli, params) ?: output_open(cli, &output, &shape, FORMAT_TABLE);
-	return err ?: output_close(&output, put_report(cli, &query, output.shaper.input));
+	err = args_parse(cli, params) ?: output_open(cli, &shape, FORMAT_TABLE);
+	return err ?: put_report(cli, &query, cli->output.sink);
 }

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
 LINT := $(BUILD)/lint
-LINT_STEPS := format spdx layers warnings headers unused tidy sparse shell man
+LINT_STEPS := format spdx layers warnings headers unused boundary tidy sparse shell man
 
 C_FILES = $(filter %.c %.h,$(FILES))
 SHELL_FILES = $(filter %.bats %.bash,$(FILES)) $(shell grep -lE '^$(HASH)!/bin/(ba|busybox )?sh' $(FILES))
@@ -39,6 +39,10 @@ lint-headers: lint-warnings
 lint-unused: lint-warnings
 	$(call say,LINT,"unused symbols")
 	tests/unused $(patsubst %.c,$(LINT)/obj/%.o,$(LIB_SOURCES) $(CMD_SOURCES) $(UNIT_SOURCES))
+
+lint-boundary: lint-warnings
+	$(call say,LINT,"the host's boundary")
+	tests/boundary $(patsubst %.c,$(LINT)/obj/%.o,$(LIB_SOURCES) $(CMD_SOURCES))
 
 # A file is checked again when its object, which tracks the headers, has changed.
 lint-tidy: lint-warnings

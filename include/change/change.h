@@ -3,7 +3,7 @@
 #ifndef CHANGE_CHANGE_H
 #define CHANGE_CHANGE_H
 
-#include "obj/counter_mode.h"
+#include "port/counter_mode.h"
 
 /* device.c */
 int device_add_smi(struct session *session, const char *name, const struct device *parent);

@@ -3,7 +3,7 @@
 #ifndef OBJ_FRMR_H
 #define OBJ_FRMR_H
 
-#include "obj/resource.h"
+#include "obj/listing.h"
 
 /* Pools have no id, so only the schema and the filters of this are of use. */
 extern const struct resource resource_frmr_pools;

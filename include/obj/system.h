@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Settings of the RDMA subsystem as a whole, and its events. */
+/* Settings of the RDMA subsystem as a whole. */
 #ifndef OBJ_SYSTEM_H
 #define OBJ_SYSTEM_H
 
@@ -8,8 +8,5 @@
 int system_show(struct session *session, struct sink *sink);
 int system_netns_is_shared(struct session *session, bool *shared);
 int system_has_monitor(struct session *session, bool *supported);
-
-/* Put a record for each event, until the sink or the socket fails. */
-int monitor_events(struct session *session, struct sink *sink);
 
 #endif

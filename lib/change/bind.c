@@ -5,10 +5,11 @@
  */
 #include <stdlib.h>
 
+#include "obj/listing.h"
 #include "base/array.h"
 #include "base/error.h"
 #include "obj/device.h"
-#include "obj/port_counters.h"
+#include "port/port_counters.h"
 #include "lib/change/send.h"
 
 struct binding {

@@ -2,6 +2,7 @@
 /* Binding several QPs to one counter set: all of them, or none. */
 #include <stdlib.h>
 
+#include "obj/listing.h"
 #include "base/array.h"
 #include "base/error.h"
 #include "obj/owner.h"

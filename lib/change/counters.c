@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "lib/change/send.h"
 #include "obj/device.h"
-#include "obj/port_counters.h"
+#include "port/port_counters.h"
 
 struct choice {
 	const struct scope *port;

@@ -30,15 +30,15 @@ int host_confirm(struct host *host, const struct question *question)
 
 int as_refusal(int err, const char *format, ...)
 {
-	char subject[2 * DEVICE_NAME_SIZE];
+	char action[2 * DEVICE_NAME_SIZE];
 	va_list args;
 
 	if (!err || err == -ENOMEM || err == -EBADMSG || err == -ENODEV)
 		return err;
 	va_start(args, format);
-	vsnprintf(subject, sizeof(subject), format, args);
+	vsnprintf(action, sizeof(action), format, args);
 	va_end(args);
-	return error_set(err == -EOPNOTSUPP ? EOPNOTSUPP : EREMOTEIO, "%s: %s", subject,
+	return error_set(err == -EOPNOTSUPP ? EOPNOTSUPP : EREMOTEIO, "%s: %s", action,
 			 error_reason());
 }
 

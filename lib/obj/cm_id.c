@@ -3,8 +3,8 @@
 #include <endian.h>
 #include <sys/socket.h>
 
+#include "obj/owner_fields.h"
 #include "obj/device.h"
-#include "obj/owner.h"
 
 #define ATTR(name) RDMA_NLDEV_ATTR_RES_##name
 

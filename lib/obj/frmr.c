@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdio.h>
 
+#include "obj/listing.h"
 #include "base/error.h"
 #include "obj/frmr.h"
 

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* From a table of objects to a listing: choose objects, and put them in iproute2's order. */
 #include <stdlib.h>
 
+#include "obj/summary.h"
+#include "obj/listing.h"
 #include "base/error.h"
 #include "base/spool.h"
 #include "obj/raw.h"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Devices coming and going, as the kernel announces them. */
 #include <stdio.h>
 
+#include "obj/monitor.h"
 #include "base/error.h"
 #include "obj/system.h"
 

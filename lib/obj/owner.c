@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdlib.h>
 
+#include "obj/summary.h"
+#include "obj/listing.h"
 #include "base/error.h"
 #include "obj/device.h"
 #include "obj/owner.h"

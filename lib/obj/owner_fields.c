@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* An object's owner as fields of its record. */
+#include "obj/owner_fields.h"
 #include "base/error.h"
-#include "obj/owner.h"
 #include "sys/job.h"
 
 static struct tasks *tasks_of(const struct object *object)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The field tables of the tracked objects. The row order is iproute2's. */
-#include "obj/owner.h"
+#include "obj/owner_fields.h"
 
 #define ATTR(name) RDMA_NLDEV_ATTR_RES_##name
 

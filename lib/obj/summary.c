@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* How many objects of each kind a device has, and may have. */
 #include <stdio.h>
 
-#include "obj/resource.h"
+#include "obj/summary.h"
 
 #define SUMMARY RDMA_NLDEV_ATTR_RES_SUMMARY
 #define MAX_SUFFIX "-max"

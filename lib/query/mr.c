@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A context's memory regions, joined to the kernel's listing and the process's mappings. */
 
+#include "obj/listing.h"
 #include "base/error.h"
 #include "query/query.h"
-#include "obj/resource.h"
 #include "sys/capability.h"
 #include "sys/maps.h"
 

@@ -2,6 +2,8 @@
 /* Charges every object, and every QP counter set, to a row of the report. */
 #include <stdlib.h>
 
+#include "obj/summary.h"
+#include "obj/listing.h"
 #include "base/error.h"
 #include "usage/usage.h"
 

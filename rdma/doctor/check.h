@@ -3,7 +3,7 @@
 #ifndef RDMA_DOCTOR_CHECK_H
 #define RDMA_DOCTOR_CHECK_H
 
-#include "rdma/doctor/facts.h"
+#include "health/facts.h"
 
 enum severity {
 	SEVERITY_NOTE,

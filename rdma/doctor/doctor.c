@@ -5,7 +5,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
-#include "rdma/args.h"
+#include "rdma/cli/args.h"
 #include "rdma/doctor/check.h"
 
 #define STATUS_FOUND_ERROR 2
@@ -29,22 +29,19 @@ static const struct schema schema = SCHEMA("finding", fields, member_get);
 
 static int print(struct cli *cli, const struct findings *findings)
 {
-	struct printer printer;
 	bool has_error = false;
-	int err = 0;
+	int err = output_open(cli, NULL, FORMAT_TEXT);
 
-	cli_printer(cli, &printer, FORMAT_TEXT);
+	cli->output.if_empty = "No problems found.\n";
 	for (int severity = SEVERITY_ERROR; severity >= SEVERITY_NOTE; severity--) {
 		for (size_t i = 0; i < findings->count && !err; i++) {
 			if ((int)findings->list[i].severity != severity)
 				continue;
 			has_error |= severity == SEVERITY_ERROR;
-			err = sink_put(&printer.sink, &schema, &findings->list[i]);
+			err = sink_put(cli->output.sink, &schema, &findings->list[i]);
 		}
 	}
-	if (!findings->count && !cli->options.json)
-		put_string(&cli->out, "No problems found.\n");
-	return printer_finish(&printer, err) ?: has_error ? STATUS_FOUND_ERROR : 0;
+	return err ?: has_error ? STATUS_FOUND_ERROR : 0;
 }
 
 /* The device is looked up only here, since a process's namespace may have others than ours. */

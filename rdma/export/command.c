@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* rdma export */
 #include "base/error.h"
-#include "rdma/args.h"
+#include "rdma/cli/args.h"
 #include "rdma/export/scrape.h"
 
 #define DEFAULT_CGROUPS 100

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "base/array.h"
-#include "obj/link.h"
+#include "port/link.h"
 #include "rdma/export/scrape.h"
 
 static const struct metric info = { "rdma_port_info", "A port's netdev, if any; always 1." };

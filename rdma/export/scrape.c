@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Runs each collector on each device, so that a failure costs only its own series. */
+#include "obj/summary.h"
 #include "base/error.h"
-#include "obj/resource.h"
 #include "rdma/export/scrape.h"
 
 static const struct metric devices = { "rdma_devices", "Devices that the exporter can see." };

@@ -3,7 +3,7 @@
 #ifndef RDMA_EXPORT_SCRAPE_H
 #define RDMA_EXPORT_SCRAPE_H
 
-#include "obj/port.h"
+#include "port/port.h"
 #include "out/prometheus.h"
 
 struct scrape {

@@ -4,7 +4,7 @@
 
 #include "base/array.h"
 #include "base/error.h"
-#include "obj/link.h"
+#include "port/link.h"
 #include "usage/usage.h"
 #include "rdma/top/columns.h"
 

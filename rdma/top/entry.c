@@ -5,7 +5,7 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/error.h"
-#include "obj/port.h"
+#include "port/port.h"
 #include "out/text.h"
 #include "rdma/top/entry.h"
 

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <sys/utsname.h>
 #include <time.h>
 
 #include "base/array.h"
@@ -47,22 +46,23 @@ static void put_aside(struct frame *frame, const char *text)
 	frame_put(frame, STYLE_FAINT, text);
 }
 
-static void draw_title(struct frame *frame, const struct view *view, const struct entries *ports)
+static void draw_title(struct frame *frame, const struct view *view, const struct model *model)
 {
+	const struct entries *ports = &model->entries[PANE_PORTS];
 	struct writer interval = WRITER_TO_MEMORY;
-	const time_t now = time(NULL);
-	struct utsname host = {};
+	struct host_identity host;
 	size_t active = 0;
 	char clock[32];
 
 	for (size_t i = 0; i < ports->count; i++)
 		active += ports->list[i].health == HEALTH_GOOD;
-	uname(&host);
-	strftime(clock, sizeof(clock), frame_is_plain(frame) ? "%F %T" : "%T", localtime(&now));
+	model->session->host->identify(model->session->host, &host);
+	strftime(clock, sizeof(clock), frame_is_plain(frame) ? "%F %T" : "%T",
+		 localtime(&host.time));
 	put_duration(&interval, view->interval);
 
 	frame_put(frame, STYLE_STRONG, "rdma top  ");
-	put_foreign(frame, STYLE_PLAIN, host.nodename, frame->width / 3, false);
+	put_foreign(frame, STYLE_PLAIN, host.name, frame->width / 3, false);
 	frame_format(frame, STYLE_PLAIN, "  %s  every %s  ", clock, writer_string(&interval));
 	frame_format(frame, active < ports->count ? STYLE_NOTICE : STYLE_PLAIN,
 		     "%zu of %zu ports active", active, ports->count);
@@ -228,7 +228,7 @@ static void draw_footer(struct frame *frame, const struct view *view)
 
 void layout_draw(struct frame *frame, struct view *view, const struct model *model)
 {
-	draw_title(frame, view, &model->entries[PANE_PORTS]);
+	draw_title(frame, view, model);
 	if (view->shows_help) {
 		draw_help(frame);
 	} else {

@@ -4,7 +4,7 @@
 
 #include "base/array.h"
 #include "base/error.h"
-#include "obj/link.h"
+#include "port/link.h"
 #include "usage/usage.h"
 #include "rdma/top/model.h"
 
@@ -124,7 +124,8 @@ static int sample_qps(struct model *model, u32 pid)
 {
 	struct entries *entries = &model->entries[PANE_QPS];
 
-	return end_sample(model, entries, pid ? tolerate(qps_read(model->session, pid, entries)) : 0);
+	return end_sample(model, entries,
+			  pid ? tolerate(qps_read(model->session, pid, entries)) : 0);
 }
 
 int model_sample_owners(struct model *model, enum pane_id owners, u32 pid)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* One process's QPs, and the counter sets that they are bound to. */
+#include "obj/listing.h"
 #include "base/error.h"
 #include "obj/owner.h"
 #include "rdma/top/model.h"

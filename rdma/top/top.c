@@ -4,8 +4,8 @@
 
 #include "base/clock.h"
 #include "base/error.h"
-#include "rdma/args.h"
-#include "rdma/shape.h"
+#include "rdma/cli/args.h"
+#include "rdma/cli/shape.h"
 #include "rdma/top/layout.h"
 #include "rdma/top/terminal.h"
 
@@ -81,14 +81,19 @@ static int print_frame(struct top *top, struct writer *out)
 	return plain_frame_close(&plain);
 }
 
+static bool await_sample(const struct top *top)
+{
+	struct host *host = top->model.session->host;
+
+	return host->wait_until(host, top->due);
+}
+
 static int run_plain(struct top *top, struct writer *out)
 {
 	int err = sample(top);
 
-	while (!err && !is_done(top)) {
-		clock_sleep_until(top->due);
+	while (!err && !is_done(top) && await_sample(top))
 		err = sample(top) ?: print_frame(top, out);
-	}
 	return err;
 }
 

@@ -85,7 +85,7 @@ static int on_event(struct trace *trace, const void *event)
 	const struct cm_attempt *attempt = event;
 
 	if (attempt->message == CM_MESSAGE_TRANSITION)
-		return trace->plan.events ? cm_put_transition(trace, event) : 0;
+		return trace->words.events ? cm_put_transition(trace, event) : 0;
 	if (attempt->closed_at)
 		return take_closed(trace, attempt);
 	return attempt->is_established ? hold(trace, attempt) : put_attempt(trace, attempt);
@@ -123,7 +123,7 @@ static int release_held(struct trace *trace, u64 cutoff)
 static bool is_wanted(struct trace *trace, const struct cm_attempt *attempt)
 {
 	const struct cm *cm = trace->state;
-	const struct device *wanted = trace->plan.scope.device;
+	const struct device *wanted = trace->words.scope.device;
 	struct traced_device device = attempt->identity.device;
 
 	history_complete(&trace->devices, &device, attempt->key.started_at);
@@ -200,7 +200,7 @@ static int report(struct trace *trace)
 	int err = trace->is_over ? put_older_than(trace, UINT64_MAX) :
 				   release_held(trace, UINT64_MAX);
 
-	if (!err && trace->is_over && trace->plan.perfetto)
+	if (!err && trace->is_over && trace->words.perfetto)
 		err = probe_for_each(trace->probe, &attempts, draw_if_open, trace);
 	err = err ?: probe_for_each(trace->probe, &waiting, count_if_pending, trace);
 	return err ?: cm_summary_report(&cm->summary, trace);
@@ -256,7 +256,7 @@ int trace_cm(struct cli *cli)
 	};
 	struct cm cm = {};
 	const struct tracer tracer = {
-		.subject = "connections",
+		.title = "connections",
 		.if_silent = "no attempt to connect was seen; programs that connect their QPs "
 			     "without the RDMA CM show in 'rdma trace qp'",
 		.module = "rdma_cm",

@@ -4,7 +4,7 @@
 
 #include "rdma/trace/cm.h"
 
-struct row {
+struct line {
 	const char *type, *role, *outcome, *step;
 	struct cm_identity id;
 	struct cm_verdict verdict;
@@ -66,21 +66,21 @@ static bool get_endpoint(const struct field *field, const void *data, struct val
 
 static bool get_if_transition(const struct field *field, const void *data, struct value *value)
 {
-	const struct row *row = data;
+	const struct line *row = data;
 
 	return row->step && member_get(field, data, value);
 }
 
 static bool get_tos(const struct field *field, const void *data, struct value *value)
 {
-	const struct row *row = data;
+	const struct line *row = data;
 
 	return row->role && number_get(field, data, value);
 }
 
 static bool get_phases(const struct field *field, const void *data, struct value *value)
 {
-	const struct row *row = data;
+	const struct line *row = data;
 	static struct item items[CM_PHASES];
 
 	*value = (struct value){ .items = items };
@@ -92,7 +92,7 @@ static bool get_phases(const struct field *field, const void *data, struct value
 	return value->count;
 }
 
-#define ROW(name) MEMBER(struct row, name)
+#define ROW(name) MEMBER(struct line, name)
 
 static const struct field fields[] = {
 	{ "type", KIND_TEXT, ROW(type), .flags = FIELD_JSON_ONLY,
@@ -138,10 +138,10 @@ static u64 elapsed(u64 start, u64 end)
 	return end > start ? end - start : 0;
 }
 
-static struct row new_row(struct trace *trace, const char *type, const struct cm_identity *id,
-			  u64 time)
+static struct line new_row(struct trace *trace, const char *type, const struct cm_identity *id,
+			   u64 time)
 {
-	struct row row = {
+	struct line row = {
 		.type = type,
 		.id = *id,
 		.time_ns = time,
@@ -170,9 +170,9 @@ static const char *role_of(const struct cm_attempt *attempt)
 	return attempt->is_passive ? "passive" : "active";
 }
 
-static struct row attempt_row(struct trace *trace, const struct cm_attempt *attempt)
+static struct line attempt_row(struct trace *trace, const struct cm_attempt *attempt)
 {
-	struct row row = new_row(trace, "attempt", &attempt->identity, attempt->key.started_at);
+	struct line row = new_row(trace, "attempt", &attempt->identity, attempt->key.started_at);
 	const u64 now = clock_now();
 
 	cm_judge(attempt, &row.verdict);
@@ -189,7 +189,7 @@ static struct row attempt_row(struct trace *trace, const struct cm_attempt *atte
 
 int cm_put_attempt(struct trace *trace, const struct cm_attempt *attempt)
 {
-	const struct row row = attempt_row(trace, attempt);
+	const struct line row = attempt_row(trace, attempt);
 
 	return trace_put(trace, &cm_attempt_schema, &row);
 }
@@ -197,7 +197,7 @@ int cm_put_attempt(struct trace *trace, const struct cm_attempt *attempt)
 int cm_put_disconnect(struct trace *trace, const struct cm_attempt *attempt)
 {
 	const struct cm_span *span = &attempt->phases[CM_PHASE_DISCONNECT];
-	struct row row = new_row(trace, "disconnect", &attempt->identity, span->start);
+	struct line row = new_row(trace, "disconnect", &attempt->identity, span->start);
 
 	if (!span->end)
 		return 0;
@@ -208,7 +208,7 @@ int cm_put_disconnect(struct trace *trace, const struct cm_attempt *attempt)
 
 int cm_put_transition(struct trace *trace, const struct cm_transition *transition)
 {
-	struct row row = new_row(trace, "transition", &transition->identity, transition->time);
+	struct line row = new_row(trace, "transition", &transition->identity, transition->time);
 
 	row.step = names_lookup(NAMES(steps, "UNKNOWN"), transition->step);
 	row.status = transition->status;
@@ -219,10 +219,10 @@ void cm_draw(struct trace *trace, const struct cm_attempt *attempt)
 {
 	const struct cm_identity *id = &attempt->identity;
 	char peer[INET6_ADDRSTRLEN];
-	struct row row;
+	struct line row;
 	u32 track;
 
-	if (!trace->plan.perfetto)
+	if (!trace->words.perfetto)
 		return;
 	row = attempt_row(trace, attempt);
 	track = perfetto_track(&trace->perfetto, "%s %s %s port %u", id->owner.comm,

@@ -72,7 +72,7 @@ static int put_summary(struct trace *trace, u32 slot, u64 time_ns, bool is_freed
 	struct cq_summary summary = { .time_ns = VALUE_UNKNOWN, .is_freed = is_freed };
 	int err = read_stats(trace, slot, &summary.stats);
 
-	if (!err && trace->plan.interval_ns) {
+	if (!err && trace->words.interval_ns) {
 		summary.time_ns = time_ns;
 		err = keep_news(state, slot, &summary.stats);
 	}
@@ -173,9 +173,9 @@ static int put_event(struct trace *trace, struct cq_event *event)
 	    !has_wanted_number(state, &event->identity))
 		return 0;
 	history_complete(&trace->devices, &event->identity.device, event->time_ns);
-	if (trace->plan.events || is_outlier)
+	if (trace->words.events || is_outlier)
 		err = trace_put(trace, &cq_event_schema, event);
-	return !err && trace->plan.perfetto ? draw(trace, event) : err;
+	return !err && trace->words.perfetto ? draw(trace, event) : err;
 }
 
 static int on_event(struct trace *trace, const void *data)
@@ -242,8 +242,8 @@ static int prepare(struct trace *trace)
 	while (state->settings.slots < wanted)
 		state->settings.slots *= 2;
 	trace->table_size = state->settings.slots;
-	state->wants_kernel_cqs = !trace->plan.pid;
-	state->wants_changes = !trace->plan.pid && (trace->plan.events || trace->plan.perfetto);
+	state->wants_kernel_cqs = !trace->words.pid;
+	state->wants_changes = !trace->words.pid && (trace->words.events || trace->words.perfetto);
 	return 0;
 }
 
@@ -281,7 +281,7 @@ int trace_cq(struct cli *cli)
 		{},
 	};
 	const struct tracer tracer = {
-		.subject = "CQs",
+		.title = "CQs",
 		.if_silent = "no CQ was active",
 		.schema = &cq_summary_schema,
 		.image = cq_bpf__elf_bytes,

@@ -33,7 +33,7 @@ struct cq_summary {
 	bool is_freed;
 };
 
-/* cq_census.c */
+/* cq_listed.c */
 /* How many CQs there are that the filters admit. */
 u64 cq_count_listed(struct trace *trace);
 /* For a CQ that never raised an event. */

@@ -17,13 +17,13 @@ struct mr {
 	u64 swept_at;
 };
 
-struct row {
+struct line {
 	const char *type;
 	u64 time_ns;
 	struct mr_stats stats;
 };
 
-#define ROW(name) MEMBER(struct row, name)
+#define ROW(name) MEMBER(struct line, name)
 
 static const struct field fields[] = {
 	{ "type", KIND_TEXT, ROW(type), .flags = FIELD_JSON_ONLY,
@@ -88,7 +88,7 @@ static int put_process(void *context, const void *key)
 {
 	struct trace *trace = context;
 	struct mr *mr = trace->state;
-	struct row row = { "process", clock_now() };
+	struct line row = { "process", clock_now() };
 	const int err = probe_lookup(trace->probe, &processes, key, &row.stats) ?:
 				keep_news(&mr->reported, pack(key), &row.stats);
 
@@ -141,7 +141,7 @@ int trace_mr(struct cli *cli)
 		{},
 	};
 	const struct tracer tracer = {
-		.subject = "memory registrations",
+		.title = "memory registrations",
 		.if_silent = "no process registered memory",
 		.module = "ib_uverbs",
 		.measures = measures,

@@ -7,7 +7,7 @@
 #include "out/text.h"
 #include "rdma/trace/mr.h"
 
-struct row {
+struct line {
 	const char *type, *cause, *cgroup, *reason;
 	struct mr_call call;
 	u64 pinned_bytes, memlock_bytes, cgroup_limit;
@@ -18,7 +18,7 @@ static const char *const operations[] = {
 };
 static const struct names operation_names = { operations, ARRAY_SIZE(operations), "unknown" };
 
-#define ROW(name) MEMBER(struct row, name)
+#define ROW(name) MEMBER(struct line, name)
 
 static const struct field fields[] = {
 	{ "type", KIND_TEXT, ROW(type), .before = "" },
@@ -56,7 +56,7 @@ static bool exceeds_memlock(const struct mr_call *call, u64 page_size)
 	       call->pinning.pinned_pages + pages > call->pinning.limit_bytes / page_size;
 }
 
-static void explain_memlock(struct row *row, u64 page_size, struct writer *reason)
+static void blame_memlock(struct line *row, u64 page_size, struct writer *reason)
 {
 	row->cause = "memlock";
 	row->pinned_bytes = row->call.pinning.pinned_pages * page_size;
@@ -70,7 +70,7 @@ static void explain_memlock(struct row *row, u64 page_size, struct writer *reaso
 	put_string(reason, " more does not fit");
 }
 
-static void explain_cgroup(struct row *row, struct writer *reason)
+static void blame_cgroup(struct line *row, struct writer *reason)
 {
 	const struct mr_call *call = &row->call;
 	const char *resource = call->operation == MR_OPEN_DEVICE ? "hca_handle" : "hca_object";
@@ -107,14 +107,14 @@ static const char *other_trouble(const struct mr_call *call)
 	}
 }
 
-static void explain(struct row *row, struct writer *reason)
+static void put_reason(struct line *row, struct writer *reason)
 {
 	const u64 page_size = sysconf(_SC_PAGESIZE);
 
 	if (row->call.obstacle == MR_IN_CGROUP) {
-		explain_cgroup(row, reason);
+		blame_cgroup(row, reason);
 	} else if (exceeds_memlock(&row->call, page_size)) {
-		explain_memlock(row, page_size, reason);
+		blame_memlock(row, page_size, reason);
 	} else {
 		row->cause = "other";
 		put_string(reason, other_trouble(&row->call));
@@ -122,7 +122,7 @@ static void explain(struct row *row, struct writer *reason)
 	row->reason = writer_string(reason);
 }
 
-static int draw(struct trace *trace, const struct row *row)
+static int draw(struct trace *trace, const struct line *row)
 {
 	const struct mr_call *call = &row->call;
 	struct track *track = trace_track(trace, "%s thread %u", call->owner.comm, call->thread);
@@ -138,7 +138,7 @@ int mr_put_call(struct trace *trace, const void *event)
 {
 	const struct mr_call *call = event;
 	struct writer reason = WRITER_TO_MEMORY;
-	struct row row = {
+	struct line row = {
 		.type = call->error ? "refusal" : "registration",
 		.call = *call,
 		.pinned_bytes = VALUE_UNKNOWN,
@@ -149,10 +149,10 @@ int mr_put_call(struct trace *trace, const void *event)
 
 	history_complete(&trace->devices, &row.call.device, call->started_at);
 	if (call->error)
-		explain(&row, &reason);
-	if (call->error || trace->plan.events)
+		put_reason(&row, &reason);
+	if (call->error || trace->words.events)
 		err = trace_put(trace, &schema, &row);
-	if (!err && trace->plan.perfetto)
+	if (!err && trace->words.perfetto)
 		err = draw(trace, &row);
 	writer_free(&reason);
 	return err;

@@ -17,7 +17,7 @@ struct qp {
 	struct qp_stats reported; /* by the end of the last interval */
 };
 
-struct row {
+struct line {
 	const char *type, *async_name, *reason, *warning;
 	struct qp_event event;
 };
@@ -32,7 +32,7 @@ static const char *const gid_types[] = { "IB", "RoCE v1", "RoCE v2" };
 
 static const struct qp_event *event_in(const void *row)
 {
-	return &((const struct row *)row)->event;
+	return &((const struct line *)row)->event;
 }
 
 /* A field's attr has the attributes that it needs. */
@@ -115,8 +115,8 @@ static bool get_rnr_timer(const struct field *field, const void *data, struct va
 	return true;
 }
 
-#define ROW(name) MEMBER(struct row, name)
-#define ATTRIBUTE(name) MEMBER(struct row, event.qp.name)
+#define ROW(name) MEMBER(struct line, name)
+#define ATTRIBUTE(name) MEMBER(struct line, event.qp.name)
 
 static const struct field fields[] = {
 	{ "type", KIND_TEXT, ROW(type), .before = "",
@@ -175,7 +175,7 @@ static const struct field fields[] = {
 
 static const struct schema schema = SCHEMA("trace qp", fields, get_known);
 
-static const char *slice_name(const struct row *row)
+static const char *slice_name(const struct line *row)
 {
 	if (row->event.error || !(row->event.mask & QP_STATE))
 		return row->type;
@@ -183,7 +183,7 @@ static const char *slice_name(const struct row *row)
 }
 
 /* Each QP has a track, and each device one for the rest. */
-static int draw(struct trace *trace, const struct row *row)
+static int draw(struct trace *trace, const struct line *row)
 {
 	const struct qp_event *event = &row->event;
 	const struct record details = { &schema, row };
@@ -205,7 +205,7 @@ static int draw(struct trace *trace, const struct row *row)
 static int on_event(struct trace *trace, const void *data)
 {
 	struct writer reason = WRITER_TO_MEMORY, caveat = WRITER_TO_MEMORY;
-	struct row row = { .event = *(const struct qp_event *)data };
+	struct line row = { .event = *(const struct qp_event *)data };
 	struct qp_event *event = &row.event;
 	int err = 0;
 
@@ -220,9 +220,9 @@ static int on_event(struct trace *trace, const void *data)
 	qp_put_warning(&caveat, event);
 	row.reason = writer_string(&reason);
 	row.warning = writer_string(&caveat);
-	if (trace->plan.events || qp_is_notable(event))
+	if (trace->words.events || qp_is_notable(event))
 		err = trace_put(trace, &schema, &row);
-	if (!err && trace->plan.perfetto)
+	if (!err && trace->words.perfetto)
 		err = draw(trace, &row);
 	writer_free(&reason);
 	writer_free(&caveat);
@@ -279,7 +279,7 @@ int trace_qp(struct cli *cli)
 	};
 	struct qp qp = {};
 	const struct tracer tracer = {
-		.subject = "QPs",
+		.title = "QPs",
 		.if_silent = "no QP was modified, and no error occurred",
 		.module = "ib_core",
 		.measures = measures,

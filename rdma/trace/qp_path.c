@@ -4,7 +4,7 @@
  * moment later. A QP holds on to its entry, so no other address can have taken it.
  */
 #include "obj/device.h"
-#include "obj/gid.h"
+#include "port/gid.h"
 #include "rdma/trace/qp.h"
 #include "sys/file.h"
 

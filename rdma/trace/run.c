@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "rdma/trace/tracer.h"
-#include "rdma/trace/watch.h"
+#include "rdma/trace/waiter.h"
 
 #define TICK_NS (NS_PER_SECOND / 10)
 #define HISTORY_PERIOD_NS NS_PER_SECOND
@@ -51,7 +51,7 @@ static void keep_history(struct trace *trace, u64 now)
 		history_update(&trace->devices);
 }
 
-static int start(struct trace *trace, struct watch *watch)
+static int start(struct trace *trace, struct waiter *waiter)
 {
 	/* What the command prints would spoil the JSON. */
 	const int output = trace->cli->options.json ? STDERR_FILENO : STDOUT_FILENO;
@@ -62,10 +62,10 @@ static int start(struct trace *trace, struct watch *watch)
 	err = err ?: probe_set_gate(trace->probe, true);
 	if (err)
 		return err;
-	if (trace->plan.command)
-		return watch_spawn(watch, trace->plan.command, output);
+	if (trace->words.command)
+		return waiter_spawn(waiter, trace->words.command, output);
 	if (isatty(STDERR_FILENO))
-		fprintf(stderr, "Tracing %s; Ctrl-C stops.\n", trace->tracer->subject);
+		fprintf(stderr, "Tracing %s; Ctrl-C stops.\n", trace->tracer->title);
 	return 0;
 }
 
@@ -81,25 +81,25 @@ static int catch_up(struct trace *trace, struct timer *tick, struct timer *inter
 	return err ?: writer_flush(trace->printer.writer) ?: perfetto_flush(&trace->perfetto);
 }
 
-static int follow(struct trace *trace, struct watch *watch)
+static int follow(struct trace *trace, struct waiter *waiter)
 {
 	struct timer tick = timer_start(trace, TICK_NS);
-	struct timer interval = timer_start(trace, trace->plan.interval_ns);
-	struct timer end = timer_start(trace, trace->plan.duration_ns);
+	struct timer interval = timer_start(trace, trace->words.interval_ns);
+	struct timer end = timer_start(trace, trace->words.duration_ns);
 	int err = 0;
 
 	while (!err) {
 		const u64 due = min_u64(end.due_ns, min_u64(tick.due_ns, interval.due_ns));
 		u64 now = clock_now();
 
-		err = watch_wait(watch, probe_event_fd(trace->probe), due > now ? due - now : 0);
+		err = waiter_wait(waiter, probe_event_fd(trace->probe), due > now ? due - now : 0);
 		now = clock_now();
-		if (err || watch->is_over || timer_fires(&end, now))
+		if (err || waiter->is_over || timer_fires(&end, now))
 			break;
 		err = catch_up(trace, &tick, &interval, now);
 	}
 	/* The terminal has echoed "^C". */
-	if (watch->saw_ctrl_c && isatty(STDERR_FILENO))
+	if (waiter->saw_ctrl_c && isatty(STDERR_FILENO))
 		fputc('\n', stderr);
 	return err;
 }
@@ -143,12 +143,12 @@ static int finish(struct trace *trace)
 static int open_probe(struct trace *trace)
 {
 	const struct tracer *tracer = trace->tracer;
-	const struct plan *plan = &trace->plan;
-	const bool wants_events = plan->events || plan->perfetto;
+	const struct trace_words *words = &trace->words;
+	const bool wants_events = words->events || words->perfetto;
 	struct probe_config config = {
 		.measures = tracer->measures,
 		.layout_parts = LAYOUT_CORE | tracer->layout_parts,
-		.filter.pid = plan->pid,
+		.filter.pid = words->pid,
 		.filter.wants_events = wants_events,
 		.settings = tracer->settings,
 		.settings_size = tracer->settings_size,
@@ -158,21 +158,21 @@ static int open_probe(struct trace *trace)
 		.context = trace,
 	};
 
-	if (plan->scope.device)
-		config.filter.device = device_describe(&trace->cli->session, plan->scope.device);
+	if (words->scope.device)
+		config.filter.device = device_describe(&trace->cli->session, words->scope.device);
 	config.image = tracer->image(&config.image_size);
 	return probe_open(&trace->probe, &config);
 }
 
-static int load_and_trace(struct trace *trace, struct watch *watch)
+static int load_and_trace(struct trace *trace, struct waiter *waiter)
 {
 	int err = call(trace, trace->tracer->prepare) ?: open_probe(trace);
 
 	if (err)
 		return err;
-	if (trace->plan.perfetto)
-		err = perfetto_open(&trace->perfetto, trace->plan.perfetto, trace->tracer->subject);
-	err = err ?: start(trace, watch) ?: follow(trace, watch) ?: finish(trace);
+	if (trace->words.perfetto)
+		err = perfetto_open(&trace->perfetto, trace->words.perfetto, trace->tracer->title);
+	err = err ?: start(trace, waiter) ?: follow(trace, waiter) ?: finish(trace);
 	probe_close(trace->probe);
 	map_clear(&trace->tracks, free);
 	history_free(&trace->devices);
@@ -182,17 +182,17 @@ static int load_and_trace(struct trace *trace, struct watch *watch)
 int trace_run(struct cli *cli, const struct tracer *tracer, void *state)
 {
 	struct trace trace = { .tracer = tracer, .state = state, .cli = cli };
-	struct watch watch;
+	struct waiter waiter;
 	int err;
 
 	cli->schema = tracer->schema;
-	err = plan_parse(cli, tracer, &trace.plan);
-	err = err ?: probe_check(tracer->module) ?: watch_open(&watch);
+	err = trace_read_words(cli, tracer, &trace.words);
+	err = err ?: probe_check(tracer->module) ?: waiter_open(&waiter);
 	if (err)
 		return err;
 	session_open(&trace.devices.session, cli->session.host);
-	cli_stream_printer(cli, &trace.printer, FORMAT_TEXT);
-	err = load_and_trace(&trace, &watch);
-	watch_close(&watch);
-	return err ?: watch.status;
+	cli_stream_printer(cli, &trace.printer);
+	err = load_and_trace(&trace, &waiter);
+	waiter_close(&waiter);
+	return err ?: waiter.status;
 }

@@ -9,7 +9,7 @@
 #include "base/clock.h"
 #include "base/map.h"
 #include "out/perfetto.h"
-#include "rdma/args.h"
+#include "rdma/cli/args.h"
 #include "rdma/trace/devices.h"
 #include "loader/bpf_table.h"
 
@@ -18,7 +18,7 @@
 #define VERB_HOOKS NAME_LIST("verb_ioctl_end", "verb_ioctl", "verb_write_end", "verb_write")
 
 /* What the words that all tracers share have asked for. */
-struct plan {
+struct trace_words {
 	struct scope scope;
 	u64 pid; /* 0 for any */
 	bool events;
@@ -31,7 +31,7 @@ struct trace {
 	const struct tracer *tracer;
 	void *state; /* the tracer's own */
 	struct cli *cli;
-	struct plan plan;
+	struct trace_words words;
 	struct probe *probe;
 	struct printer printer;
 	struct perfetto perfetto; /* ignores what it is given unless a file was asked for */
@@ -43,7 +43,7 @@ struct trace {
 };
 
 struct tracer {
-	const char *subject;		    /* completes "Tracing ..." */
+	const char *title;		    /* completes "Tracing ..." */
 	const char *if_silent;		    /* the warning after a run without a record */
 	const struct schema *schema;	    /* for help */
 	const void *(*image)(size_t *size); /* NAME_bpf__elf_bytes() */
@@ -71,7 +71,7 @@ struct tracer {
 
 int trace_run(struct cli *cli, const struct tracer *tracer, void *state);
 /* Read the tracer's words and the common ones. */
-int plan_parse(struct cli *cli, const struct tracer *tracer, struct plan *plan);
+int trace_read_words(struct cli *cli, const struct tracer *tracer, struct trace_words *words);
 /* Print a record, and in text draw its histograms. */
 int trace_put(struct trace *trace, const struct schema *schema, const void *data);
 

@@ -16,11 +16,13 @@ trace() {
 }
 
 # The kernel does not run a hook whose last call it has interrupted. That is rare,
-# and the command says so; such a run cannot be compared.
+# and the command says so; such a run cannot be compared. Nor can one in which a
+# stalled CPU delivered an event after ftrace's buffer had been read.
 trace_exactly() {
 	for _ in {1..5}; do
 		trace "$@"
-		[[ $stderr == *'interrupts itself'* ]] || break
+		note_late_events
+		[[ $stderr == *'interrupts itself'* || -e $BATS_TEST_TMPDIR/late.ftrace ]] || break
 	done
 }
 
@@ -28,7 +30,7 @@ start_ftrace() {
 	mkdir $FTRACE
 	echo mono >$FTRACE/trace_clock
 	echo rdma_core:cq_{schedule,reschedule,process,poll} >$FTRACE/set_event
-	export -f await is_quiet recorded
+	export -f await is_quiet note_late_events recorded
 }
 
 stop_ftrace() {
@@ -43,13 +45,23 @@ is_quiet() {
 	[[ $entries == "$before" ]]
 }
 
+note_late_events() {
+	local entries
+
+	[[ -e $BATS_TEST_TMPDIR/entries.ftrace ]] || return 0
+	entries=$(<"$BATS_TEST_TMPDIR/entries.ftrace")
+	is_quiet || : >"$BATS_TEST_TMPDIR/late.ftrace"
+}
+
 # recorded DEV COMMAND...: ftrace's events name no device, so run one device's traffic at a time.
 recorded() {
 	local entries
 
+	note_late_events
 	: >$FTRACE/trace
 	"${@:2}"
 	await is_quiet
+	echo "$entries" >"$BATS_TEST_TMPDIR/entries.ftrace"
 	cat $FTRACE/trace >>"$BATS_TEST_TMPDIR/$1.ftrace"
 }
 

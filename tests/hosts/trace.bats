@@ -64,7 +64,10 @@ lacks_only() {
 @test "trace cq: completions equal ftrace's, on the right device although CQs share numbers" {
 	trace_exactly cq -- bash -ec "recorded rxe0 traffic $FIRST 2; recorded rxe1 traffic $SECOND 5"
 	lacks_only 'poll-ctx and vector' ib_core
-	holds --slurpfile ftrace <(ftrace_totals rxe0 rxe1) --argjson listed "$(rdma -j resource show cq)" '
+	ftrace_totals rxe0 rxe1 >ftrace
+	jq -c '[.ifname, .cqn, .wakeups, (.batches | add)]' ftrace
+	jq -c '[.ifname, .cqn, .wakeups, .completions, .handler_ns.count]' out
+	holds --slurpfile ftrace ftrace --argjson listed "$(rdma -j resource show cq)" '
 		map([.ifname, .cqn, .wakeups, .completions]) ==
 			($ftrace | map([.ifname, .cqn, .wakeups, (.batches | add)]) | sort) and
 		(group_by(.cqn) | any(length == 2 and .[0].completions < .[1].completions)) and

@@ -2,7 +2,7 @@
 /* What follows from a row of a field table: metrics, sums, and top's columns and rates. */
 #include "base/clock.h"
 #include "obj/frmr.h"
-#include "obj/link.h"
+#include "port/link.h"
 #include "usage/usage.h"
 #include "out/prometheus.h"
 #include "rdma/top/entry.h"

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Devices coming and going, as the kernel announces them. */
+#ifndef OBJ_MONITOR_H
+#define OBJ_MONITOR_H
+
+#include "obj/object.h"
+
+/* Put a record for each event, until the sink or the socket fails. */
+int monitor_events(struct session *session, struct sink *sink);
+
+#endif

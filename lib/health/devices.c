@@ -1,0 +1,213 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Gathering the facts about devices, ports and GIDs. */
+#include <stdlib.h>
+
+#include "obj/summary.h"
+#include "obj/listing.h"
+#include "base/array.h"
+#include "base/error.h"
+#include "port/counter_mode.h"
+#include "obj/system.h"
+#include "health/facts.h"
+#include "sys/file.h"
+
+#define NODE_FOLDER "/dev/infiniband/"
+
+struct qp_reader {
+	struct sink sink;
+	struct facts *facts;
+};
+
+static bool stat_node(const struct session *session, const char *name, struct stat *node)
+{
+	return !file_status(session->host, node, NODE_FOLDER "%s", name) && S_ISCHR(node->st_mode);
+}
+
+static int count_objects(struct session *session, struct device_facts *facts)
+{
+	struct device_limits *used = &facts->used, *limits = &facts->limits;
+	const struct {
+		const struct resource *resource;
+		u64 *count, *max;
+	} kinds[] = {
+		{ &resource_pd, &used->pd, &limits->pd },
+		{ &resource_cq, &used->cq, &limits->cq },
+		{ &resource_qp, &used->qp, &limits->qp },
+		{ &resource_mr, &used->mr, &limits->mr },
+		{ &resource_srq, &used->srq, &limits->srq },
+	};
+	struct tally tally;
+	int err = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(kinds) && !err; i++) {
+		err = resource_tally(session, facts->device, kinds[i].resource, &tally);
+		*kinds[i].count = tally.count;
+		if (tally.max != VALUE_UNKNOWN)
+			*kinds[i].max = tally.max;
+	}
+	return err;
+}
+
+static int add_device(struct session *session, const struct device *device, void *context)
+{
+	struct facts *all = context;
+	struct device_facts *facts = array_add(all->devices, all->device_count);
+	struct stat node;
+	int err;
+
+	if (!facts)
+		return -ENOMEM;
+	facts->device = device;
+	facts->is_roce = device_speaks(device, "roce");
+	facts->is_iwarp = device_speaks(device, "iw");
+	facts->has_uverbs = !device_uverbs(session, device, &facts->node);
+	facts->node_is_present = facts->has_uverbs && stat_node(session, facts->node.name, &node) &&
+				 node.st_rdev == facts->node.number;
+	/* After those, so that what is missing because the device has just gone is no finding. */
+	err = facts_tolerate(all, count_objects(session, facts));
+	/* A kernel that tells the limits saves opening the device. */
+	if (!err && !facts->limits.pd && facts->node_is_present)
+		device_read_limits(session, device, &facts->limits);
+	if (err == -ENODEV) {
+		warning("%s was removed during the check", device->name);
+		all->device_count--;
+	}
+	return err;
+}
+
+/* The kernel makes a node for every device, whichever namespace it is in; our own root has them. */
+static size_t count_hidden(const struct session *session)
+{
+	char *names = file_text(session->host, SOURCE_FOLDER, "/proc/self/root" NODE_FOLDER);
+	size_t nodes = 0;
+
+	for (char *rest = names; rest;)
+		nodes += starts_with(strsep(&rest, "/"), "uverbs");
+	free(names);
+	return nodes - min_u64(nodes, session->device_count);
+}
+
+int facts_gather_devices(struct session *session, const struct scope *scope, struct facts *facts)
+{
+	const int err = system_netns_is_shared(session, &facts->netns_is_shared);
+	struct stat node;
+
+	facts->visible_devices = session->device_count;
+	facts->hidden_devices = facts->netns_is_shared ? 0 : count_hidden(session);
+	facts->has_cm_node = stat_node(session, "rdma_cm", &node);
+	return err ?: unless_removed(scope, for_each_device(session, scope, add_device, facts));
+}
+
+static struct port_facts *find_port(const struct facts *facts, const struct device *device,
+				    u64 number)
+{
+	for (size_t i = 0; i < facts->port_count; i++)
+		if (facts->ports[i].device->device == device &&
+		    facts->ports[i].now->number == number)
+			return &facts->ports[i];
+	return NULL;
+}
+
+static bool lacks_address(const struct netdevs *all, const struct netdev *netdev)
+{
+	array_for_each(own, all->addresses, all->address_count)
+		if (!IN6_IS_ADDR_LINKLOCAL(&own->address) &&
+		    netdev_carries(netdev, netdev_by_index(all, own->index)))
+			return false;
+	return netdev->index;
+}
+
+static int add_port(struct session *session, struct facts *facts, const struct device_facts *device,
+		    const struct port *now)
+{
+	struct port_facts *port = array_add(facts->ports, facts->port_count);
+	const struct netdevs *netdevs = &facts->gid_tables.netdevs;
+	const struct netdev *netdev = netdev_by_name(netdevs, now->netdev);
+	struct counter_mode mode;
+
+	if (!port)
+		return -ENOMEM;
+	*port = (struct port_facts){
+		.device = device,
+		.now = now,
+		.before = ports_find(&facts->first_ports, now->device_index, now->number),
+		.netdev_mtu = netdev->mtu,
+		.gsi_state = VALUE_UNKNOWN,
+		.is_auto_mode = !counter_mode_get(session, device->device, now->number, &mode) &&
+				mode.mode == RDMA_COUNTER_MODE_AUTO,
+		.lacks_address = device->is_iwarp && lacks_address(netdevs, netdev),
+	};
+	return 0;
+}
+
+static u64 path_mtu(const struct record *qp)
+{
+	const struct value fields = record_attr(qp, RDMA_NLDEV_ATTR_DRIVER);
+
+	return items_number(&fields, "drv_path_mtu");
+}
+
+static int take_qp(struct sink *sink, const struct record *record)
+{
+	const struct facts *facts = container_of(sink, struct qp_reader, sink)->facts;
+	const struct object *qp = record->data;
+	const bool is_gsi = object_number(qp, RDMA_NLDEV_ATTR_RES_TYPE) == QP_TYPE_GSI;
+	/* Linux 5.10 lists only the first port's GSI QP, and without the port. */
+	const u64 number = object_number_or(qp, RDMA_NLDEV_ATTR_PORT_INDEX, is_gsi ? 1 : PORT_NONE);
+	struct port_facts *port = find_port(facts, qp->device, number);
+	const u64 state = object_number(qp, RDMA_NLDEV_ATTR_RES_STATE), mtu = path_mtu(record);
+
+	if (!port)
+		return 0;
+	if (is_gsi) {
+		port->gsi_state = state;
+	} else if (state == QP_STATE_RTS && mtu != VALUE_UNKNOWN && mtu > port->path_mtu) {
+		port->path_mtu = mtu;
+		port->path_mtu_qp = object_number(qp, RDMA_NLDEV_ATTR_RES_LQPN);
+	}
+	return 0;
+}
+
+static int add_gids(struct facts *facts)
+{
+	const struct gids *tables = &facts->gid_tables;
+
+	for (size_t i = 0; i < tables->count; i++) {
+		const struct gid *gid = &tables->list[i];
+		const struct port_facts *port = find_port(facts, gid->device, gid->port);
+		struct gid_facts *slot = port ? array_add(facts->gids, facts->gid_count) : NULL;
+
+		if (slot)
+			*slot = (struct gid_facts){
+				port, gid, netdev_by_name(&tables->netdevs, gid->netdev)->mtu
+			};
+		else if (port)
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+/* Device by device, so that a refusal reads as it does in the samples. */
+static int read_qps(struct session *session, const struct device *device, void *facts)
+{
+	const struct listing qps = { &resource_qp, { .device = device }, .any_order = true };
+	struct qp_reader reader = { { take_qp }, facts };
+
+	return facts_tolerate(facts, resource_list(session, &qps, &reader.sink));
+}
+
+int facts_gather_ports(struct session *session, const struct scope *scope, struct facts *facts)
+{
+	const struct ports *ports = &facts->last_ports;
+	int err = 0;
+
+	facts->has_gids = !facts_tolerate(facts, gids_read(session, scope, &facts->gid_tables));
+	if (!facts->has_gids)
+		warning("GIDs are not checked (%s)", error_message());
+	for (size_t i = 0; i < facts->device_count; i++)
+		for (size_t j = 0; j < ports->count && !err; j++)
+			if (ports->list[j].device_index == facts->devices[i].device->index)
+				err = add_port(session, facts, &facts->devices[i], &ports->list[j]);
+	err = err ?: unless_removed(scope, for_each_device(session, scope, read_qps, facts));
+	return err ?: add_gids(facts);
+}

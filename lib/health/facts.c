@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Gathering the facts that take time: counters and usage, sample by sample. */
+#include <stdlib.h>
+
+#include "base/array.h"
+#include "base/error.h"
+#include "health/facts.h"
+#include "sys/capability.h"
+
+static int add_unchecked(struct facts *facts, const char *reason)
+{
+	char *copy, **slot;
+
+	for (size_t i = 0; i < facts->unchecked_count; i++)
+		if (!strcmp(facts->unchecked[i], reason))
+			return 0;
+	copy = strdup(reason);
+	slot = copy ? array_add(facts->unchecked, facts->unchecked_count) : NULL;
+	if (!slot) {
+		free(copy);
+		return error_no_memory();
+	}
+	*slot = copy;
+	return 0;
+}
+
+int facts_tolerate(struct facts *facts, int err)
+{
+	return is_refusal(err) ? add_unchecked(facts, error_reason()) : err;
+}
+
+static int take_sample(struct session *session, const struct scope *scope, struct facts *facts)
+{
+	const struct usage_query query = { BY_PROCESS, *scope, facts->pid };
+	struct usage_report *sample = &facts->samples[facts->sample_count++];
+	int err;
+
+	owners_forget(session);
+	err = unless_removed(scope, usage_collect(session, &query, sample));
+	for (size_t i = 0; i < sample->gap_count && !err; i++)
+		err = add_unchecked(facts, sample->gaps[i].reason);
+	return err;
+}
+
+static bool suspects_leak(const struct facts *facts)
+{
+	const struct usage_report *sample = last_sample(facts);
+
+	for (size_t i = 0; i < sample->count; i++)
+		if (has_growing_objects(facts, sample->rows[i]) ||
+		    has_lasting_errors(facts, sample->rows[i]))
+			return true;
+	return false;
+}
+
+static int take_samples(struct session *session, const struct scope *scope, struct facts *facts)
+{
+	int err = facts_tolerate(facts, ports_read(session, scope, &facts->first_ports)) ?:
+			  take_sample(session, scope, facts);
+
+	while (!err && facts->sample_count < MAX_SAMPLES &&
+	       (facts->sample_count < 2 || suspects_leak(facts))) {
+		session->host->wait_until(session->host,
+					  session->host->now(session->host) + facts->interval_ns);
+		err = take_sample(session, scope, facts);
+	}
+	return err ?: facts_tolerate(facts, ports_read(session, scope, &facts->last_ports));
+}
+
+static bool is_same_limit(const struct cgroup_facts *a, const struct cgroup_facts *b)
+{
+	return a->device == b->device && a->resource == b->resource &&
+	       a->limit.path_length == b->limit.path_length &&
+	       !strncmp(a->path, b->path, a->limit.path_length);
+}
+
+static int add_limit(struct facts *facts, const struct cgroup_facts *limit)
+{
+	struct cgroup_facts *slot;
+
+	if (limit->limit.headroom == VALUE_UNLIMITED)
+		return 0;
+	for (size_t i = 0; i < facts->cgroup_count; i++)
+		if (is_same_limit(&facts->cgroups[i], limit))
+			return 0;
+	slot = array_add(facts->cgroups, facts->cgroup_count);
+	if (!slot)
+		return -ENOMEM;
+	*slot = *limit;
+	return 0;
+}
+
+static int add_cgroup(struct host *host, struct facts *facts, const char *path)
+{
+	struct cgroup_limit limits[CGROUP_RESOURCES];
+	int err = 0;
+
+	for (size_t i = 0; path && i < facts->device_count && !err; i++) {
+		const struct device *device = facts->devices[i].device;
+
+		cgroup_limits_read(host, path, device->name, limits);
+		/* A limit of 0 on a device that nobody wants is a policy, not a fault. */
+		for (enum cgroup_resource kind = 0; kind < CGROUP_RESOURCES && !err; kind++)
+			if (facts->pid || limits[kind].current)
+				err = add_limit(facts, &(const struct cgroup_facts){
+							       path, device, kind, limits[kind] });
+	}
+	return err;
+}
+
+static int gather_limits(struct session *session, struct facts *facts)
+{
+	const struct usage_report *sample = last_sample(facts);
+	int err = 0;
+
+	if (facts->pid) {
+		memlock_read(session->host, facts->pid, &facts->memlock);
+		return add_cgroup(session->host, facts, task_cgroup(&session->tasks, facts->pid));
+	}
+	for (size_t i = 0; i < sample->count && !err; i++)
+		err = add_cgroup(session->host, facts, sample->rows[i]->cgroup);
+	return err;
+}
+
+int facts_gather(struct session *session, const struct scope *scope, struct facts *facts)
+{
+	int err = take_samples(session, scope, facts);
+
+	facts->sees_all_processes = in_host_pid_namespace(session->host) &&
+				    has_host_capability(session->host, CAP_SYS_PTRACE);
+	err = err ?: facts_gather_devices(session, scope, facts);
+	return err ?: facts_gather_ports(session, scope, facts) ?: gather_limits(session, facts);
+}
+
+void facts_free(struct facts *facts)
+{
+	while (facts->sample_count)
+		usage_report_free(&facts->samples[--facts->sample_count]);
+	while (facts->unchecked_count)
+		free(facts->unchecked[--facts->unchecked_count]);
+	free(facts->unchecked);
+	ports_free(&facts->first_ports);
+	ports_free(&facts->last_ports);
+	gids_free(&facts->gid_tables);
+	free(facts->devices);
+	free(facts->ports);
+	free(facts->gids);
+	free(facts->cgroups);
+}

@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdlib.h>
+
+#include "base/array.h"
+#include "base/error.h"
+#include "obj/device.h"
+#include "port/gid.h"
+#include "sys/file.h"
+
+#define AT(member) MEMBER(struct gid, member)
+
+static const char *const types[] = { "IB", "RoCE v1", "RoCE v2", "iWARP" };
+
+static bool get_ifindex(const struct field *field, const void *data, struct value *value)
+{
+	value->num = ((const struct gid *)data)->device->index;
+	return true;
+}
+
+static bool get_ifname(const struct field *field, const void *data, struct value *value)
+{
+	value->text = ((const struct gid *)data)->device->name;
+	return true;
+}
+
+static const struct field fields[] = {
+	{ "ifindex", KIND_UINT, 0, FIELD_JSON_ONLY, .get = get_ifindex, .help = "device index" },
+	{ "ifname", KIND_TEXT, .get = get_ifname, .heading = "DEV", .help = "device name" },
+	{ "port", KIND_UINT, AT(port), .help = "port number" },
+	{ "index", KIND_UINT, AT(index), .help = "what programs call the GID index" },
+	{ "gid", KIND_TEXT, AT(text), .help = "the GID" },
+	{ "type", KIND_ENUM, AT(type), .names = NAMES(types, "unknown"), .help = "its protocol" },
+	{ "netdev", KIND_TEXT, AT(netdev), .help = "the netdev that it comes from" },
+	{ "address", KIND_TEXT, AT(address), .help = "the IP address that it stands for" },
+};
+
+const struct schema gid_schema = SCHEMA("gid", fields, member_get);
+
+static enum gid_type read_type(const struct session *session, const struct gid *gid)
+{
+	char type[32];
+
+	file_read(session->host, type, sizeof(type), PORT_FOLDER "/gid_attrs/types/%u",
+		  gid->device->name, gid->port, gid->index);
+	if (!strcmp(type, types[GID_ROCE_V2]))
+		return GID_ROCE_V2;
+	if (device_speaks(gid->device, "iw"))
+		return GID_IWARP;
+	/* sysfs has one name for the other two, but only RoCE has a netdev. */
+	return *gid->netdev ? GID_ROCE_V1 : GID_IB;
+}
+
+/* sysfs names a netdev whatever its namespace, and ours may have another of that name. */
+static bool is_ours(const struct gids *gids, const struct port *port, const struct gid *gid)
+{
+	if (!*gid->netdev || gid->netdev_has_address || !strcmp(gid->netdev, port->netdev))
+		return true;
+	return IN6_ARE_ADDR_EQUAL(&netdev_by_name(&gids->netdevs, gid->netdev)->default_gid,
+				  &gid->raw);
+}
+
+/* An empty slot on InfiniBand still has the subnet's prefix. iWARP has a MAC address and zeros. */
+static bool is_empty(const struct gid *gid)
+{
+	if (device_speaks(gid->device, "iw"))
+		return IN6_IS_ADDR_UNSPECIFIED(&gid->raw);
+	return !(gid->raw.s6_addr32[2] | gid->raw.s6_addr32[3]);
+}
+
+int gid_read(const struct session *session, struct gid *gid)
+{
+	const char *device = gid->device->name;
+	const ssize_t length = file_read(session->host, gid->text, sizeof(gid->text),
+					 PORT_FOLDER "/gids/%u", device, gid->port, gid->index);
+
+	if (length < 0)
+		return length == -EINVAL ? -ENODATA : (int)length;
+	if (inet_pton(AF_INET6, gid->text, &gid->raw) != 1 || is_empty(gid))
+		return -ENODATA;
+	file_read(session->host, gid->netdev, sizeof(gid->netdev),
+		  PORT_FOLDER "/gid_attrs/ndevs/%u", device, gid->port, gid->index);
+	gid->type = read_type(session, gid);
+	if (gid->type == GID_ROCE_V1 || gid->type == GID_ROCE_V2)
+		address_format(&gid->raw, gid->address);
+	return 0;
+}
+
+static int add_gid(struct gids *gids, const struct port *port, struct gid *gid)
+{
+	struct gid *slot;
+
+	/* Older kernels name it only for the port. */
+	if (gid->type == GID_IWARP && !*gid->netdev)
+		memcpy(gid->netdev, port->netdev, sizeof(gid->netdev));
+	gid->netdev_has_address = netdev_has_address(&gids->netdevs, gid->netdev, &gid->raw);
+	if (!is_ours(gids, port, gid))
+		return 0;
+	slot = array_add(gids->list, gids->count);
+	if (!slot)
+		return -ENOMEM;
+	*slot = *gid;
+	return 0;
+}
+
+static int read_table(struct session *session, const struct device *device, u32 number,
+		      struct gids *gids)
+{
+	struct port port;
+	int err = port_read_state(session, device, number, &port);
+
+	for (u32 index = 0; !err; index++) {
+		struct gid gid = { device, number, index };
+		const int result = gid_read(session, &gid);
+
+		if (result == -ENOENT && index)
+			break;
+		if (!result)
+			err = add_gid(gids, &port, &gid);
+		else if (result != -ENODATA)
+			err = error_errno(-result, "cannot read the GIDs of %s/%u in /sys",
+					  device->name, number);
+	}
+	return err;
+}
+
+/* sysfs goes by name: once the device has lost it, a table seems to end early, or is another's. */
+static int read_port(struct session *session, const struct device *device, u32 number,
+		     void *context)
+{
+	struct gids *gids = context;
+	const size_t earlier = gids->count;
+	const int err = read_table(session, device, number, gids);
+
+	if (!device_check_unchanged(session, device))
+		return err;
+	gids->count = earlier;
+	return -ENODEV;
+}
+
+int gids_read(struct session *session, const struct scope *scope, struct gids *gids)
+{
+	*gids = (struct gids){};
+	return netdevs_read(session->host, &gids->netdevs) ?:
+		       for_each_port(session, scope, read_port, gids);
+}
+
+void gids_free(struct gids *gids)
+{
+	netdevs_free(&gids->netdevs);
+	free(gids->list);
+}
+
+int gid_list(struct session *session, const struct scope *scope, struct sink *sink)
+{
+	struct gids gids;
+	const int result = gids_read(session, scope, &gids);
+	int err = result == -ENODEV || is_refusal(result) ? 0 : result;
+
+	for (size_t i = 0; i < gids.count && !err; i++)
+		err = sink_put(sink, &gid_schema, &gids.list[i]);
+	gids_free(&gids);
+	return err ?: result;
+}

@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* From a line of words to a command, and from its result to an exit status. */
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "rdma/cli/args.h"
+
+static const char usage[] = "Usage: rdma [OPTIONS] OBJECT [COMMAND | help]\n"
+			    "       rdma [OPTIONS] [-f] -b FILE\n"
+			    "\n"
+			    "Objects:\n"
+			    "  dev        devices\n"
+			    "  link       ports, and software devices on a netdev\n"
+			    "  resource   QPs, CM ids, CQs, MRs, PDs, contexts and SRQs\n"
+			    "  system     settings of the RDMA subsystem\n"
+			    "  statistic  counters of ports, QPs and MRs\n"
+			    "  monitor    devices as they come and go\n"
+			    "  trace      latency inside the kernel, measured with eBPF\n"
+			    "  top        ports and processes, live\n"
+			    "  usage      what each process, cgroup, user or device holds\n"
+			    "  query      a process's contexts, PDs and MRs in detail\n"
+			    "  gid        GID tables, and the index to use for a peer\n"
+			    "  doctor     what is wrong, and what mends it\n"
+			    "  export     metrics for Prometheus\n"
+			    "\n"
+			    "Options:\n"
+			    "  -V[ersion]  print the version\n"
+			    "  -d[etails]  more fields; twice for the driver's own\n"
+			    "  -j[son]     JSON output\n"
+			    "  -p[retty]   indent JSON\n"
+			    "  -r[aw]      the driver's binary context in place of fields\n"
+			    "  -o[neline]  keep each record on one line\n"
+			    "  -b[atch]    run the commands in FILE; - is standard input\n"
+			    "  -f[orce]    go on with a batch after a failure\n"
+			    "  -deb[ug]    log what is said to the kernel, for a fault report\n";
+
+/* clang-format off */
+static const struct command objects[] = {
+	{ "help", cmd_help },
+	{ "dev", cmd_dev },
+	{ "link", cmd_link },
+	{ "resource", cmd_resource },
+	{ "system", cmd_system },
+	{ "statistic", cmd_statistic },
+	{ "monitor", cmd_monitor },
+	{ "trace", cmd_trace },
+	{ "top", cmd_top },
+	{ "usage", cmd_usage },
+	{ "query", cmd_query },
+	{ "gid", cmd_gid },
+	{ "doctor", cmd_doctor },
+	{ "export", cmd_export },
+	{},
+};
+/* clang-format on */
+
+int menu_run(struct cli *cli, const struct command *commands, int (*by_default)(struct cli *cli))
+{
+	if (!args_left(cli) && by_default)
+		return by_default(cli);
+	if (!args_left(cli))
+		return error_set(EINVAL,
+				 "the command is incomplete after '%s'; add 'help' for the usage",
+				 cli->keyword);
+
+	for (const struct command *command = commands; command->name; command++)
+		if (args_accept(cli, command->name))
+			return command->run(cli);
+	if (commands == objects)
+		return error_verbatim(EINVAL, "Unknown object '%s'.", *cli->words);
+	return args_unknown(cli);
+}
+
+static void put_fields(struct writer *out, const struct schema *schema)
+{
+	put_format(out, "\nFields of %s:\n", schema->name);
+	for (size_t i = 0; i < schema->count; i++)
+		put_format(out, "  %-20s %s\n", schema->fields[i].name, schema->fields[i].help);
+}
+
+int cmd_help(struct cli *cli)
+{
+	if (cli->is_completing)
+		return 0;
+	put_string(&cli->out, cli->usage);
+	if (cli->schema)
+		put_fields(&cli->out, cli->schema);
+	return 0;
+}
+
+static bool ends_in_help(char *const *words)
+{
+	while (words[0] && words[1])
+		words++;
+	return words[0] && !strcmp(words[0], "help");
+}
+
+void cli_print_message(const char *message)
+{
+	struct writer stream = WRITER_TO_FD(STDERR_FILENO);
+
+	put_line_escaped(&stream, message);
+	put_char(&stream, '\n');
+	writer_flush(&stream);
+	writer_free(&stream);
+}
+
+int cli_report(int result)
+{
+	if (result >= 0)
+		return result;
+	cli_print_message(error_message());
+	return 1;
+}
+
+int cli_run(struct cli *cli, char **words)
+{
+	int result;
+
+	warning_set_handler(cli->is_completing ? NULL : cli_print_message);
+	cli->words = words;
+	cli->scope = (struct scope){};
+	cli->usage = usage;
+	cli->schema = NULL;
+	cli->is_parsed = false;
+	result = output_close(cli, menu_run(cli, objects, cmd_help));
+	/* So `help` works after any word, yet can still be a name. */
+	if (result < 0 && !cli->is_parsed && (cli->is_completing || ends_in_help(words)))
+		result = cmd_help(cli);
+	session_forget(&cli->session);
+	return cli_report(writer_flush(&cli->out) ?: result);
+}

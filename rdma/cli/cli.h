@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The state of a running command, how it is chosen, and how it prints. */
+#ifndef RDMA_CLI_CLI_H
+#define RDMA_CLI_CLI_H
+
+#include "obj/session.h"
+#include "out/printer.h"
+#include "record/shape.h"
+
+struct options {
+	unsigned int details;
+	bool json, pretty, oneline, raw, force, debug, version, help;
+	const char *batch;
+};
+
+/* Opened by a command, and ended by cli_run(). */
+struct output {
+	struct sink *sink; /* where the records go; NULL until it is open */
+	struct printer printer;
+	struct shaper shaper;
+	const char *if_empty; /* text to print if all went well and there was no record */
+};
+
+struct cli {
+	struct options options;
+	struct session session;
+	struct writer out;
+	struct output output;
+
+	char **words;		     /* those not yet read; NULL ends them */
+	char **after_dashes;	     /* the word that followed "--", or NULL */
+	const char *keyword;	     /* the last one read, for messages about its value */
+	struct scope scope;	     /* for commands that name a device before their verb */
+	const char *usage;	     /* what help prints; each object sets its own */
+	const struct schema *schema; /* whose fields help should list, if any */
+	bool is_parsed;
+	bool is_completing; /* the last word is unfinished: offer, do not act */
+};
+
+/*
+ * A command returns 0, a negative errno with a message, or a positive exit
+ * status. It changes and prints nothing before args_end() has succeeded.
+ */
+struct command {
+	const char *name;
+	int (*run)(struct cli *cli);
+};
+
+/*
+ * Run the first of @commands that the next word abbreviates; an empty row ends
+ * them. Without a word, run @by_default, or fail if that is NULL.
+ */
+int menu_run(struct cli *cli, const struct command *commands, int (*by_default)(struct cli *cli));
+/* The `help` row of every menu. */
+int cmd_help(struct cli *cli);
+/* Run one command line, and print its error. Returns the exit status. */
+int cli_run(struct cli *cli, char **words);
+int batch_run(struct cli *cli, const char *path);
+/* Print the error, if @result is one. Returns the exit status. */
+int cli_report(int result);
+/* As a line of stderr. */
+void cli_print_message(const char *message);
+
+/* output.c */
+
+/* Print in @format, or under -j in the JSON that goes with it. @shape may be NULL. */
+int output_open(struct cli *cli, const struct shape *shape, enum format format);
+/* The same for a command that prints as things happen: text, or JSON Lines. */
+void output_open_stream(struct cli *cli);
+/* @status is that of the records' source. */
+int output_close(struct cli *cli, int status);
+/* A printer like the stream's, for a command that ends it itself. */
+void cli_stream_printer(struct cli *cli, struct printer *printer);
+/* A whole command: read a device or link, if one follows, and print what @list finds. */
+int cli_show(struct cli *cli, int (*read_scope)(struct cli *cli, void *scope),
+	     int (*list)(struct session *session, const struct scope *scope, struct sink *sink));
+/* End a command that changed a device: it prints nothing, or under -j "[]". */
+int cli_changed(struct cli *cli, int status);
+
+int cmd_dev(struct cli *cli);
+int cmd_link(struct cli *cli);
+int cmd_resource(struct cli *cli);
+int cmd_system(struct cli *cli);
+int cmd_statistic(struct cli *cli);
+int cmd_statistic_qp(struct cli *cli);
+int cmd_monitor(struct cli *cli);
+int cmd_usage(struct cli *cli);
+int cmd_query(struct cli *cli);
+int cmd_gid(struct cli *cli);
+int cmd_doctor(struct cli *cli);
+int cmd_trace(struct cli *cli);
+int cmd_export(struct cli *cli);
+int cmd_top(struct cli *cli);
+
+#endif
