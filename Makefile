@@ -22,7 +22,7 @@ KERNELS ?= 6.1 6.12
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 
-LIBRARIES := libmnl json-c libbpf ncursesw
+LIBRARIES := libmnl json-c libbpf ncursesw zlib
 # The first with bpf_program__set_autoattach()
 OLDEST_LIBBPF := 1.0
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers -Wshadow -Wformat=2 -Wundef -Wvla \
@@ -30,7 +30,8 @@ WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers 
 ALL_CPPFLAGS = -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -iquote include -iquote . -isystem $(BUILD)/bpf \
 	$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) libmicrohttpd) $(CPPFLAGS)
 ALL_CFLAGS = -std=gnu11 $(WARNINGS) $(CFLAGS)
-LDLIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES))
+# The C library keeps base64 in libresolv.
+LDLIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lresolv
 
 LIB_SOURCES := $(sort $(wildcard lib/*/*.c))
 CMD_SOURCES := $(sort $(wildcard rdma/*.c rdma/*/*.c))

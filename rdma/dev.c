@@ -89,11 +89,11 @@ static int dev_set(struct cli *cli)
 int cmd_dev(struct cli *cli)
 {
 	static const struct command commands[] = {
-		{ "add", dev_add },
-		{ "delete", dev_delete },
+		{ "add", dev_add, LIVE_HOST },
+		{ "delete", dev_delete, LIVE_HOST },
 		{ "show", dev_show },
 		{ "list", dev_show },
-		{ "set", dev_set },
+		{ "set", dev_set, LIVE_HOST },
 		{ "help", cmd_help },
 		{},
 	};

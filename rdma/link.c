@@ -41,8 +41,12 @@ static int delete_link(struct cli *cli)
 int cmd_link(struct cli *cli)
 {
 	static const struct command commands[] = {
-		{ "add", add_link }, { "delete", delete_link }, { "show", show },
-		{ "list", show },    { "help", cmd_help },	{},
+		{ "add", add_link, LIVE_HOST },
+		{ "delete", delete_link, LIVE_HOST },
+		{ "show", show },
+		{ "list", show },
+		{ "help", cmd_help },
+		{},
 	};
 
 	cli->usage = "Usage: rdma link show [DEV[/PORT]] [FIELD VALUE]...\n"

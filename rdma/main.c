@@ -17,13 +17,19 @@
 /* Not among long_options, where it would make --d and --de ambiguous. */
 #define DEBUG_OPTION "debug"
 
-static const char short_options[] = "-:Vhdjprofb:";
+static const char short_options[] = "-:Vhdjprofb:S:";
 static const struct option long_options[] = {
-	{ "version", no_argument, NULL, 'V' },	   { "help", no_argument, NULL, 'h' },
-	{ "details", no_argument, NULL, 'd' },	   { "json", no_argument, NULL, 'j' },
-	{ "pretty", no_argument, NULL, 'p' },	   { "raw", no_argument, NULL, 'r' },
-	{ "oneline", no_argument, NULL, 'o' },	   { "force", no_argument, NULL, 'f' },
-	{ "batch", required_argument, NULL, 'b' }, {},
+	{ "version", no_argument, NULL, 'V' },
+	{ "help", no_argument, NULL, 'h' },
+	{ "details", no_argument, NULL, 'd' },
+	{ "json", no_argument, NULL, 'j' },
+	{ "pretty", no_argument, NULL, 'p' },
+	{ "raw", no_argument, NULL, 'r' },
+	{ "oneline", no_argument, NULL, 'o' },
+	{ "force", no_argument, NULL, 'f' },
+	{ "batch", required_argument, NULL, 'b' },
+	{ "snapshot", required_argument, NULL, 'S' },
+	{},
 };
 
 /* Turn "-json" and "-js" into "-j", but leave "-jp" and "-pr" as the bundles they are. */
@@ -103,6 +109,8 @@ static int read_options(struct cli *cli, int argc, char **argv, char **words)
 		letter = getopt_long(argc, argv, short_options, long_options, NULL);
 		if (letter == 1)
 			*words++ = optarg;
+		else if (letter == 'S')
+			err = fleet_add(&cli->fleet, optarg);
 		else
 			err = set_option(&cli->options, letter, word);
 	}
@@ -209,6 +217,7 @@ int main(int argc, char **argv)
 	session_open(&cli.session, &live_host);
 	status = words ? run(&cli, argc, argv, words) : cli_report(error_no_memory());
 	session_close(&cli.session);
+	fleet_free(&cli.fleet);
 	writer_free(&cli.out);
 	free(words);
 	return status;

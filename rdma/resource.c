@@ -41,7 +41,7 @@ static int show(struct cli *cli)
 	if (args_at_cursor(cli))
 		return show_summary(cli);
 	return error_verbatim(
-		EINVAL, "Unknown parameter '%s'. It is neither a device nor a kind of object.",
+		ENODEV, "Unknown parameter '%s'. It is neither a device nor a kind of object.",
 		*cli->words);
 }
 
@@ -84,7 +84,11 @@ static int set(struct cli *cli)
 int cmd_resource(struct cli *cli)
 {
 	static const struct command commands[] = {
-		{ "show", show }, { "set", set }, { "list", show }, { "help", cmd_help }, {},
+		{ "show", show },
+		{ "set", set, LIVE_HOST },
+		{ "list", show },
+		{ "help", cmd_help },
+		{},
 	};
 
 	cli->usage =

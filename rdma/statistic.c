@@ -138,8 +138,8 @@ int cmd_statistic(struct cli *cli)
 		{ "qp", cmd_statistic_qp },
 		{ "mr", show_mrs },
 		{ "mode", mode },
-		{ "set", set },
-		{ "unset", unset },
+		{ "set", set, LIVE_HOST },
+		{ "unset", unset, LIVE_HOST },
 		{},
 	};
 

@@ -60,7 +60,9 @@ static int set(struct cli *cli)
 		return err;
 	if (!args_left(cli))
 		return cli_show(cli, arg_link, counter_mode_list);
-	err = args_expect(cli, "auto") ?: read_auto_mode(cli, &auto_mode);
+	err = args_expect(cli, "auto")		  ?:
+		      cli_require(cli, LIVE_HOST) ?:
+						    read_auto_mode(cli, &auto_mode);
 	return err ?: cli_changed(cli, counter_mode_set(&cli->session, &cli->scope, &auto_mode));
 }
 
@@ -106,8 +108,14 @@ static int unbind_qp(struct cli *cli)
 int cmd_statistic_qp(struct cli *cli)
 {
 	static const struct command commands[] = {
-		{ "show", show },    { "list", show },	      { "mode", mode },	    { "set", set },
-		{ "bind", bind_qp }, { "unbind", unbind_qp }, { "help", cmd_help }, {},
+		{ "show", show },
+		{ "list", show },
+		{ "mode", mode },
+		{ "set", set },
+		{ "bind", bind_qp, LIVE_HOST },
+		{ "unbind", unbind_qp, LIVE_HOST },
+		{ "help", cmd_help },
+		{},
 	};
 
 	return menu_run(cli, commands, show);

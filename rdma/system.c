@@ -56,7 +56,7 @@ int cmd_system(struct cli *cli)
 {
 	static const struct command commands[] = {
 		{ "show", show },
-		{ "set", set },
+		{ "set", set, LIVE_HOST },
 		{ "help", cmd_help },
 		{},
 	};

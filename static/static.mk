@@ -15,7 +15,7 @@ UNREACHED_CALLS = getprotobyname getprotobynumber $(filter-out gnutls_global_%, 
 STATIC_LDFLAGS = -static-pie -Wl,--fatal-warnings,--undefined=verbs_provider_all \
 	$(WRAPPED_CALLS:%=-Wl,--wrap=%) \
 	$(foreach name,$(UNREACHED_CALLS),-Wl,--wrap=$(name),--defsym=__wrap_$(name)=abort)
-STATIC_LDLIBS = $(MHD_ARCHIVE) $(shell $(PKG_CONFIG) --static --libs $(LIBRARIES) libibverbs)
+STATIC_LDLIBS = $(MHD_ARCHIVE) $(shell $(PKG_CONFIG) --static --libs $(LIBRARIES) libibverbs) -lresolv
 
 $(STATIC)/rdma: $(call objects,$(CMD_SOURCES) $(STATIC_SOURCES)) $(BUILD)/librdmatool.a static/static.mk
 	$(call say,LINK)

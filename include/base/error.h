@@ -10,6 +10,9 @@
 
 #include "base/types.h"
 
+/* A longer message is cut. */
+#define MESSAGE_SIZE 1024
+
 __printf(2, 3) void error_format(const char *prefix, const char *format, ...);
 
 /* Both evaluate to -@code, where the compiler can see it. */

@@ -17,6 +17,7 @@ struct device_facts {
 	bool is_roce, is_iwarp;
 	bool has_uverbs;      /* the kernel has a node for it */
 	bool node_is_present; /* in /dev */
+	bool node_is_unknown; /* and so neither of those says anything */
 	struct uverbs_node node;
 	struct device_limits used, limits; /* the limits are 0 if unknown */
 };
@@ -51,7 +52,7 @@ struct facts {
 
 	bool netns_is_shared;
 	size_t visible_devices, hidden_devices;
-	bool has_cm_node;
+	bool lacks_cm_node;
 	bool sees_all_processes;
 
 	struct device_facts *devices;
@@ -65,7 +66,8 @@ struct facts {
 	size_t cgroup_count;
 	struct usage_report samples[MAX_SAMPLES]; /* oldest first */
 	size_t sample_count;
-	char **unchecked; /* why something is missing from all this; each reason once */
+	bool lacks_samples; /* a snapshot ended before a leak could be told from a start */
+	char **unchecked;   /* why something is missing from all this; each reason once */
 	size_t unchecked_count;
 
 	/* What the above points into. */
@@ -78,6 +80,10 @@ int facts_gather(struct session *session, const struct scope *scope, struct fact
 void facts_free(struct facts *facts);
 
 /* Parts of facts_gather() */
+int facts_take_sample(struct session *session, const struct scope *scope, struct facts *facts);
+bool facts_want_sample(const struct facts *facts);
+/* All that needs no samples. */
+int facts_gather_setup(struct session *session, const struct scope *scope, struct facts *facts);
 int facts_gather_devices(struct session *session, const struct scope *scope, struct facts *facts);
 int facts_gather_ports(struct session *session, const struct scope *scope, struct facts *facts);
 

@@ -31,12 +31,21 @@ struct host {
 	bool (*wait_until)(struct host *host, u64 time);
 	/* Let go of descriptors; the next question opens new ones. */
 	void (*rest)(struct host *host);
+
+	u64 interval; /* that each wait takes, whatever is asked for; 0 if any will do */
+	bool omits_keys;
 };
 
 /* Replace what @answer holds, which writes to memory. */
 int host_read(struct host *host, const struct question *question, struct writer *answer);
 /* For a question whose status is all its answer. */
 int host_confirm(struct host *host, const struct question *question);
+
+/* The host was not asked, or did not answer in time. That always leaves a message. */
+static inline bool is_unread(int err)
+{
+	return err == -ENOMSG;
+}
 
 /*
  * The kernel would not tell one thing, which says nothing of the rest: -EOPNOTSUPP

@@ -31,13 +31,16 @@ enum source {
 	SOURCE_FRMR_POOLS, /* device */
 	SOURCE_EVENTS,	   /* has no end */
 	SOURCE_QUERY,	   /* device, pid, its descriptor as id, name of a kind in queried.h */
-	SOURCE_NETDEVS,	   /* name, or NULL for all: rtnetlink's messages, as in the next two */
+	SOURCE_NETDEVS,	   /* name, or NULL for all: rtnetlink's messages, as in the rest */
 	SOURCE_ADDRESSES,
+	SOURCE_ROUTES, /* of all tables */
+	SOURCE_RULES,
 	SOURCE_ROUTE, /* the destination as name, a netdev's index as id */
 
 	/* Text */
 	SOURCE_LIMITS, /* device: "PD CQ QP MR SRQ" */
 	SOURCE_RANK,   /* pid: a number, or nothing */
+	SOURCE_VIEW,   /* pid: a name for its namespaces and root; only snapshots have it */
 	/* From here on a failure is routine, and leaves no message. */
 	SOURCE_FILE,	   /* name */
 	SOURCE_FOLDER,	   /* name: "NAME/" for each entry */
@@ -50,6 +53,8 @@ enum source {
 	SOURCES
 };
 
+#define FIRST_SILENT_SOURCE SOURCE_FILE
+
 struct device {
 	u32 index;
 	u32 port_count;
@@ -58,6 +63,10 @@ struct device {
 };
 
 #define PORT_ANY 0
+
+#define DEVICES_FOLDER "/sys/class/infiniband/"
+/* Given the device's name */
+#define DEVICE_FOLDER DEVICES_FOLDER "%s"
 
 /* A device's user verbs node. */
 struct uverbs_node {

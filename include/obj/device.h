@@ -18,6 +18,13 @@ int device_uverbs(struct session *session, const struct device *device, struct u
 /* "rxe" or "siw" for these two, which lack QP counters and cannot detach users; else NULL. */
 const char *uverbs_soft_driver(const struct uverbs_node *node);
 
+/* Each is empty if the driver does not say. */
+struct board {
+	char id[128], hca_type[128];
+};
+
+void board_read(const struct session *session, const struct device *device, struct board *board);
+
 struct device_limits {
 	u64 pd, cq, qp, mr, srq;
 };

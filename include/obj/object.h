@@ -62,22 +62,23 @@ field_getter object_get_qps, object_get_counters, object_get_summary, object_get
 extern const struct names qp_type_names, qp_state_names, poll_context_names;
 
 /* clang-format off */
-#define IFINDEX_FIELD(...) \
-	{ "ifindex", KIND_UINT, .get = object_get_ifindex, .help = "device index", __VA_ARGS__ }
+#define IFINDEX_FIELD(more_flags, ...) \
+	{ "ifindex", KIND_UINT, 0, FIELD_VARIES | (more_flags), .get = object_get_ifindex, \
+	  .help = "device index", __VA_ARGS__ }
 #define IFNAME_FIELD(...) \
 	{ "ifname", KIND_TEXT, .get = object_get_ifname, .help = "device name", __VA_ARGS__ }
 
 /* "0: rxe0: " */
 #define HEAD_INDEX \
-	IFINDEX_FIELD(.before = "", .after = ": "), IFNAME_FIELD(.before = "", .after = ": ")
+	IFINDEX_FIELD(0, .before = "", .after = ": "), IFNAME_FIELD(.before = "", .after = ": ")
 /* "dev rxe0 " */
-#define HEAD_DEV IFINDEX_FIELD(.flags = FIELD_JSON_ONLY), IFNAME_FIELD(.before = "dev ")
+#define HEAD_DEV IFINDEX_FIELD(FIELD_JSON_ONLY), IFNAME_FIELD(.before = "dev ")
 /* "link rxe0/1 " */
 #define HEAD_PORT \
 	IFNAME_FIELD(.before = "link ", .after = "/"), \
 	{ "port", KIND_UINT, RDMA_NLDEV_ATTR_PORT_INDEX, .before = "", .absent = "-", \
 	  .help = "port number" }
-#define HEAD_LINK IFINDEX_FIELD(.flags = FIELD_JSON_ONLY), HEAD_PORT
+#define HEAD_LINK IFINDEX_FIELD(FIELD_JSON_ONLY), HEAD_PORT
 
 #define CAPS_FIELD(bit_names) \
 	{ "caps", KIND_FLAGS, RDMA_NLDEV_ATTR_CAP_FLAGS, FIELD_DETAIL, \

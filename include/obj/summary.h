@@ -15,6 +15,6 @@ struct tally {
 };
 
 int resource_tally(struct session *session, const struct device *device,
-		   const struct resource *resource, struct tally *tally);
+		   const struct resource *resource, bool with_driver_qps, struct tally *tally);
 
 #endif

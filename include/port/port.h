@@ -36,8 +36,7 @@ struct ports {
 	size_t count;
 };
 
-/* Folders in sysfs, given the device's name and the port. */
-#define DEVICE_FOLDER "/sys/class/infiniband/%s"
+/* A port's folder in sysfs, given the device's name and the port. */
 #define PORT_FOLDER DEVICE_FOLDER "/ports/%u"
 
 /* Without its counters. */
@@ -52,13 +51,6 @@ int port_read_figures(struct session *session, const struct device *device, stru
 int ports_read(struct session *session, const struct scope *scope, struct ports *ports);
 const struct port *ports_find(const struct ports *ports, u32 device_index, u32 number);
 void ports_free(struct ports *ports);
-
-/* Each is empty if the driver does not say. */
-struct board {
-	char id[128], hca_type[128];
-};
-
-void board_read(const struct session *session, const struct device *device, struct board *board);
 
 /* VALUE_UNKNOWN if it has no such counter. */
 u64 port_counter(const struct port *port, const char *name);

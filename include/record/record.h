@@ -74,6 +74,7 @@ enum field_flag {
 	FIELD_CGROUP = BIT(7),	/* a filter takes any spelling, and also matches those below */
 	FIELD_PRECISE = BIT(8), /* a real: more than one decimal in text */
 	FIELD_COUNTER = BIT(9), /* it only runs up; implied by a metric that is a counter */
+	FIELD_VARIES = BIT(10), /* even among hosts that are alike, so diff ignores it */
 };
 
 /* A counter if its name ends in "_total", and otherwise a gauge. Known by its address. */

@@ -31,6 +31,12 @@ struct shaper {
 /* Fails for a field that @schema lacks. Call shaper_free() in either case. */
 int shaper_init(struct shaper *shaper, const struct shape *shape, const struct schema *schema,
 		struct sink *output);
+/* Has the limit been reached, so that it takes no more? */
+static inline bool shaper_is_full(const struct shaper *shaper)
+{
+	return shaper->input && !shaper->room;
+}
+
 /* Pass on what was held back. @status is that of the records' source. */
 int shaper_finish(struct shaper *shaper, int status);
 void shaper_free(struct shaper *shaper);

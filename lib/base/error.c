@@ -5,8 +5,6 @@
 
 #include "base/error.h"
 
-#define MESSAGE_SIZE 1024
-
 static char last_error[MESSAGE_SIZE];
 static void (*warning_handler)(const char *message);
 static void (*debug_handler)(const char *message);

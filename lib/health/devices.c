@@ -18,9 +18,27 @@ struct qp_reader {
 	struct facts *facts;
 };
 
-static bool stat_node(const struct session *session, const char *name, struct stat *node)
+/* -ENOENT also if it is no character device. */
+static int stat_node(const struct session *session, const char *name, struct stat *node)
 {
-	return !file_status(session->host, node, NODE_FOLDER "%s", name) && S_ISCHR(node->st_mode);
+	const int err = file_status(session->host, node, NODE_FOLDER "%s", name);
+
+	return err ?: S_ISCHR(node->st_mode) ? 0 : -ENOENT;
+}
+
+static int find_node(struct session *session, struct device_facts *facts)
+{
+	int err = device_uverbs(session, facts->device, &facts->node);
+	struct stat node;
+
+	facts->has_uverbs = !err;
+	if (!err) {
+		err = stat_node(session, facts->node.name, &node);
+		facts->node_is_present = !err && node.st_rdev == facts->node.number;
+	}
+	facts->node_is_unknown = is_unread(err);
+	return is_unread(err) ? as_refusal(err, "cannot find the node of %s", facts->device->name) :
+				0;
 }
 
 static int count_objects(struct session *session, struct device_facts *facts)
@@ -40,7 +58,7 @@ static int count_objects(struct session *session, struct device_facts *facts)
 	int err = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(kinds) && !err; i++) {
-		err = resource_tally(session, facts->device, kinds[i].resource, &tally);
+		err = resource_tally(session, facts->device, kinds[i].resource, false, &tally);
 		*kinds[i].count = tally.count;
 		if (tally.max != VALUE_UNKNOWN)
 			*kinds[i].max = tally.max;
@@ -52,7 +70,6 @@ static int add_device(struct session *session, const struct device *device, void
 {
 	struct facts *all = context;
 	struct device_facts *facts = array_add(all->devices, all->device_count);
-	struct stat node;
 	int err;
 
 	if (!facts)
@@ -60,11 +77,9 @@ static int add_device(struct session *session, const struct device *device, void
 	facts->device = device;
 	facts->is_roce = device_speaks(device, "roce");
 	facts->is_iwarp = device_speaks(device, "iw");
-	facts->has_uverbs = !device_uverbs(session, device, &facts->node);
-	facts->node_is_present = facts->has_uverbs && stat_node(session, facts->node.name, &node) &&
-				 node.st_rdev == facts->node.number;
-	/* After those, so that what is missing because the device has just gone is no finding. */
-	err = facts_tolerate(all, count_objects(session, facts));
+	err = facts_tolerate(all, find_node(session, facts));
+	/* After that, so that what is missing because the device has just gone is no finding. */
+	err = err ?: facts_tolerate(all, count_objects(session, facts));
 	/* A kernel that tells the limits saves opening the device. */
 	if (!err && !facts->limits.pd && facts->node_is_present)
 		device_read_limits(session, device, &facts->limits);
@@ -90,11 +105,11 @@ static size_t count_hidden(const struct session *session)
 int facts_gather_devices(struct session *session, const struct scope *scope, struct facts *facts)
 {
 	const int err = system_netns_is_shared(session, &facts->netns_is_shared);
-	struct stat node;
+	const int cm_node = stat_node(session, "rdma_cm", &(struct stat){});
 
 	facts->visible_devices = session->device_count;
 	facts->hidden_devices = facts->netns_is_shared ? 0 : count_hidden(session);
-	facts->has_cm_node = stat_node(session, "rdma_cm", &node);
+	facts->lacks_cm_node = cm_node && !is_unread(cm_node);
 	return err ?: unless_removed(scope, for_each_device(session, scope, add_device, facts));
 }
 

@@ -29,7 +29,7 @@ int facts_tolerate(struct facts *facts, int err)
 	return is_refusal(err) ? add_unchecked(facts, error_reason()) : err;
 }
 
-static int take_sample(struct session *session, const struct scope *scope, struct facts *facts)
+int facts_take_sample(struct session *session, const struct scope *scope, struct facts *facts)
 {
 	const struct usage_query query = { BY_PROCESS, *scope, facts->pid };
 	struct usage_report *sample = &facts->samples[facts->sample_count++];
@@ -42,29 +42,39 @@ static int take_sample(struct session *session, const struct scope *scope, struc
 	return err;
 }
 
-static bool suspects_leak(const struct facts *facts)
+bool facts_want_sample(const struct facts *facts)
 {
 	const struct usage_report *sample = last_sample(facts);
 
-	for (size_t i = 0; i < sample->count; i++)
+	for (size_t i = 0; facts->sample_count < MAX_SAMPLES && i < sample->count; i++)
 		if (has_growing_objects(facts, sample->rows[i]) ||
 		    has_lasting_errors(facts, sample->rows[i]))
 			return true;
-	return false;
+	return facts->sample_count < 2;
 }
 
 static int take_samples(struct session *session, const struct scope *scope, struct facts *facts)
 {
+	struct host *host = session->host;
 	int err = facts_tolerate(facts, ports_read(session, scope, &facts->first_ports)) ?:
-			  take_sample(session, scope, facts);
+			  facts_take_sample(session, scope, facts);
 
-	while (!err && facts->sample_count < MAX_SAMPLES &&
-	       (facts->sample_count < 2 || suspects_leak(facts))) {
-		session->host->wait_until(session->host,
-					  session->host->now(session->host) + facts->interval_ns);
-		err = take_sample(session, scope, facts);
+	facts->interval_ns = host->interval ?: facts->interval_ns;
+	while (!err && facts_want_sample(facts) && !facts->lacks_samples) {
+		facts->lacks_samples = !host->wait_until(host,
+							 host->now(host) + facts->interval_ns);
+		if (!facts->lacks_samples)
+			err = facts_take_sample(session, scope, facts);
+		else if (facts->sample_count > 1)
+			err = add_unchecked(
+				facts,
+				"the snapshot ends before a leak can be ruled out; take it without 'count'");
+		else
+			err = add_unchecked(
+				facts,
+				"leaks and error counters need more than the one frame of this snapshot");
 	}
-	return err ?: facts_tolerate(facts, ports_read(session, scope, &facts->last_ports));
+	return err;
 }
 
 static bool is_same_limit(const struct cgroup_facts *a, const struct cgroup_facts *b)
@@ -122,14 +132,22 @@ static int gather_limits(struct session *session, struct facts *facts)
 	return err;
 }
 
-int facts_gather(struct session *session, const struct scope *scope, struct facts *facts)
+int facts_gather_setup(struct session *session, const struct scope *scope, struct facts *facts)
 {
-	int err = take_samples(session, scope, facts);
+	const int err = facts_tolerate(facts, ports_read(session, scope, &facts->last_ports));
 
 	facts->sees_all_processes = in_host_pid_namespace(session->host) &&
 				    has_host_capability(session->host, CAP_SYS_PTRACE);
-	err = err ?: facts_gather_devices(session, scope, facts);
-	return err ?: facts_gather_ports(session, scope, facts) ?: gather_limits(session, facts);
+	return err						   ?:
+		       facts_gather_devices(session, scope, facts) ?:
+		       facts_gather_ports(session, scope, facts);
+}
+
+int facts_gather(struct session *session, const struct scope *scope, struct facts *facts)
+{
+	return take_samples(session, scope, facts)		 ?:
+		       facts_gather_setup(session, scope, facts) ?:
+								   gather_limits(session, facts);
 }
 
 void facts_free(struct facts *facts)

@@ -43,6 +43,16 @@ int list_addresses(const struct question *question, answer_fn *take, void *conte
 	return relay_dump(NETLINK_ROUTE, &request, take, context);
 }
 
+/* The headers of the two have one size. */
+int list_routes(const struct question *question, answer_fn *take, void *context)
+{
+	struct request request;
+
+	begin(&request, question->source == SOURCE_RULES ? RTM_GETRULE : RTM_GETROUTE,
+	      sizeof(struct rtmsg));
+	return relay_dump(NETLINK_ROUTE, &request, take, context);
+}
+
 int get_route(const struct question *question, answer_fn *take, void *context)
 {
 	const bool is_ipv6 = strchr(question->name, ':');

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "obj/device.h"
+#include "sys/file.h"
 
 #define SIM_FIRMWARE "rdma_sim"
 
@@ -29,6 +30,23 @@ static const char *const capabilities[] = {
 };
 /* clang-format on */
 
+void board_read(const struct session *session, const struct device *device, struct board *board)
+{
+	file_read(session->host, board->id, sizeof(board->id), DEVICE_FOLDER "/board_id",
+		  device->name);
+	file_read(session->host, board->hca_type, sizeof(board->hca_type),
+		  DEVICE_FOLDER "/hca_type", device->name);
+}
+
+static bool get_board(const struct field *field, const void *data, struct value *value)
+{
+	const struct object *object = data;
+	static struct board board;
+
+	board_read(object->session, object->device, &board);
+	return member_get(field, &board, value);
+}
+
 static const struct field fields[] = {
 	HEAD_INDEX,
 	{ "node_type", KIND_ENUM, RDMA_NLDEV_ATTR_DEV_NODE_TYPE,
@@ -36,8 +54,9 @@ static const struct field fields[] = {
 	{ "protocol", KIND_TEXT, RDMA_NLDEV_ATTR_DEV_PROTOCOL,
 	  .help = "ib, roce, iw, opa or usnic" },
 	{ "fw", KIND_TEXT, RDMA_NLDEV_ATTR_FW_VERSION, .help = "firmware version" },
-	{ "node_guid", KIND_GUID, RDMA_NLDEV_ATTR_NODE_GUID, .help = "node GUID" },
-	{ "sys_image_guid", KIND_GUID, RDMA_NLDEV_ATTR_SYS_IMAGE_GUID,
+	{ "node_guid", KIND_GUID, RDMA_NLDEV_ATTR_NODE_GUID, .flags = FIELD_VARIES,
+	  .help = "node GUID" },
+	{ "sys_image_guid", KIND_GUID, RDMA_NLDEV_ATTR_SYS_IMAGE_GUID, .flags = FIELD_VARIES,
 	  .help = "system image GUID" },
 	{ "type", KIND_ENUM, NLDEV_ATTR_DEV_TYPE, .names = NAMES(device_types, "unknown"),
 	  .help = "kind of sub-device" },
@@ -45,6 +64,12 @@ static const struct field fields[] = {
 	{ "adaptive-moderation", KIND_BOOL, RDMA_NLDEV_ATTR_DEV_DIM, FIELD_DETAIL,
 	  .help = "whether new kernel CQs moderate their interrupts" },
 	CAPS_FIELD(capabilities),
+	{ "ports", KIND_UINT, RDMA_NLDEV_ATTR_PORT_INDEX, FIELD_ON_REQUEST,
+	  .help = "how many it has" },
+	{ "board_id", KIND_TEXT, MEMBER(struct board, id), .flags = FIELD_ON_REQUEST,
+	  .get = get_board, .help = "the vendor's id for the board" },
+	{ "hca_type", KIND_TEXT, MEMBER(struct board, hca_type), .flags = FIELD_ON_REQUEST,
+	  .get = get_board, .help = "the model of its chip" },
 };
 
 const struct schema device_schema = SCHEMA("dev", fields, object_get);

@@ -82,7 +82,7 @@ static int read_table(struct lister *lister)
 
 	/* The count only saves work. */
 	if (resource->table.has_serial_ids && !ids.first && ids.last)
-		err = resource_tally(lister->session, lister->device, resource, &tally);
+		err = resource_tally(lister->session, lister->device, resource, false, &tally);
 	if (err && !is_refusal(err))
 		return err;
 	err = host->ask(host,
@@ -93,7 +93,12 @@ static int read_table(struct lister *lister)
 						    ids.first == ids.last),
 				.table = &resource->table, .ids = ids, .expected = tally.count },
 			take_object, lister);
-	if (err != -EAGAIN || lister->put_error)
+	if (lister->put_error)
+		return err;
+	if (is_unread(err))
+		return as_refusal(err, "cannot list the %s objects of %s", resource->schema.name,
+				  lister->device->name);
+	if (err != -EAGAIN)
 		return err;
 	lister->uncertain = lister->device;
 	return 0;

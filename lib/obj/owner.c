@@ -138,7 +138,7 @@ static bool knows_all_contexts(const struct owners *owners)
 	struct tally tally;
 
 	return !owners->contexts_are_unlisted ||
-	       (!resource_tally(owners->session, owners->device, &resource_ctx, &tally) &&
+	       (!resource_tally(owners->session, owners->device, &resource_ctx, false, &tally) &&
 		tally.count == owners->contexts.count);
 }
 

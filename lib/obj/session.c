@@ -104,7 +104,7 @@ static int set_aside(struct refusals *refusals, int err)
 
 	if (!is_refusal(err))
 		return err;
-	if (!strstr(writer_string(reasons), error_reason()))
+	if (reasons->length < MESSAGE_SIZE && !strstr(writer_string(reasons), error_reason()))
 		put_format(reasons, "%s%s", reasons->length ? "; " : "", error_reason());
 	if (refusals->err != -EREMOTEIO)
 		refusals->err = err;

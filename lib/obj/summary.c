@@ -101,10 +101,10 @@ int resource_summary(struct session *session, const struct scope *scope, bool wi
 }
 
 int resource_tally(struct session *session, const struct device *device,
-		   const struct resource *resource, struct tally *tally)
+		   const struct resource *resource, bool with_driver_qps, struct tally *tally)
 {
 	struct object object;
-	const int err = fetch(session, device, false, &object);
+	const int err = fetch(session, device, with_driver_qps, &object);
 	struct span entries = attr_payload(err ? NULL : object_attr(&object, SUMMARY));
 	const char *name;
 

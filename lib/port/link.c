@@ -5,6 +5,7 @@
 
 #include "base/array.h"
 #include "port/link.h"
+#include "sys/netdev.h"
 
 static const char *const states[] = { "NOP", "DOWN", "INIT", "ARMED", "ACTIVE", "ACTIVE_DEFER" };
 
@@ -61,12 +62,23 @@ static bool get_error_counters(const struct field *field, const void *data, stru
 	return value->count;
 }
 
+static bool get_netdev_mtu(const struct field *field, const void *data, struct value *value)
+{
+	const struct link *link = data;
+
+	value->num = *link->port.netdev ?
+			     netdev_mtu(link->object.session->host, link->port.netdev) :
+			     VALUE_UNKNOWN;
+	return value->num != VALUE_UNKNOWN;
+}
+
 #define FIGURE(member) MEMBER(struct port, member), .get = get_figure, .flags = FIELD_ON_REQUEST
 
 static const struct field fields[] = {
 	HEAD_LINK,
 	{ "subnet_prefix", KIND_GUID, RDMA_NLDEV_ATTR_SUBNET_PREFIX, .help = "InfiniBand subnet" },
-	{ "lid", KIND_UINT, RDMA_NLDEV_ATTR_LID, .help = "InfiniBand local identifier" },
+	{ "lid", KIND_UINT, RDMA_NLDEV_ATTR_LID, .flags = FIELD_VARIES,
+	  .help = "InfiniBand local identifier" },
 	{ "sm_lid", KIND_UINT, RDMA_NLDEV_ATTR_SM_LID, .help = "the subnet manager's LID" },
 	{ "lmc", KIND_UINT, RDMA_NLDEV_ATTR_LMC, .help = "LID mask control" },
 	{ "state", KIND_ENUM, RDMA_NLDEV_ATTR_PORT_STATE, .names = &state_names,
@@ -79,9 +91,11 @@ static const struct field fields[] = {
 		 "Physical state: 1 SLEEP, 2 POLLING, 3 DISABLED, 4 training, 5 LINK_UP, 6 recovering.") },
 	{ "netdev", KIND_TEXT, RDMA_NLDEV_ATTR_NDEV_NAME,
 	  .help = "its netdev, if in this namespace" },
-	{ "netdev_index", KIND_UINT, RDMA_NLDEV_ATTR_NDEV_INDEX, FIELD_TEXT_DETAIL,
+	{ "netdev_index", KIND_UINT, RDMA_NLDEV_ATTR_NDEV_INDEX, FIELD_VARIES | FIELD_TEXT_DETAIL,
 	  .help = "that netdev's index" },
 	CAPS_FIELD(capabilities),
+	{ "netdev_mtu", KIND_UINT, 0, FIELD_ON_REQUEST, .get = get_netdev_mtu,
+	  .help = "that netdev's MTU" },
 	{ "rate", KIND_UINT, FIGURE(rate), .help = "the link's speed, in bytes per second",
 	  METRIC("rdma_port_rate_bytes_per_second", "The link's speed.") },
 	{ "tx_bytes", KIND_BYTES, FIGURE(tx_bytes), .help = "bytes sent",
@@ -95,7 +109,8 @@ static const struct field fields[] = {
 	{ "errors", KIND_UINT, MEMBER(struct port, errors), .get = get_figure,
 	  .flags = FIELD_ON_REQUEST | FIELD_COUNTER, .help = "the sum of error_counters" },
 	{ "error_counters", KIND_PAIRS, MEMBER(struct port, counters), .get = get_error_counters,
-	  .flags = FIELD_ON_REQUEST, .help = "the counters that stand still on a healthy port" },
+	  .flags = FIELD_VARIES | FIELD_ON_REQUEST,
+	  .help = "the counters that stand still on a healthy port" },
 };
 
 const struct schema link_schema = SCHEMA("link", fields, object_get);

@@ -154,15 +154,6 @@ int port_read_figures(struct session *session, const struct device *device, stru
 	return err;
 }
 
-void board_read(const struct session *session, const struct device *device, struct board *board)
-{
-	const char *name = device->name;
-
-	file_read(session->host, board->id, sizeof(board->id), DEVICE_FOLDER "/board_id", name);
-	file_read(session->host, board->hca_type, sizeof(board->hca_type),
-		  DEVICE_FOLDER "/hca_type", name);
-}
-
 static int add_port(struct session *session, const struct device *device, u32 number, void *context)
 {
 	struct ports *ports = context;

@@ -65,6 +65,10 @@ static int join_listing(struct session *session, const struct verbs_file *file)
 
 	for (size_t i = 0; i < file->count; i++)
 		answers[i].mrn = answers[i].pdn = VALUE_UNKNOWN;
+	if (session->host->omits_keys) {
+		warning("mrn and pdn are found by the keys, and this snapshot was taken without 'keys'");
+		return 0;
+	}
 	if (!has_host_capability(session->host, CAP_NET_ADMIN)) {
 		warning("mrn and pdn are hidden: the kernel lists keys only with CAP_NET_ADMIN");
 		return 0;

@@ -99,6 +99,8 @@ static int find_files(struct session *session, struct search *search)
 		return error_set(ESRCH, "process %u exited during the query", query->pid);
 	if (err == -EACCES)
 		return no_permission(query->pid);
+	if (is_unread(err))
+		return err;
 	if (err)
 		return error_errno(-err, "cannot list the descriptors of process %u", query->pid);
 	return search->file_count ? 0 : no_files(query);

@@ -179,5 +179,7 @@ int route_get(struct host *host, const struct netdevs *all, const char *destinat
 		return error_set(EINVAL, "bad address '%s': expected an IPv4 or IPv6 address",
 				 destination);
 	err = host->ask(host, &question, take_route, route);
+	if (is_unread(err))
+		return as_refusal(err, "the route to %s is unknown", destination);
 	return err ? error_errno(-err, "there is no route to %s", destination) : 0;
 }

@@ -129,7 +129,7 @@ static void take_kernels_counts(struct session *session, struct usage *row)
 
 	for (enum usage_object kind = 0; kind < USAGE_OBJECTS; kind++)
 		if (row->unlisted[kind] &&
-		    !resource_tally(session, row->last_device, resources[kind], &tally))
+		    !resource_tally(session, row->last_device, resources[kind], false, &tally))
 			row->objects[kind] = tally.count;
 }
 

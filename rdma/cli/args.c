@@ -38,6 +38,11 @@ bool args_accept(struct cli *cli, const char *keyword)
 	return true;
 }
 
+bool args_are_help(const struct cli *cli)
+{
+	return args_left(cli) && !strcmp(cli->words[0], "help") && !cli->words[1];
+}
+
 int args_unknown(struct cli *cli)
 {
 	return error_verbatim(EINVAL, "Unknown parameter '%s'.", *cli->words);

@@ -32,6 +32,8 @@ int args_parse(struct cli *cli, const struct param *params);
 int args_expect(struct cli *cli, const char *keyword);
 /* Step over @keyword if it comes next. */
 bool args_accept(struct cli *cli, const char *keyword);
+/* Is `help` all that is left? For a command that would take it for a name. */
+bool args_are_help(const struct cli *cli);
 /* Refuse any further word. */
 int args_end(struct cli *cli);
 /* Refuse the next word as unknown. */

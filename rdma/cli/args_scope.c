@@ -54,7 +54,7 @@ static int read_port(const char *word, const char *text, unsigned int forms, str
 	}
 	if (parse_number("port", text, 1, device->port_count, &port))
 		return error_verbatim(
-			EINVAL,
+			ENODEV,
 			"Wrong device name - %s: expected %s/PORT, with a port from 1 to %u", word,
 			device->name, device->port_count);
 	scope->port = port;

@@ -6,34 +6,38 @@
 #include "base/text.h"
 #include "rdma/cli/args.h"
 
-static const char usage[] = "Usage: rdma [OPTIONS] OBJECT [COMMAND | help]\n"
-			    "       rdma [OPTIONS] [-f] -b FILE\n"
-			    "\n"
-			    "Objects:\n"
-			    "  dev        devices\n"
-			    "  link       ports, and software devices on a netdev\n"
-			    "  resource   QPs, CM ids, CQs, MRs, PDs, contexts and SRQs\n"
-			    "  system     settings of the RDMA subsystem\n"
-			    "  statistic  counters of ports, QPs and MRs\n"
-			    "  monitor    devices as they come and go\n"
-			    "  trace      latency inside the kernel, measured with eBPF\n"
-			    "  top        ports and processes, live\n"
-			    "  usage      what each process, cgroup, user or device holds\n"
-			    "  query      a process's contexts, PDs and MRs in detail\n"
-			    "  gid        GID tables, and the index to use for a peer\n"
-			    "  doctor     what is wrong, and what mends it\n"
-			    "  export     metrics for Prometheus\n"
-			    "\n"
-			    "Options:\n"
-			    "  -V[ersion]  print the version\n"
-			    "  -d[etails]  more fields; twice for the driver's own\n"
-			    "  -j[son]     JSON output\n"
-			    "  -p[retty]   indent JSON\n"
-			    "  -r[aw]      the driver's binary context in place of fields\n"
-			    "  -o[neline]  keep each record on one line\n"
-			    "  -b[atch]    run the commands in FILE; - is standard input\n"
-			    "  -f[orce]    go on with a batch after a failure\n"
-			    "  -deb[ug]    log what is said to the kernel, for a fault report\n";
+static const char usage[] =
+	"Usage: rdma [OPTIONS] OBJECT [COMMAND | help]\n"
+	"       rdma [OPTIONS] [-f] -b FILE\n"
+	"\n"
+	"Objects:\n"
+	"  dev        devices\n"
+	"  link       ports, and software devices on a netdev\n"
+	"  resource   QPs, CM ids, CQs, MRs, PDs, contexts and SRQs\n"
+	"  system     settings of the RDMA subsystem\n"
+	"  statistic  counters of ports, QPs and MRs\n"
+	"  monitor    devices as they come and go\n"
+	"  trace      latency inside the kernel, measured with eBPF\n"
+	"  top        ports and processes, live\n"
+	"  usage      what each process, cgroup, user or device holds\n"
+	"  query      a process's contexts, PDs and MRs in detail\n"
+	"  gid        GID tables, and the index to use for a peer\n"
+	"  doctor     what is wrong, and what mends it\n"
+	"  export     metrics for Prometheus\n"
+	"  snapshot   save all that the commands above can read\n"
+	"  diff       what differs among snapshots\n"
+	"\n"
+	"Options:\n"
+	"  -V[ersion]  print the version\n"
+	"  -d[etails]  more fields; twice for the driver's own\n"
+	"  -j[son]     JSON output\n"
+	"  -p[retty]   indent JSON\n"
+	"  -r[aw]      the driver's binary context in place of fields\n"
+	"  -o[neline]  keep each record on one line\n"
+	"  -b[atch]    run the commands in FILE; - is standard input\n"
+	"  -f[orce]    go on with a batch after a failure\n"
+	"  -S FILE     answer from a snapshot; several, or a folder, for a fleet\n"
+	"  -deb[ug]    log what is said to the kernel, for a fault report\n";
 
 /* clang-format off */
 static const struct command objects[] = {
@@ -43,17 +47,29 @@ static const struct command objects[] = {
 	{ "resource", cmd_resource },
 	{ "system", cmd_system },
 	{ "statistic", cmd_statistic },
-	{ "monitor", cmd_monitor },
-	{ "trace", cmd_trace },
-	{ "top", cmd_top },
+	{ "monitor", cmd_monitor, LIVE_HOST },
+	{ "trace", cmd_trace, LIVE_HOST },
+	{ "top", cmd_top, ONE_HOST },
 	{ "usage", cmd_usage },
 	{ "query", cmd_query },
 	{ "gid", cmd_gid },
 	{ "doctor", cmd_doctor },
-	{ "export", cmd_export },
+	{ "export", cmd_export, ONE_HOST },
+	{ "snapshot", cmd_snapshot, LIVE_HOST },
+	{ "diff", cmd_diff, LIVE_HOST },
 	{},
 };
 /* clang-format on */
+
+int cli_require(const struct cli *cli, enum host_need need)
+{
+	if (need == LIVE_HOST && cli->fleet.count)
+		return error_set(EINVAL, "'%s' does not go with -S: a snapshot can only be read",
+				 cli->keyword);
+	if (need == ONE_HOST && cli->fleet.is_many)
+		return error_set(EINVAL, "'%s' takes one snapshot, and no folder", cli->keyword);
+	return 0;
+}
 
 int menu_run(struct cli *cli, const struct command *commands, int (*by_default)(struct cli *cli))
 {
@@ -66,7 +82,7 @@ int menu_run(struct cli *cli, const struct command *commands, int (*by_default)(
 
 	for (const struct command *command = commands; command->name; command++)
 		if (args_accept(cli, command->name))
-			return command->run(cli);
+			return cli_require(cli, command->needs) ?: command->run(cli);
 	if (commands == objects)
 		return error_verbatim(EINVAL, "Unknown object '%s'.", *cli->words);
 	return args_unknown(cli);
@@ -114,20 +130,61 @@ int cli_report(int result)
 	return 1;
 }
 
+static int run_line(struct cli *cli)
+{
+	int result;
+
+	cli->words = cli->line;
+	cli->scope = (struct scope){};
+	cli->usage = usage;
+	cli->schema = NULL;
+	cli->is_parsed = false;
+	result = menu_run(cli, objects, cmd_help);
+	session_forget(&cli->session);
+	return result;
+}
+
+/* Help and a mistake in the words are the same on every host. */
+static int run_on_host(struct fleet *fleet, void *context, bool *stop)
+{
+	struct cli *cli = context;
+	const int result = run_line(cli);
+	const bool is_full = shaper_is_full(&cli->output.shaper);
+
+	*stop = is_full || cli->out.error ||
+		(!cli->is_parsed && (!result || result == -EINVAL || ends_in_help(cli->line)));
+	return is_full ? 0 : result;
+}
+
+/* The hosts that answered are printed, sorted and counted whatever the others did. */
+static int run_on_fleet(struct cli *cli)
+{
+	struct fleet_outcome outcome;
+	const int err = fleet_visit(&cli->fleet, &cli->session, run_on_host, cli, &outcome);
+
+	if (outcome.failed)
+		cli->output.if_empty = NULL;
+	return output_close(cli, err ?: !outcome.answered) ?: outcome.status ?: outcome.failed > 0;
+}
+
+static int run_on_one(struct cli *cli)
+{
+	const int err = cli->fleet.count ? fleet_open(&cli->fleet, 0, &cli->session) : 0;
+
+	return err ?: output_close(cli, fleet_check_gaps(&cli->fleet, run_line(cli)));
+}
+
 int cli_run(struct cli *cli, char **words)
 {
 	int result;
 
 	warning_set_handler(cli->is_completing ? NULL : cli_print_message);
-	cli->words = words;
-	cli->scope = (struct scope){};
-	cli->usage = usage;
-	cli->schema = NULL;
-	cli->is_parsed = false;
-	result = output_close(cli, menu_run(cli, objects, cmd_help));
+	cli->line = words;
+	/* Until a command begins: a snapshot that cannot be read is no case for help. */
+	cli->is_parsed = !cli->is_completing;
+	result = cli->fleet.is_many && !cli->is_completing ? run_on_fleet(cli) : run_on_one(cli);
 	/* So `help` works after any word, yet can still be a name. */
 	if (result < 0 && !cli->is_parsed && (cli->is_completing || ends_in_help(words)))
 		result = cmd_help(cli);
-	session_forget(&cli->session);
 	return cli_report(writer_flush(&cli->out) ?: result);
 }

@@ -5,6 +5,7 @@
 
 #include "obj/session.h"
 #include "out/printer.h"
+#include "rdma/cli/fleet.h"
 #include "record/shape.h"
 
 struct options {
@@ -18,15 +19,20 @@ struct output {
 	struct sink *sink; /* where the records go; NULL until it is open */
 	struct printer printer;
 	struct shaper shaper;
-	const char *if_empty; /* text to print if all went well and there was no record */
+	/* With several snapshots: */
+	struct sink add_host, *after_host;
+	struct schema shaped, printed; /* each with `host` in front */
+	const char *if_empty;	       /* text to print if all went well and there was no record */
 };
 
 struct cli {
 	struct options options;
+	struct fleet fleet; /* of -S */
 	struct session session;
 	struct writer out;
 	struct output output;
 
+	char **line;		     /* all the words of the command */
 	char **words;		     /* those not yet read; NULL ends them */
 	char **after_dashes;	     /* the word that followed "--", or NULL */
 	const char *keyword;	     /* the last one read, for messages about its value */
@@ -37,6 +43,12 @@ struct cli {
 	bool is_completing; /* the last word is unfinished: offer, do not act */
 };
 
+enum host_need {
+	ANY_HOSTS,
+	ONE_HOST, /* live or a snapshot */
+	LIVE_HOST
+};
+
 /*
  * A command returns 0, a negative errno with a message, or a positive exit
  * status. It changes and prints nothing before args_end() has succeeded.
@@ -44,6 +56,7 @@ struct cli {
 struct command {
 	const char *name;
 	int (*run)(struct cli *cli);
+	enum host_need needs;
 };
 
 /*
@@ -51,6 +64,8 @@ struct command {
  * them. Without a word, run @by_default, or fail if that is NULL.
  */
 int menu_run(struct cli *cli, const struct command *commands, int (*by_default)(struct cli *cli));
+/* Refuse the keyword just read if -S does not meet its @need. */
+int cli_require(const struct cli *cli, enum host_need need);
 /* The `help` row of every menu. */
 int cmd_help(struct cli *cli);
 /* Run one command line, and print its error. Returns the exit status. */
@@ -91,5 +106,7 @@ int cmd_doctor(struct cli *cli);
 int cmd_trace(struct cli *cli);
 int cmd_export(struct cli *cli);
 int cmd_top(struct cli *cli);
+int cmd_snapshot(struct cli *cli);
+int cmd_diff(struct cli *cli);
 
 #endif

@@ -75,8 +75,16 @@ int interval_run(struct cli *cli, const struct interval *interval, struct scope 
 	output_open_stream(cli);
 	err = rates_init(&sampler.rates, cli->schema, cli->output.sink);
 	for (u64 done = 0; !err && (!interval->count || done <= interval->count); done++) {
-		if (done && !host->wait_until(host, due))
+		if (done && !host->wait_until(host, due)) {
+			if (done == 1)
+				err = error_set(
+					ENOMSG,
+					"rates need more than the one frame of this snapshot");
+			else if (interval->count)
+				warning("the snapshot ends after %llu of those intervals",
+					done - 1);
 			break;
+		}
 		err = take_sample(&sampler) ?: writer_flush(&cli->out);
 		rates_advance(&sampler.rates);
 		/* After a stall, skip what was missed rather than catch up. */

@@ -48,11 +48,21 @@ static int read_condition(struct cli *cli, struct listing *listing, const struct
 	return arg_word(cli, &values) ?: filter_add(&listing->filter, field, values);
 }
 
+/* The field that the next word spells out, if that can filter. */
+static const struct field *find_filter(const struct cli *cli, const struct schema *schema)
+{
+	const struct field *field = schema_find(schema, *cli->words);
+
+	if (cli->fleet.is_many && !strcmp(*cli->words, host_field.name))
+		return &host_field;
+	return field && field_can_filter(field) ? field : NULL;
+}
+
 /* iproute2's filters take prefixes, in its order; the other fields are spelt out. */
 static const struct field *accept_field(struct cli *cli, const struct resource *resource)
 {
 	const struct schema *schema = &resource->schema;
-	const struct field *field = schema_find(schema, *cli->words);
+	const struct field *field = find_filter(cli, schema);
 
 	if (args_at_cursor(cli)) {
 		for (size_t i = 0; i < schema->count; i++)
@@ -60,7 +70,7 @@ static const struct field *accept_field(struct cli *cli, const struct resource *
 				args_offer(cli, schema->fields[i].name);
 		return NULL;
 	}
-	if (field && field_can_filter(field) && args_accept(cli, field->name))
+	if (field && args_accept(cli, field->name))
 		return field;
 	for (const char *const *name = resource->abbreviated; name && *name; name++)
 		if (args_accept(cli, *name))
@@ -146,8 +156,11 @@ static void warn_of_hidden_keys(struct host *host, const struct clauses *clauses
 
 	for (size_t i = 0; i < clauses->listing.filter.count; i++)
 		wants_key |= names_key(clauses->listing.filter.conditions[i].field->name);
-	if (wants_key && clauses->listing.resource->table.id_attr &&
-	    !has_host_capability(host, CAP_NET_ADMIN))
+	if (!wants_key || !clauses->listing.resource->table.id_attr)
+		return;
+	if (host->omits_keys)
+		warning("this snapshot was taken without 'keys'");
+	else if (!has_host_capability(host, CAP_NET_ADMIN))
 		warning("keys are hidden without CAP_NET_ADMIN");
 }
 
@@ -211,8 +224,7 @@ static bool begins_with_scope(struct cli *cli)
 {
 	static const char *const keywords[] = { "fields", "sort", "limit", "count" };
 	const char *word = *cli->words;
-	const struct field *field = schema_find(cli->schema, word);
-	bool is_clause = field && field_can_filter(field);
+	bool is_clause = find_filter(cli, cli->schema);
 
 	for (size_t i = 0; i < ARRAY_SIZE(keywords); i++)
 		is_clause |= !strcmp(word, keywords[i]);

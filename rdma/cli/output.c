@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The printer that a command gets, under the options that it was given. */
+#include <stdlib.h>
+
+#include "base/error.h"
 #include "rdma/cli/args.h"
 
 static void init_printer(struct cli *cli, struct printer *printer, enum format format)
@@ -19,20 +22,65 @@ void cli_stream_printer(struct cli *cli, struct printer *printer)
 	init_printer(cli, printer, cli->options.json ? FORMAT_JSON_LINES : FORMAT_TEXT);
 }
 
-void output_open_stream(struct cli *cli)
+static int put_host_first(struct schema *with_host, const struct schema *schema)
 {
-	cli_stream_printer(cli, &cli->output.printer);
-	cli->output.sink = &cli->output.printer.sink;
+	struct field *fields = calloc(schema->count + 1, sizeof(*fields));
+
+	if (!fields)
+		return error_no_memory();
+	fields[0] = host_field;
+	memcpy(fields + 1, schema->fields, schema->count * sizeof(*fields));
+	*with_host = (struct schema){ schema->name, fields, schema->count + 1, schema->get };
+	return 0;
 }
 
+/* All records of one command have the same fields. */
+static int add_host(struct sink *sink, const struct record *record)
+{
+	struct output *output = container_of(sink, struct output, add_host);
+	const int err = output->printed.fields ? 0 :
+						 put_host_first(&output->printed, record->schema);
+
+	return err ?: sink_put(output->after_host, &output->printed, record->data);
+}
+
+static void lead_to(struct cli *cli, struct sink *sink)
+{
+	cli->output.add_host.put = add_host;
+	cli->output.after_host = sink;
+	cli->output.sink = cli->fleet.is_many ? &cli->output.add_host : sink;
+}
+
+void output_open_stream(struct cli *cli)
+{
+	if (cli->output.sink)
+		return;
+	cli_stream_printer(cli, &cli->output.printer);
+	lead_to(cli, &cli->output.printer.sink);
+}
+
+static int init_shaper(struct cli *cli, const struct shape *shape)
+{
+	struct output *output = &cli->output;
+	const int err = cli->fleet.is_many ? put_host_first(&output->shaped, cli->schema) : 0;
+
+	return err   ?:
+		       shaper_init(&output->shaper, shape,
+				   cli->fleet.is_many ? &output->shaped : cli->schema,
+				   &output->printer.sink);
+}
+
+/* With several snapshots the first host opens it for all. */
 int output_open(struct cli *cli, const struct shape *shape, enum format format)
 {
 	struct output *output = &cli->output;
-	const int err =
-		shape ? shaper_init(&output->shaper, shape, cli->schema, &output->printer.sink) : 0;
+	int err;
 
+	if (output->sink)
+		return 0;
+	err = shape ? init_shaper(cli, shape) : 0;
 	init_printer(cli, &output->printer, cli->options.json ? FORMAT_JSON : format);
-	output->sink = shape ? output->shaper.input : &output->printer.sink;
+	lead_to(cli, shape ? output->shaper.input : &output->printer.sink);
 	/* A field's name is part of the command line, and may be `help`. */
 	cli->is_parsed = !err;
 	return err;
@@ -49,6 +97,8 @@ int output_close(struct cli *cli, int status)
 	if (output->sink)
 		status = printer_finish(&output->printer, status);
 	shaper_free(&output->shaper);
+	free((struct field *)output->shaped.fields);
+	free((struct field *)output->printed.fields);
 	*output = (struct output){};
 	return status;
 }

@@ -101,7 +101,7 @@ static void run_check(const struct check *check, const struct facts *facts,
 		about(findings, "%s/%u", facts->ports[i].now->device, facts->ports[i].now->number);
 		check->port(facts, &facts->ports[i], findings);
 	}
-	for (size_t i = 0; check->owner && i < sample->count; i++)
+	for (size_t i = 0; check->owner && !facts->lacks_samples && i < sample->count; i++)
 		run_for_owner(check, facts, sample->rows[i], findings);
 }
 

@@ -26,6 +26,8 @@ void check_hidden_devices(const struct facts *facts, struct findings *findings)
 
 void check_device_node(const struct device_facts *device, struct findings *findings)
 {
+	if (device->node_is_unknown)
+		return;
 	if (!device->has_uverbs) {
 		found(findings, SEVERITY_ERROR,
 		      "the kernel offers no user verbs for it, so no program can open it");
@@ -42,7 +44,7 @@ void check_device_node(const struct device_facts *device, struct findings *findi
 
 void check_cm_node(const struct facts *facts, struct findings *findings)
 {
-	if (!facts->device_count || facts->has_cm_node)
+	if (!facts->device_count || !facts->lacks_cm_node)
 		return;
 	found(findings, SEVERITY_WARNING,
 	      "/dev/infiniband/rdma_cm is missing, so no program can connect by IP address");

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The names and units of node_exporter's infiniband collector. */
+#include "obj/device.h"
 #include "rdma/export/scrape.h"
 
 #define PREFIX "node_infiniband_"

@@ -94,7 +94,8 @@ static int run_plain(struct top *top, struct writer *out)
 
 	while (!err && !is_done(top) && await_sample(top))
 		err = sample(top) ?: print_frame(top, out);
-	return err;
+	/* A snapshot may have only one frame. */
+	return err ?: top->samples == 1 ? print_frame(top, out) : 0;
 }
 
 static int draw_screen(struct top *top)
@@ -106,6 +107,13 @@ static int draw_screen(struct top *top)
 	post_warning(&top->view);
 	layout_draw(terminal_begin_frame(), &top->view, &top->model);
 	return terminal_end_frame();
+}
+
+static int stay_on_last_frame(struct top *top)
+{
+	top->view.notice = "The snapshot ends here.";
+	top->due = clock_now() + top->view.interval;
+	return 0;
 }
 
 static int interact(struct top *top)
@@ -124,7 +132,7 @@ static int interact(struct top *top)
 		} else if (event == TERMINAL_TIME_IS_UP) {
 			if (is_done(top))
 				break;
-			err = sample(top);
+			err = await_sample(top) ? sample(top) : stay_on_last_frame(top);
 		}
 		err = err ?: draw_screen(top);
 	}
@@ -173,6 +181,7 @@ int cmd_top(struct cli *cli)
 		err = error_set(EINVAL, "top has no JSON form; use 'statistic' or 'usage'");
 	err = err ?: session_load_devices(&cli->session) ?: model_init(&top.model, &cli->session);
 	if (!err) {
+		top.view.interval = cli->session.host->interval ?: top.view.interval;
 		view_init(&top.view, &top.model);
 		top.due = clock_now();
 		err = terminal_is_usable() ? run_on_terminal(&top) : run_plain(&top, &cli->out);

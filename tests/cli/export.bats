@@ -219,7 +219,7 @@ is_closed() {
 		"$ROOT/contrib/dashboard.json" >queries.yml
 	promtool check rules --lint=none queries.yml
 
-	grep -ho '"rdma_[a-z_]*"' "$ROOT"/{rdma/export/*,lib/obj/{link,usage_fields}}.c | tr -d '"' | sort -u >exported
+	grep -ho '"rdma_[a-z_]*"' "$ROOT"/{rdma/export/*,lib/{port/link,usage/fields}}.c | tr -d '"' | sort -u >exported
 	grep -ho '\brdma_[a-z_]*' "$ROOT"/contrib/{alerts.yml,dashboard.json} | sort -u >used
 	prints '' comm -13 exported used
 	prints "$(<exported)" sort -u < <(grep -o '\brdma_[a-z_]*' "$ROOT/man/rdma-export.8" | grep -vx rdma_sim)

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Has a child process put questions that may never be answered. Only a fatal signal
+ * ends a wait for a kernel lock, and a wait for firmware not even that.
+ */
+#ifndef LIVE_GUARD_H
+#define LIVE_GUARD_H
+
+#include <stdio.h>
+
+#include "host/host.h"
+
+/* Set the first two, and zero the rest. */
+struct guard {
+	int (*ask)(const struct question *question, answer_fn *take, void *context);
+	unsigned int seconds; /* of silence, after which the child is given up */
+
+	pid_t child;
+	FILE *replies;
+};
+
+/*
+ * Returns -ENOMSG if the child was given up; the next question gets a new one. Its
+ * warnings become lines of @warnings. The last error is its message, or else empty.
+ */
+int guard_ask(struct guard *guard, const struct question *question, answer_fn *take, void *context,
+	      struct writer *warnings);
+void guard_stop(struct guard *guard);
+
+#endif
