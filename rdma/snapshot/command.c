@@ -50,8 +50,8 @@ static void warn_of_gaps(const struct recorder *recorder)
 	const struct answer *devices = snapshot_find(recorder->snapshot, 0, &key);
 
 	if (recorder->unread_count)
-		warning("%zu questions have no answer in the snapshot; the first is %s",
-			recorder->unread_count, recorder->first_unread);
+		warning("the snapshot has gaps (%zu); the first is %s", recorder->unread_count,
+			recorder->first_unread);
 	else if (devices && devices->reason)
 		warning("the snapshot has no devices: %s", devices->reason);
 	if (recorder->is_full)

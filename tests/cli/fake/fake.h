@@ -107,7 +107,7 @@ int table_look_up(const struct table *table, const struct kind *kind, struct spa
 /* Add the entries from *@position on that fit in @room. Returns false at the end. */
 bool table_dump(const struct table *table, const struct kind *kind, struct span request,
 		size_t *position, size_t room, struct writer *reply);
-void put_summary(const struct fake_device *device, struct writer *reply);
+void put_summary(const struct fake_device *device, struct span request, struct writer *reply);
 
 /* kernel.c */
 void kernel_receive(struct fake_socket *socket, const struct nlmsghdr *request);

@@ -114,7 +114,7 @@ bool table_dump(const struct table *table, const struct kind *kind, struct span 
 	return found_any;
 }
 
-void put_summary(const struct fake_device *device, struct writer *reply)
+void put_summary(const struct fake_device *device, struct span request, struct writer *reply)
 {
 	const size_t summary = begin_nest(reply, ATTR(RES_SUMMARY));
 
@@ -123,7 +123,8 @@ void put_summary(const struct fake_device *device, struct writer *reply)
 		u64 count = 0;
 
 		for (size_t j = 0; j < device->tables[i].count; j++)
-			count += !device->tables[i].entries[j].is_absent;
+			count += !device->tables[i].entries[j].is_absent &&
+				 !is_hidden(&device->tables[i].entries[j], request);
 		put_text_attr(reply, ATTR(RES_SUMMARY_ENTRY_NAME), kinds[i].name);
 		put_attr(reply, ATTR(RES_SUMMARY_ENTRY_CURR), &count, sizeof(count));
 		end_nest(reply, entry);
