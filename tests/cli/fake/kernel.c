@@ -109,7 +109,7 @@ static int answer(const struct subject *it, struct writer *reply)
 	if (it->device && it->command == RDMA_NLDEV_CMD_GET)
 		put_span(reply, it->device->attrs);
 	else if (it->device && it->command == RDMA_NLDEV_CMD_RES_GET)
-		put_summary(it->device, message_payload(request), reply);
+		put_summary(it->device, it->attrs, reply);
 	return reply->length ? 0 : EINVAL;
 }
 
