@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The kernel's half of the life cycle; lib/sys/bpf.c is the other.
+ * The kernel's half of the life cycle; lib/loader/bpf.c is the other.
  *
  * All frames of a chain of calls share 512 bytes of stack, and on older kernels each
  * takes a multiple of 32. Compilers differ, so leave room: --debug shows the depths.

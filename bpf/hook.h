@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Hooks on kernel functions. Each has one handler, and programs named HOOK__KIND
- * that lead to it in two ways, between which lib/sys/bpf_hooks.c chooses: fentry and
+ * that lead to it in two ways, between which lib/loader/bpf_hooks.c chooses: fentry and
  * fexit are cheap, but need BTF, CAP_SYS_ADMIN and Linux 5.17; kprobes work anywhere.
  *
  * Tracepoints need no such thing. "raw_tp/" gives a tracepoint's arguments, and

@@ -55,7 +55,8 @@ _rdma() {
 
 	COMPREPLY=()
 	_rdma_split "$line"
-	if [[ ${words[-2]} =~ ^(-[djprof]*b|--?b(a|at|atc|atch)?)$ || ${words[-1]} == --batch=* ]]; then
+	if [[ ${words[-2]} =~ ^(-[djprof]*[bS]|--?b(a|at|atc|atch)?|(--?)?snapshot)$ ||
+		${words[-1]} =~ ^--(batch|snapshot)= || " ${words[*]::${#words[@]}-1} " == *' diff '* ]]; then
 		compopt -o default
 		return
 	fi

@@ -136,12 +136,21 @@ static void offer_options(struct cli *cli, const char *typed)
 	offer_option(cli, typed, DEBUG_OPTION);
 }
 
+static bool reads_input(const struct fleet *fleet)
+{
+	for (size_t i = 0; i < fleet->count; i++)
+		if (!strcmp(fleet->paths[i], "-"))
+			return true;
+	return false;
+}
+
 /* The shells call us as: rdma --complete WORD... UNFINISHED */
 static int complete(struct cli *cli, int argc, char **argv, char **words)
 {
 	size_t count = 0;
 
-	if (argc < 2 || read_options(cli, argc - 1, argv, words) || cli->options.batch)
+	if (argc < 2 || read_options(cli, argc - 1, argv, words) || cli->options.batch ||
+	    reads_input(&cli->fleet))
 		return 0;
 	if (argv[argc - 1][0] == '-' && !cli->after_dashes) {
 		offer_options(cli, argv[argc - 1]);
@@ -184,6 +193,11 @@ static int run(struct cli *cli, int argc, char **argv, char **words)
 	if (cli->options.batch && *words)
 		return cli_report(
 			error_set(EINVAL, "'%s' cannot be given with a batch file", *words));
+	if (cli->options.batch && reads_input(&cli->fleet) &&
+	    (!strcmp(cli->options.batch, "-") || cli->fleet.is_many))
+		return cli_report(error_set(
+			EINVAL,
+			"standard input can be read only once; save the snapshot to a file"));
 	return cli->options.batch ? batch_run(cli, cli->options.batch) : cli_run(cli, words);
 }
 

@@ -29,6 +29,7 @@ BuildRequires:  pkgconfig(libibverbs)
 BuildRequires:  pkgconfig(libmicrohttpd) >= 0.9.71
 BuildRequires:  pkgconfig(libmnl)
 BuildRequires:  pkgconfig(ncursesw)
+BuildRequires:  pkgconfig(zlib)
 BuildRequires:  systemd-rpm-macros
 # These are opened with dlopen(), where rpm cannot see them.
 Requires:       libibverbs%{?_isa}
@@ -110,6 +111,7 @@ dkms remove rdma_sim/%{version} --all --rpm_safe_upgrade || :
 %{_datadir}/doc/%{name}/
 %{_datadir}/zsh/
 %{_mandir}/man4/rdma_sim.4*
+%{_mandir}/man5/rdma-snapshot.5*
 %{_mandir}/man8/%{name}*.8*
 %{_unitdir}/rdma-export.service
 

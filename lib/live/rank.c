@@ -48,11 +48,16 @@ static int search_environment(const struct question *question, answer_fn *take, 
 }
 
 /* Reading takes the lock on the process's memory, which one that hangs in a driver may hold. */
+static struct guard guard = { search_environment, .seconds = 1 };
+
 int read_rank(const struct question *question, answer_fn *take, void *context)
 {
-	struct guard guard = { search_environment, .seconds = 1 };
 	const int err = guard_ask(&guard, question, take, context, NULL);
 
-	guard_stop(&guard);
 	return err == -ENOMSG ? -ETIMEDOUT : err;
+}
+
+void stop_reading_ranks(void)
+{
+	guard_stop(&guard);
 }

@@ -35,10 +35,12 @@ static const struct answer *find(const struct replay *replay, const struct quest
 	struct key key = key_of(question, replay->view);
 	const struct answer *answer = snapshot_find(replay->snapshot, replay->frame, &key);
 
-	if (answer || !key.with_driver_qps)
+	if (answer)
 		return answer;
-	/* It is recorded only where the driver has such QPs. */
+	/* These two are recorded only where they have more than the plain table. */
 	key.with_driver_qps = false;
+	if (key.source == SOURCE_OBJECTS && !strcmp(key.name, "mr_counters"))
+		key.name = "mr";
 	return snapshot_find(replay->snapshot, replay->frame, &key);
 }
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/capability.h>
+#include <rdma/ib_user_ioctl_verbs.h>
 #include <stdlib.h>
 
 #include "base/array.h"
@@ -20,18 +21,19 @@ struct collector {
 	struct sink every_field, objects;
 	struct session session;
 	struct recorder *recorder;
-	struct map owners;  /* those whose fields this frame has read */
-	struct map threads; /* all that were met, as the ids behind them */
-	struct map views;   /* a process in each, as its id, by a hash of the view */
-	bool has_mr_counters;
-	struct facts facts; /* for their samples */
+	struct map owners;	/* those whose fields this frame has read */
+	struct map threads;	/* all that were met, as the ids behind them */
+	struct map views;	/* a process in each, as its id, by a hash of the view */
+	bool has_paging_mrs;	/* the device that is being read */
+	struct map mr_counters; /* the devices whose MRs have some, by index */
+	struct facts facts;	/* for their samples */
 };
 
 static const struct scope everything;
 
 static const struct resource *const tables[] = {
 	&resource_qp, &resource_cm_id, &resource_ctx, &resource_pd,
-	&resource_cq, &resource_srq,   &resource_mr,  &resource_mr_counters,
+	&resource_cq, &resource_srq,   &resource_mr,
 };
 
 static int read_every_field(struct sink *sink, const struct record *record)
@@ -43,6 +45,7 @@ static int read_every_field(struct sink *sink, const struct record *record)
 	return 0;
 }
 
+/* Does nothing for an @id of 0. */
 static void note(struct collector *collector, struct map *map, u64 key, u32 id)
 {
 	u32 *slot = id ? map_get_or_add(map, key, sizeof(*slot)) : NULL;
@@ -56,15 +59,20 @@ static void note(struct collector *collector, struct map *map, u64 key, u32 id)
 static int take_object(struct sink *sink, const struct record *record)
 {
 	struct collector *collector = container_of(sink, struct collector, objects);
+	const struct object *object = record->data;
+	const struct span driver = attr_payload(object_attr(object, RDMA_NLDEV_ATTR_DRIVER));
 	struct owner owner;
 	u64 key;
 
 	if (record->schema == &resource_mr_counters.schema) {
-		collector->has_mr_counters |= !!object_attr(record->data,
-							    RDMA_NLDEV_ATTR_STAT_HWCOUNTERS);
+		note(collector, &collector->mr_counters, object->device->index,
+		     !!object_attr(object, RDMA_NLDEV_ATTR_STAT_HWCOUNTERS));
 		return 0;
 	}
-	owner_find(record->data, &owner);
+	if (record->schema == &resource_mr.schema && driver.length)
+		collector->has_paging_mrs |= !!memmem(driver.data, driver.length, "odp",
+						      sizeof("odp"));
+	owner_find(object, &owner);
 	key = (u64)owner.thread << 32 | owner.pid;
 	if (map_get(&collector->owners, key))
 		return 0;
@@ -73,17 +81,12 @@ static int take_object(struct sink *sink, const struct record *record)
 	return map_put(&collector->owners, key, collector) ?: read_every_field(sink, record);
 }
 
-/* Device by device, since some failures end a listing. */
-static void list(struct collector *collector, struct listing listing)
+static void list(struct collector *collector, const struct resource *resource,
+		 const struct device *device)
 {
-	struct session *session = &collector->session;
-	struct sink *sink = listing.raw ? &collector->every_field : &collector->objects;
+	const struct listing listing = { resource, { device }, .any_order = true };
 
-	listing.any_order = true;
-	array_for_each(device, session->devices, session->device_count) {
-		listing.scope.device = device;
-		resource_list(session, &listing, sink);
-	}
+	resource_list(&collector->session, &listing, &collector->objects);
 }
 
 /* First in each frame, so that little lies between one reading and the next. */
@@ -92,7 +95,11 @@ static void read_counters(struct collector *collector)
 	session_forget(&collector->session);
 	map_clear(&collector->owners, NULL);
 	link_list(&collector->session, &everything, &collector->every_field);
-	list(collector, (struct listing){ &resource_qp_counter });
+	array_for_each(device, collector->session.devices, collector->session.device_count) {
+		list(collector, &resource_qp_counter, device);
+		if (map_get(&collector->mr_counters, device->index))
+			list(collector, &resource_mr_counters, device);
+	}
 }
 
 static bool has_driver_qps(struct session *session, const struct device *device)
@@ -118,29 +125,48 @@ static void note_holders(struct collector *collector, const struct device *devic
 	free(holders.list);
 }
 
+/*
+ * Asking costs as much as listing the MRs again. These drivers count only for
+ * MRs that are paged on demand, and name those in the plain listing.
+ */
+static bool may_have_mr_counters(struct collector *collector, const struct device *device)
+{
+	struct uverbs_node node;
+
+	return collector->has_paging_mrs || device_uverbs(&collector->session, device, &node) ||
+	       (node.driver_id != RDMA_DRIVER_MLX5 && node.driver_id != RDMA_DRIVER_RXE);
+}
+
+static void read_table(struct collector *collector, const struct resource *resource,
+		       const struct device *device)
+{
+	struct listing listing = { resource, { device }, .any_order = true };
+	struct session *session = &collector->session;
+
+	resource_list(session, &listing, &collector->objects);
+	listing.with_driver_qps = resource == &resource_qp && has_driver_qps(session, device);
+	if (listing.with_driver_qps)
+		resource_list(session, &listing, &collector->objects);
+	listing.raw = collector->recorder->snapshot->has_keys && resource->table.raw_command;
+	if (listing.raw)
+		resource_list(session, &listing, &collector->every_field);
+}
+
 static int read_device(struct session *session, const struct device *device, void *context)
 {
 	struct collector *collector = context;
-	const bool has_keys = collector->recorder->snapshot->has_keys;
-	struct listing listing = { .scope.device = device, .any_order = true };
 	struct sink *sink = &collector->every_field;
+	const struct scope scope = { device };
 
-	device_list(session, &listing.scope, sink);
-	optional_counters_list(session, &listing.scope, false, sink);
-	counter_mode_list(session, &listing.scope, sink);
-	frmr_list(session, &listing, sink);
-	for (size_t i = 0; i < ARRAY_SIZE(tables); i++) {
-		listing.resource = tables[i];
-		listing.with_driver_qps = listing.raw = false;
-		resource_list(session, &listing, &collector->objects);
-		listing.with_driver_qps = tables[i] == &resource_qp &&
-					  has_driver_qps(session, device);
-		if (listing.with_driver_qps)
-			resource_list(session, &listing, &collector->objects);
-		listing.raw = has_keys && tables[i]->table.raw_command;
-		if (listing.raw)
-			resource_list(session, &listing, sink);
-	}
+	device_list(session, &scope, sink);
+	optional_counters_list(session, &scope, false, sink);
+	counter_mode_list(session, &scope, sink);
+	frmr_list(session, &(const struct listing){ .scope = scope }, sink);
+	collector->has_paging_mrs = false;
+	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
+		read_table(collector, tables[i], device);
+	if (may_have_mr_counters(collector, device))
+		list(collector, &resource_mr_counters, device);
 	note_holders(collector, device);
 	return 0;
 }
@@ -244,8 +270,6 @@ static void read_first_frame(struct collector *collector)
 static void read_later_frame(struct collector *collector)
 {
 	read_counters(collector);
-	if (collector->has_mr_counters)
-		list(collector, (struct listing){ &resource_mr_counters });
 	read_usage(collector);
 	read_views(collector, false);
 }
@@ -272,5 +296,6 @@ void collect(struct recorder *recorder, u64 intervals)
 	map_clear(&collector.owners, NULL);
 	map_clear(&collector.threads, free);
 	map_clear(&collector.views, free);
+	map_clear(&collector.mr_counters, free);
 	session_close(&collector.session);
 }

@@ -11,6 +11,7 @@ load nvme
 declare -gA PRINTS=(
 	[rdma.8]='link sim0/1 state ACTIVE.*"qp": .*: sim0: node_type ca'
 	[rdma-dev.8]='sim0: .*caps: <'
+	[rdma-diff.8]='sim0/1 +mode +qp auto type on.*changed$'
 	[rdma-doctor.8]='\[.*\]$'
 	[rdma-export.8]='^serving http://'
 	[rdma-gid.8]='192[.]0[.]2[.]1.*[0-9]$'
@@ -18,6 +19,7 @@ declare -gA PRINTS=(
 	[rdma-monitor.8]='^$'
 	[rdma-query.8]='lkey'
 	[rdma-resource.8]='sim0: pd .*state RTS.*state LISTEN.*comm hold.*count [1-9].*[1-9][0-9]+$'
+	[rdma-snapshot.8]='hold.*state ACTIVE count 2.*HOST +OWNER'
 	[rdma-statistic.8]='link sim0/1 .*tx_bytes'
 	[rdma-system.8]='^netns shared'
 	[rdma-top.8]='sim0/1 +ACTIVE.*[Cc]group'

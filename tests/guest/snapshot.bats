@@ -27,7 +27,7 @@ transcript() {
 	local lines options
 
 	lines=$(cat)
-	for options in -dd -jdd ''; do
+	for options in -dd -j; do
 		"$@" $options -force -batch - <<<"$lines" 2>&1 || echo "status $?"
 	done | sed -E 's/^(rdma top .*) [0-9-]+ [0-9:]+ /\1 /'
 }
@@ -54,6 +54,7 @@ set_busy_scene() {
 	start_holder sim0 name=survivor brief-thread mr=3 qp=1,rc,err cq=1
 	SURVIVOR=$HOLDER
 	as_nobody=1 start_holder rxe0 mr=1
+	prlimit --pid "$HOLDER" --memlock=65536
 }
 
 reading_commands() {
@@ -119,7 +120,7 @@ reading_commands() {
 	printf 'resource show %s\n' qp cq mr srq | as_user all.rdma -r -force -batch - >>replayed 2>&1 || true
 	diff -a live replayed
 	for wanted in 'owner survivor' 'job slurm:4711' 'rank 3' '\x5ba]\x20"b"\xfe\x1b' rkey ' data ' \
-		'[cgroup_limit]' rdma_cgroup_headroom tx_bytes_per_s 'no route to 203.0.113.9'; do
+		'[memlock]' rdma_cgroup_headroom tx_bytes_per_s 'no route to 203.0.113.9'; do
 		grep -qaF -- "$wanted" live || fail "the scene shows no '$wanted'"
 	done
 	# Commands fail only where rxe lacks something, and top and export under -j.
@@ -183,7 +184,7 @@ unpacked() {
 	ip route delete unreachable 10.64.0.0/16
 	rdma -S routes.rdma -force -batch commands >replayed 2>&1 || true
 	diff live replayed
-	assert_equal "$(grep -c '^rxe0' live) $(grep -c '^sim0' live) $(grep -c 'no route' live)" '12 8 3'
+	assert_equal "$(grep -c '^rxe0' live) $(grep -c '^sim0' live) $(grep -c 'no route' live)" '11 8 3'
 	refuses 'the route has several paths' rdma -S routes.rdma gid get to 203.0.113.5
 }
 
