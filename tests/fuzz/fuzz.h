@@ -14,9 +14,7 @@
 #include <stdio.h>
 
 #include "base/writer.h"
-#include "host/attrs.h"
-
-#define HOST_PATH "tests/fuzz/host.txt"
+#include "host/host.h"
 
 /* Begins the definition of what the command gets in place of @name. */
 #define FAKE(type, name, ...)       \
@@ -30,13 +28,16 @@ static inline int fail_with(int code)
 }
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
+size_t LLVMFuzzerMutate(u8 *data, size_t size, size_t max_size);
+size_t LLVMFuzzerCustomMutator(u8 *data, size_t size, size_t max_size, unsigned int seed);
 
 /* What the command has done since it started. */
 struct run {
 	struct writer out, errors;
 	bool output_is_cut;
-	bool wants_json, is_batch, is_completing;
-	unsigned int sleeps, datagrams, ioctls;
+	bool wants_json, is_batch, is_completing, is_replaying;
+	struct span snapshots; /* the texts of the files "1", "2"..., with a form feed between two */
+	unsigned int sleeps, datagrams, snapshots_tried;
 };
 
 extern struct run run;
@@ -46,7 +47,7 @@ extern struct run run;
 struct span take_line(struct span *text);
 struct span take_command(struct span *input);
 /* Run the command and judge what it did. */
-void run_command(struct span command, struct span standard_input);
+void run_command(struct span command, struct span standard_input, struct span snapshots);
 __printf(1, 2) _Noreturn void finding(const char *format, ...);
 
 /* netlink_fuzzer.c */
@@ -56,29 +57,26 @@ int take_datagram(struct span *input, struct span *datagram);
 /* judge.c */
 void judge_run(int status);
 
-/* files.c */
-struct file {
-	struct span path, content;
-};
+/* host.c */
+/* Have the live host answer from host.jsonl, but for RDMA netlink. Returns that file's text. */
+struct span make_up_host(void);
 
-/* Files in the notation of host.txt, which hide the host's until the next call. */
-void files_overlay(struct span text);
-const struct file *file_find(const char *path);
-/* All of them, in turn; NULL after the last. */
-const struct file *file_at(size_t index);
-/* The file's content as a string, cut to fit. */
-const char *file_text(const struct file *file, char *text, size_t size);
-/* Set, it learns of each file that is found. */
-extern void (*file_tap)(const struct file *file);
-
-/* descriptors.c */
-int descriptor_open(const char *path);
-const struct file *descriptor_file(int fd);
+/* streams.c */
+int descriptor_open(void);
 void descriptor_close(int fd);
-size_t descriptors_in_use(void);
+bool has_open_descriptors(void);
 
 /* system.c */
 /* A datagram_tap that breaks the socket in time, since some commands have no other end. */
 int limit_datagrams(const void *bytes, size_t length);
+
+/* mutator.c */
+extern unsigned int mutator_state;
+unsigned int pick(unsigned int count);
+void put_mutated_bytes(struct writer *out, struct span bytes);
+/* Change one attribute, and keep the lengths around it right. @attrs must be aligned. */
+void put_mutated_attrs(struct writer *out, struct span attrs);
+/* Put @new in the place of @old within @input, if there is room. Returns the size of the whole. */
+size_t splice_input(struct span input, size_t max_size, struct span old, const struct writer *new);
 
 #endif

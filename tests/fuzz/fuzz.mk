@@ -2,12 +2,12 @@
 #
 # The corpus of `make fuzz` grows from run to run; that of fuzz-short starts anew.
 
-FUZZERS ?= netlink words files
+FUZZERS ?= netlink words snapshot
 FUZZ_SECONDS ?= 600
 FUZZ_CFLAGS ?= -O1 -g -fno-omit-frame-pointer
 
 FUZZ_SOURCES := $(wildcard tests/fuzz/*.c)
-FUZZ_SUPPORT := $(filter-out %_fuzzer.c %_mutator.c %/seed.c,$(FUZZ_SOURCES))
+FUZZ_SUPPORT := $(filter-out %_fuzzer.c %mutator.c %/seed.c,$(FUZZ_SOURCES))
 
 .PHONY: fuzz fuzz-short fuzzers
 fuzz: FUZZ_OPTIONS = -max_total_time=$(FUZZ_SECONDS) -entropic_scale_per_exec_time=1
@@ -28,7 +28,7 @@ $(call objects,$(CMD_SOURCES) $(LIB_SOURCES)): FUZZ_FEEDBACK = -fsanitize=fuzzer
 
 fuzzers: $(FUZZERS:%=$(BUILD)/%_fuzzer) $(BUILD)/seeds $(BUILD)/dictionary
 
-$(BUILD)/sealed.a $(BUILD)/sealed.ld &: tests/fuzz/seal tests/fuzz/pure.txt \
+$(BUILD)/sealed.a $(BUILD)/sealed.ld &: tests/fuzz/seal tests/pure.txt \
 		$(call objects,$(CMD_SOURCES) $(LIB_SOURCES) $(FAKE_SOURCES))
 	$(call say,SEAL,$(BUILD)/sealed.a)
 	tests/fuzz/seal $(BUILD)/sealed $(filter %.o,$^)
@@ -39,16 +39,17 @@ $(BUILD)/%_fuzzer: $(call objects,tests/fuzz/%_fuzzer.c) $(FUZZ_LINKED)
 	$(call say,LINK)
 	$(CC) $(ALL_CFLAGS) -fsanitize=fuzzer -o $@ $(filter %.o,$^) $(filter-out %.o,$^) $(LDLIBS)
 
-$(BUILD)/netlink_fuzzer: $(call objects,tests/fuzz/netlink_mutator.c)
+$(BUILD)/netlink_fuzzer: $(call objects,tests/fuzz/netlink_mutator.c tests/fuzz/mutator.c)
+$(BUILD)/snapshot_fuzzer: $(call objects,tests/fuzz/snapshot_mutator.c tests/fuzz/mutator.c)
 
 $(BUILD)/seed: $(call objects,tests/fuzz/seed.c) $(FUZZ_LINKED)
 	$(call say,LINK)
 	$(CC) $(ALL_CFLAGS) -o $@ $^ $(LDLIBS)
 
-$(BUILD)/seeds: $(BUILD)/seed tests/fuzz/commands.txt tests/fuzz/host.txt tests/fuzz/batch.txt
+$(BUILD)/seeds: $(BUILD)/seed $(addprefix tests/fuzz/,commands.txt scene.txt host.jsonl batch.txt)
 	$(call say,SEED)
 	$(RM) -r $@ $@.new
-	mkdir -p $(addprefix $@.new/,netlink words files)
+	mkdir -p $(addprefix $@.new/,netlink words snapshot)
 	$< $@.new <tests/fuzz/commands.txt
 	cp tests/fuzz/batch.txt $@.new/words/
 	mv $@.new $@
@@ -60,7 +61,7 @@ $(BUILD)/dictionary: tests/fuzz/dictionary.txt $(CMD_SOURCES) $(LIB_SOURCES)
 run-fuzzer-%:
 	$(call say,FUZZ,$*)
 	mkdir -p $(BUILD)/$(FUZZ_CORPUS)/$* $(BUILD)/findings
-	UBSAN_OPTIONS=print_stacktrace=1 $(BUILD)/$*_fuzzer $(FUZZ_OPTIONS) -timeout=20 -max_len=16384 -len_control=10 \
+	UBSAN_OPTIONS=print_stacktrace=1 $(BUILD)/$*_fuzzer $(FUZZ_OPTIONS) -timeout=20 -max_len=$(if $(filter snapshot,$*),65536,16384) -len_control=10 \
 		-dict=$(BUILD)/dictionary -artifact_prefix=$(BUILD)/findings/$*- \
 		$(BUILD)/$(FUZZ_CORPUS)/$* $(BUILD)/seeds/$* $(wildcard tests/fuzz/found/$*) \
 		>$(BUILD)/$*.log 2>&1 || \

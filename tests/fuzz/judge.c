@@ -74,9 +74,14 @@ static bool must_be_json(const char *out)
 	       !strstr(out, " utility, iproute2-");
 }
 
-/* In a batch, a line of `doctor` fails with its causes in the output: @may_lack_causes. */
-static void judge_errors(struct span errors, bool has_failed, bool may_lack_causes)
+/*
+ * In a batch, a line of `doctor` fails with its causes in the output: @may_lack_causes.
+ * So does `diff`. Each of several snapshots may have a cause of its own.
+ */
+static void judge_errors(struct span errors, int status, bool may_lack_causes)
 {
+	const bool has_failed = status == 1, are_many = run.snapshots_tried > 1;
+	const bool is_diff = are_many && !run.is_replaying;
 	size_t causes = 0, failed_lines = 0, wanted;
 
 	while (errors.length) {
@@ -90,7 +95,8 @@ static void judge_errors(struct span errors, bool has_failed, bool may_lack_caus
 			causes++;
 	}
 	wanted = has_failed && run.is_batch && failed_lines ? failed_lines : has_failed;
-	if (causes > wanted || (causes < wanted && !(failed_lines && may_lack_causes)))
+	if (causes > wanted + (status && are_many ? run.snapshots_tried : 0) ||
+	    (causes < wanted && !(failed_lines && may_lack_causes) && !(is_diff && (run.out.length || run.output_is_cut))))
 		finding("%zu messages for a %s", causes, has_failed ? "failure" : "success");
 }
 
@@ -101,10 +107,10 @@ void judge_run(int status)
 
 	if (status < 0 || status > STATUS_DIAGNOSIS)
 		finding("the exit status is %d", status);
-	if (descriptors_in_use())
+	if (has_open_descriptors())
 		finding("a descriptor is left open");
 	judge_text(errors);
-	judge_errors(errors, status == 1, run.output_is_cut || strstr(out.data, "remedy"));
+	judge_errors(errors, status, run.output_is_cut || strstr(out.data, "remedy"));
 	if (run.output_is_cut)
 		return;
 	judge_text(out);

@@ -61,7 +61,7 @@ FAKE(struct mnl_socket *, mnl_socket_open2, int bus, int flags)
 {
 	struct mnl_socket *socket = calloc(1, sizeof(*socket));
 
-	socket->fd = descriptor_open("/dev/null");
+	socket->fd = descriptor_open();
 	return socket;
 }
 
@@ -131,6 +131,6 @@ FAKE(int, recvmmsg, int fd, struct mmsghdr *datagrams, unsigned int count, int f
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	replies = (struct span){ (const char *)data, size };
-	run_command(take_command(&replies), (struct span){});
+	run_command(take_command(&replies), (struct span){}, make_up_host());
 	return 0;
 }

@@ -85,6 +85,7 @@ FAKE(int, getopt_long, int argc, char *const *argv, const char *letters,
 
 	run.wants_json |= letter == 'j';
 	run.is_batch |= letter == 'b';
+	run.is_replaying |= letter == 'S';
 	return letter;
 }
 
@@ -95,7 +96,7 @@ static void reset_getopt(void)
 	getopt_long(1, (char *[]){ NULL, NULL }, "-", NULL, NULL);
 }
 
-void run_command(struct span command, struct span standard_input)
+void run_command(struct span command, struct span standard_input, struct span snapshots)
 {
 	size_t count = 0;
 	char **words = split_words(command, &count);
@@ -104,6 +105,7 @@ void run_command(struct span command, struct span standard_input)
 		.out = WRITER_TO_MEMORY,
 		.errors = WRITER_TO_MEMORY,
 		.is_completing = count > 1 && !strcmp(words[1], "--complete"),
+		.snapshots = snapshots,
 	};
 	__wrap_stdin = fmemopen((void *)(standard_input.data ?: ""), standard_input.length, "r");
 	reset_getopt();

@@ -9,6 +9,6 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	const struct span command = take_command(&input);
 
 	datagram_tap = limit_datagrams;
-	run_command(command, input);
+	run_command(command, input, make_up_host());
 	return 0;
 }
