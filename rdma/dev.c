@@ -3,12 +3,13 @@
 #include <strings.h>
 
 #include "base/error.h"
+#include "change/change.h"
 #include "obj/device.h"
-#include "rdma/args.h"
+#include "rdma/cli/listing.h"
 
 static int dev_show(struct cli *cli)
 {
-	return cli_show(cli, arg_device, device_list);
+	return listing_show(cli, &device_schema, arg_device, device_list);
 }
 
 static int arg_smi(struct cli *cli, void *unused)
@@ -88,20 +89,21 @@ static int dev_set(struct cli *cli)
 int cmd_dev(struct cli *cli)
 {
 	static const struct command commands[] = {
-		{ "add", dev_add },
-		{ "delete", dev_delete },
+		{ "add", dev_add, LIVE_HOST },
+		{ "delete", dev_delete, LIVE_HOST },
 		{ "show", dev_show },
 		{ "list", dev_show },
-		{ "set", dev_set },
+		{ "set", dev_set, LIVE_HOST },
 		{ "help", cmd_help },
 		{},
 	};
 
-	cli->usage = "Usage: rdma dev show [DEV]\n"
+	cli->usage = "Usage: rdma dev show [DEV] [FIELD VALUE]...\n"
 		     "       rdma dev add NAME type smi parent DEV\n"
 		     "       rdma dev delete DEV\n"
 		     "       rdma dev set DEV name NEW\n"
 		     "       rdma dev set DEV netns NAME | PATH | PID\n"
-		     "       rdma dev set DEV adaptive-moderation on | off\n";
+		     "       rdma dev set DEV adaptive-moderation on | off\n"
+		     "\n" LISTING_USAGE;
 	return menu_run(cli, commands, dev_show);
 }

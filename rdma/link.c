@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* rdma link */
-#include "obj/link.h"
-#include "rdma/args.h"
+#include "change/change.h"
+#include "port/link.h"
+#include "rdma/cli/listing.h"
 
 static int show(struct cli *cli)
 {
-	return cli_show(cli, arg_link, link_list);
+	return listing_show(cli, &link_schema, arg_link, link_list);
 }
 
 static int arg_type(struct cli *cli, void *target)
@@ -40,12 +41,17 @@ static int delete_link(struct cli *cli)
 int cmd_link(struct cli *cli)
 {
 	static const struct command commands[] = {
-		{ "add", add_link }, { "delete", delete_link }, { "show", show },
-		{ "list", show },    { "help", cmd_help },	{},
+		{ "add", add_link, LIVE_HOST },
+		{ "delete", delete_link, LIVE_HOST },
+		{ "show", show },
+		{ "list", show },
+		{ "help", cmd_help },
+		{},
 	};
 
-	cli->usage = "Usage: rdma link show [DEV[/PORT]]\n"
+	cli->usage = "Usage: rdma link show [DEV[/PORT]] [FIELD VALUE]...\n"
 		     "       rdma link add NAME type rxe | siw | sim netdev NETDEV\n"
-		     "       rdma link delete DEV\n";
+		     "       rdma link delete DEV\n"
+		     "\n" LISTING_USAGE;
 	return menu_run(cli, commands, show);
 }

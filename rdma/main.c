@@ -4,10 +4,12 @@
 #include <getopt.h>
 #include <malloc.h>
 #include <stdlib.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/error.h"
-#include "rdma/cli.h"
+#include "live/live.h"
+#include "rdma/cli/cli.h"
 
 /* The release whose interface we match, for scripts that test the version. */
 #define IPROUTE2_VERSION "7.1.0"
@@ -15,13 +17,19 @@
 /* Not among long_options, where it would make --d and --de ambiguous. */
 #define DEBUG_OPTION "debug"
 
-static const char short_options[] = "-:Vhdjprofb:";
+static const char short_options[] = "-:Vhdjprofb:S:";
 static const struct option long_options[] = {
-	{ "version", no_argument, NULL, 'V' },	   { "help", no_argument, NULL, 'h' },
-	{ "details", no_argument, NULL, 'd' },	   { "json", no_argument, NULL, 'j' },
-	{ "pretty", no_argument, NULL, 'p' },	   { "raw", no_argument, NULL, 'r' },
-	{ "oneline", no_argument, NULL, 'o' },	   { "force", no_argument, NULL, 'f' },
-	{ "batch", required_argument, NULL, 'b' }, {},
+	{ "version", no_argument, NULL, 'V' },
+	{ "help", no_argument, NULL, 'h' },
+	{ "details", no_argument, NULL, 'd' },
+	{ "json", no_argument, NULL, 'j' },
+	{ "pretty", no_argument, NULL, 'p' },
+	{ "raw", no_argument, NULL, 'r' },
+	{ "oneline", no_argument, NULL, 'o' },
+	{ "force", no_argument, NULL, 'f' },
+	{ "batch", required_argument, NULL, 'b' },
+	{ "snapshot", required_argument, NULL, 'S' },
+	{},
 };
 
 /* Turn "-json" and "-js" into "-j", but leave "-jp" and "-pr" as the bundles they are. */
@@ -101,6 +109,8 @@ static int read_options(struct cli *cli, int argc, char **argv, char **words)
 		letter = getopt_long(argc, argv, short_options, long_options, NULL);
 		if (letter == 1)
 			*words++ = optarg;
+		else if (letter == 'S')
+			err = fleet_add(&cli->fleet, optarg);
 		else
 			err = set_option(&cli->options, letter, word);
 	}
@@ -126,12 +136,21 @@ static void offer_options(struct cli *cli, const char *typed)
 	offer_option(cli, typed, DEBUG_OPTION);
 }
 
+static bool reads_input(const struct fleet *fleet)
+{
+	for (size_t i = 0; i < fleet->count; i++)
+		if (!strcmp(fleet->paths[i], "-"))
+			return true;
+	return false;
+}
+
 /* The shells call us as: rdma --complete WORD... UNFINISHED */
 static int complete(struct cli *cli, int argc, char **argv, char **words)
 {
 	size_t count = 0;
 
-	if (argc < 2 || read_options(cli, argc - 1, argv, words) || cli->options.batch)
+	if (argc < 2 || read_options(cli, argc - 1, argv, words) || cli->options.batch ||
+	    reads_input(&cli->fleet))
 		return 0;
 	if (argv[argc - 1][0] == '-' && !cli->after_dashes) {
 		offer_options(cli, argv[argc - 1]);
@@ -144,6 +163,15 @@ static int complete(struct cli *cli, int argc, char **argv, char **words)
 	return cli_run(cli, words);
 }
 
+static void start_debug(void)
+{
+	struct utsname host = {};
+
+	uname(&host);
+	debug_set_handler(cli_print_message);
+	debug("rdma-tools %s on Linux %s %s", VERSION, host.release, host.machine);
+}
+
 static int run(struct cli *cli, int argc, char **argv, char **words)
 {
 	int err;
@@ -154,7 +182,7 @@ static int run(struct cli *cli, int argc, char **argv, char **words)
 	if (err)
 		return cli_report(err);
 	if (cli->options.debug)
-		cli_start_debug();
+		start_debug();
 	if (cli->options.version) {
 		put_format(&cli->out, "%s utility, iproute2-%s compatible (rdma-tools %s)\n",
 			   program_invocation_short_name, IPROUTE2_VERSION, VERSION);
@@ -165,6 +193,11 @@ static int run(struct cli *cli, int argc, char **argv, char **words)
 	if (cli->options.batch && *words)
 		return cli_report(
 			error_set(EINVAL, "'%s' cannot be given with a batch file", *words));
+	if (cli->options.batch && reads_input(&cli->fleet) &&
+	    (!strcmp(cli->options.batch, "-") || cli->fleet.is_many))
+		return cli_report(error_set(
+			EINVAL,
+			"standard input can be read only once; save the snapshot to a file"));
 	return cli->options.batch ? batch_run(cli, cli->options.batch) : cli_run(cli, words);
 }
 
@@ -195,8 +228,10 @@ int main(int argc, char **argv)
 
 	reserve_standard_descriptors();
 	return_large_blocks();
+	session_open(&cli.session, &live_host);
 	status = words ? run(&cli, argc, argv, words) : cli_report(error_no_memory());
 	session_close(&cli.session);
+	fleet_free(&cli.fleet);
 	writer_free(&cli.out);
 	free(words);
 	return status;

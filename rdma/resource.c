@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* rdma resource */
+#include "obj/summary.h"
 #include "base/error.h"
+#include "change/change.h"
 #include "obj/frmr.h"
-#include "rdma/args.h"
-#include "rdma/listing.h"
+#include "rdma/cli/args.h"
+#include "rdma/cli/listing.h"
 
 static const struct resource *const resources[] = {
 	&resource_qp, &resource_cm_id, &resource_cq,  &resource_mr,
@@ -13,14 +15,12 @@ static const struct resource *const resources[] = {
 static int show_summary(struct cli *cli)
 {
 	struct scope scope = {};
-	struct printer printer;
 	const int err = (args_left(cli) ? arg_device(cli, &scope) : 0) ?: args_end(cli);
 
-	if (err)
-		return err;
-	cli_printer(cli, &printer, FORMAT_TEXT);
-	return printer_finish(&printer, resource_summary(&cli->session, &scope,
-							 cli->options.details > 1, &printer.sink));
+	return err					   ?:
+		       output_open(cli, NULL, FORMAT_TEXT) ?:
+		       resource_summary(&cli->session, &scope, cli->options.details > 1,
+					cli->output.sink);
 }
 
 static bool is_lone_device(struct cli *cli)
@@ -41,7 +41,7 @@ static int show(struct cli *cli)
 	if (args_at_cursor(cli))
 		return show_summary(cli);
 	return error_verbatim(
-		EINVAL, "Unknown parameter '%s'. It is neither a device nor a kind of object.",
+		ENODEV, "Unknown parameter '%s'. It is neither a device nor a kind of object.",
 		*cli->words);
 }
 
@@ -84,7 +84,11 @@ static int set(struct cli *cli)
 int cmd_resource(struct cli *cli)
 {
 	static const struct command commands[] = {
-		{ "show", show }, { "set", set }, { "list", show }, { "help", cmd_help }, {},
+		{ "show", show },
+		{ "set", set, LIVE_HOST },
+		{ "list", show },
+		{ "help", cmd_help },
+		{},
 	};
 
 	cli->usage =
@@ -92,9 +96,7 @@ int cmd_resource(struct cli *cli)
 		"       rdma resource show qp | cm_id [link LINK] [FIELD VALUE]...\n"
 		"       rdma resource show cq | mr | pd | ctx | srq | frmr_pools [dev DEV] [FIELD VALUE]...\n"
 		"       rdma resource set frmr_pools dev DEV aging SECONDS | pinned KEY COUNT\n"
-		"\n"
-		"After the filters: [fields FIELD,...] [sort FIELD [desc]] [limit N] [count [by FIELD,...]]\n"
-		"\n"
+		"\n" LISTING_USAGE "\n"
 		"LINK is DEV, DEV/PORT, or DEV/- for objects without a port. VALUE is a comma\n"
 		"list of names, numbers or ranges. 'rdma resource show qp help' lists a QP's fields.\n";
 	return menu_run(cli, commands, show);

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* rdma statistic, for ports and MRs */
-#include "obj/port_counters.h"
-#include "rdma/args.h"
-#include "rdma/interval.h"
-#include "rdma/listing.h"
+#include "change/change.h"
+#include "port/port_counters.h"
+#include "rdma/cli/args.h"
+#include "rdma/cli/interval.h"
+#include "rdma/cli/listing.h"
 
 static int sample_ports(struct session *session, void *scope, struct sink *sink)
 {
@@ -137,8 +138,8 @@ int cmd_statistic(struct cli *cli)
 		{ "qp", cmd_statistic_qp },
 		{ "mr", show_mrs },
 		{ "mode", mode },
-		{ "set", set },
-		{ "unset", unset },
+		{ "set", set, LIVE_HOST },
+		{ "unset", unset, LIVE_HOST },
 		{},
 	};
 

@@ -1,15 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* rdma system */
+#include "change/change.h"
 #include "obj/system.h"
-#include "rdma/args.h"
+#include "rdma/cli/args.h"
 
 static int show_all(struct cli *cli)
 {
-	struct printer printer;
-	const int err = args_end(cli);
+	const int err = args_end(cli) ?: output_open(cli, NULL, FORMAT_TEXT);
 
-	cli_printer(cli, &printer, FORMAT_TEXT);
-	return err ?: printer_finish(&printer, system_show(&cli->session, &printer.sink));
+	return err ?: system_show(&cli->session, cli->output.sink);
 }
 
 static int show(struct cli *cli)
@@ -57,7 +56,7 @@ int cmd_system(struct cli *cli)
 {
 	static const struct command commands[] = {
 		{ "show", show },
-		{ "set", set },
+		{ "set", set, LIVE_HOST },
 		{ "help", cmd_help },
 		{},
 	};

@@ -4,7 +4,7 @@
 
 STATIC ?= $(BUILD)/static
 STATIC_SOURCES := $(wildcard static/*.c)
-WRAPPED_CALLS := dlopen dlsym dlerror getaddrinfo freeaddrinfo getpwuid setlocale
+WRAPPED_CALLS := dlopen dlsym dlerror getpwuid setlocale
 
 # What the libraries refer to and the command never reaches: libnl's names of protocols, and TLS.
 MHD_ARCHIVE = $(shell $(PKG_CONFIG) --variable=libdir libmicrohttpd)/libmicrohttpd.a
@@ -15,7 +15,7 @@ UNREACHED_CALLS = getprotobyname getprotobynumber $(filter-out gnutls_global_%, 
 STATIC_LDFLAGS = -static-pie -Wl,--fatal-warnings,--undefined=verbs_provider_all \
 	$(WRAPPED_CALLS:%=-Wl,--wrap=%) \
 	$(foreach name,$(UNREACHED_CALLS),-Wl,--wrap=$(name),--defsym=__wrap_$(name)=abort)
-STATIC_LDLIBS = $(MHD_ARCHIVE) $(shell $(PKG_CONFIG) --static --libs $(LIBRARIES) libibverbs)
+STATIC_LDLIBS = $(MHD_ARCHIVE) $(shell $(PKG_CONFIG) --static --libs $(LIBRARIES) libibverbs) -lresolv
 
 $(STATIC)/rdma: $(call objects,$(CMD_SOURCES) $(STATIC_SOURCES)) $(BUILD)/librdmatool.a static/static.mk
 	$(call say,LINK)

@@ -27,9 +27,8 @@ struct object {
 
 int object_init(struct object *object, struct session *session, const struct device *device,
 		struct span attrs);
-/* The object in the reply to @request, which lasts until the session's next one. */
-int object_fetch(struct object *object, struct session *session, const struct device *device,
-		 struct request *request);
+/* The object in the reply to @question, which lasts until the session fetches another. */
+int object_fetch(struct object *object, struct session *session, const struct question *question);
 int object_put(struct sink *sink, const struct schema *schema, struct session *session,
 	       const struct device *device, struct span attrs);
 
@@ -57,39 +56,29 @@ static inline u32 object_creator(const struct object *object)
 /* The schemas' own getter: the number or string in @field->attr. */
 field_getter object_get;
 field_getter object_get_ifindex, object_get_ifname;
-field_getter object_get_comm, object_get_tgid, object_get_uid, object_get_cgroup;
 /* The nests in @field->attr. */
 field_getter object_get_qps, object_get_counters, object_get_summary, object_get_driver_fields;
 
 extern const struct names qp_type_names, qp_state_names, poll_context_names;
 
 /* clang-format off */
-#define IFINDEX_FIELD(...) \
-	{ "ifindex", KIND_UINT, .get = object_get_ifindex, .help = "device index", __VA_ARGS__ }
+#define IFINDEX_FIELD(more_flags, ...) \
+	{ "ifindex", KIND_UINT, 0, FIELD_VARIES | (more_flags), .get = object_get_ifindex, \
+	  .help = "device index", __VA_ARGS__ }
 #define IFNAME_FIELD(...) \
 	{ "ifname", KIND_TEXT, .get = object_get_ifname, .help = "device name", __VA_ARGS__ }
 
 /* "0: rxe0: " */
 #define HEAD_INDEX \
-	IFINDEX_FIELD(.before = "", .after = ": "), IFNAME_FIELD(.before = "", .after = ": ")
+	IFINDEX_FIELD(0, .before = "", .after = ": "), IFNAME_FIELD(.before = "", .after = ": ")
 /* "dev rxe0 " */
-#define HEAD_DEV IFINDEX_FIELD(.flags = FIELD_JSON_ONLY), IFNAME_FIELD(.before = "dev ")
+#define HEAD_DEV IFINDEX_FIELD(FIELD_JSON_ONLY), IFNAME_FIELD(.before = "dev ")
 /* "link rxe0/1 " */
 #define HEAD_PORT \
 	IFNAME_FIELD(.before = "link ", .after = "/"), \
 	{ "port", KIND_UINT, RDMA_NLDEV_ATTR_PORT_INDEX, .before = "", .absent = "-", \
 	  .help = "port number" }
-#define HEAD_LINK IFINDEX_FIELD(.flags = FIELD_JSON_ONLY), HEAD_PORT
-
-#define OWNER_FIELDS \
-	{ "pid", KIND_UINT, RDMA_NLDEV_ATTR_RES_PID, .alias = object_get_tgid, \
-	  .help = "thread that made it; as a filter, also its process" }, \
-	{ "comm", KIND_OWNER, .get = object_get_comm, .help = "that thread's name, or a module" }, \
-	{ "tgid", KIND_UINT, 0, FIELD_ON_REQUEST, .get = object_get_tgid, \
-	  .help = "that thread's process" }, \
-	{ "uid", KIND_UINT, 0, FIELD_ON_REQUEST, .get = object_get_uid, .help = "its user" }, \
-	{ "cgroup", KIND_TEXT, 0, FIELD_ON_REQUEST | FIELD_PATH, .get = object_get_cgroup, \
-	  .help = "its cgroup; as a filter, also those below" }
+#define HEAD_LINK IFINDEX_FIELD(FIELD_JSON_ONLY), HEAD_PORT
 
 #define CAPS_FIELD(bit_names) \
 	{ "caps", KIND_FLAGS, RDMA_NLDEV_ATTR_CAP_FLAGS, FIELD_DETAIL, \

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "obj/device.h"
+#include "sys/file.h"
 
 #define SIM_FIRMWARE "rdma_sim"
 
@@ -29,6 +30,23 @@ static const char *const capabilities[] = {
 };
 /* clang-format on */
 
+void board_read(const struct session *session, const struct device *device, struct board *board)
+{
+	file_read(session->host, board->id, sizeof(board->id), DEVICE_FOLDER "/board_id",
+		  device->name);
+	file_read(session->host, board->hca_type, sizeof(board->hca_type),
+		  DEVICE_FOLDER "/hca_type", device->name);
+}
+
+static bool get_board(const struct field *field, const void *data, struct value *value)
+{
+	const struct object *object = data;
+	static struct board board;
+
+	board_read(object->session, object->device, &board);
+	return member_get(field, &board, value);
+}
+
 static const struct field fields[] = {
 	HEAD_INDEX,
 	{ "node_type", KIND_ENUM, RDMA_NLDEV_ATTR_DEV_NODE_TYPE,
@@ -36,8 +54,9 @@ static const struct field fields[] = {
 	{ "protocol", KIND_TEXT, RDMA_NLDEV_ATTR_DEV_PROTOCOL,
 	  .help = "ib, roce, iw, opa or usnic" },
 	{ "fw", KIND_TEXT, RDMA_NLDEV_ATTR_FW_VERSION, .help = "firmware version" },
-	{ "node_guid", KIND_GUID, RDMA_NLDEV_ATTR_NODE_GUID, .help = "node GUID" },
-	{ "sys_image_guid", KIND_GUID, RDMA_NLDEV_ATTR_SYS_IMAGE_GUID,
+	{ "node_guid", KIND_GUID, RDMA_NLDEV_ATTR_NODE_GUID, .flags = FIELD_VARIES,
+	  .help = "node GUID" },
+	{ "sys_image_guid", KIND_GUID, RDMA_NLDEV_ATTR_SYS_IMAGE_GUID, .flags = FIELD_VARIES,
 	  .help = "system image GUID" },
 	{ "type", KIND_ENUM, NLDEV_ATTR_DEV_TYPE, .names = NAMES(device_types, "unknown"),
 	  .help = "kind of sub-device" },
@@ -45,9 +64,15 @@ static const struct field fields[] = {
 	{ "adaptive-moderation", KIND_BOOL, RDMA_NLDEV_ATTR_DEV_DIM, FIELD_DETAIL,
 	  .help = "whether new kernel CQs moderate their interrupts" },
 	CAPS_FIELD(capabilities),
+	{ "ports", KIND_UINT, RDMA_NLDEV_ATTR_PORT_INDEX, FIELD_ON_REQUEST,
+	  .help = "how many it has" },
+	{ "board_id", KIND_TEXT, MEMBER(struct board, id), .flags = FIELD_ON_REQUEST,
+	  .get = get_board, .help = "the vendor's id for the board" },
+	{ "hca_type", KIND_TEXT, MEMBER(struct board, hca_type), .flags = FIELD_ON_REQUEST,
+	  .get = get_board, .help = "the model of its chip" },
 };
 
-static const struct schema schema = SCHEMA("dev", fields, object_get);
+const struct schema device_schema = SCHEMA("dev", fields, object_get);
 
 const char *device_protocol(const struct device *device)
 {
@@ -61,7 +86,7 @@ bool device_speaks(const struct device *device, const char *protocol)
 
 static int put_device(struct session *session, const struct device *device, void *sink)
 {
-	return object_put(sink, &schema, session, device, device->attrs);
+	return object_put(sink, &device_schema, session, device, device->attrs);
 }
 
 int device_list(struct session *session, const struct scope *scope, struct sink *sink)
@@ -77,27 +102,22 @@ static dev_t decode_device_number(u64 encoded)
 
 int device_uverbs(struct session *session, const struct device *device, struct uverbs_node *node)
 {
-	const char *firmware = attr_string(span_find(device->attrs, RDMA_NLDEV_ATTR_FW_VERSION));
-	struct request request;
-	struct span reply;
-	int err;
+	const char *firmware = span_string(device->attrs, RDMA_NLDEV_ATTR_FW_VERSION);
+	struct object reply;
+	const int err = object_fetch(&reply, session,
+				     &(const struct question){ SOURCE_UVERBS, device });
 
-	device_request(&request, RDMA_NLDEV_CMD_GET_CHARDEV, device, PORT_ANY);
-	request_put_string(&request, RDMA_NLDEV_ATTR_CHARDEV_TYPE, "uverbs");
-	err = netlink_get(session->netlink, &request, &reply);
 	if (err == -ENOENT || err == -EOPNOTSUPP)
 		return error_set(ENOENT, "%s has no user verbs node; is ib_uverbs loaded?",
 				 device->name);
 	if (err)
 		return err;
 
-	node->number =
-		decode_device_number(attr_number_or(span_find(reply, RDMA_NLDEV_ATTR_CHARDEV), 0));
-	node->driver_id = attr_number_or(span_find(reply, RDMA_NLDEV_ATTR_UVERBS_DRIVER_ID), 0);
-	node->is_sim = node->driver_id == RDMA_DRIVER_RXE && firmware &&
-		       starts_with(firmware, SIM_FIRMWARE);
+	node->number = decode_device_number(object_number_or(&reply, RDMA_NLDEV_ATTR_CHARDEV, 0));
+	node->driver_id = object_number_or(&reply, RDMA_NLDEV_ATTR_UVERBS_DRIVER_ID, 0);
+	node->is_sim = node->driver_id == RDMA_DRIVER_RXE && starts_with(firmware, SIM_FIRMWARE);
 	snprintf(node->name, sizeof(node->name), "%s",
-		 attr_string(span_find(reply, RDMA_NLDEV_ATTR_CHARDEV_NAME)) ?: "");
+		 attr_string(object_attr(&reply, RDMA_NLDEV_ATTR_CHARDEV_NAME)) ?: "");
 	return 0;
 }
 
@@ -106,4 +126,15 @@ const char *uverbs_soft_driver(const struct uverbs_node *node)
 	if (node->driver_id == RDMA_DRIVER_SIW)
 		return "siw";
 	return node->driver_id == RDMA_DRIVER_RXE && !node->is_sim ? "rxe" : NULL;
+}
+
+void device_read_limits(struct session *session, const struct device *device,
+			struct device_limits *limits)
+{
+	if (host_read(session->host, &(const struct question){ SOURCE_LIMITS, device },
+		      &session->reply))
+		warning("the limits of %s are not checked (%s)", device->name, error_reason());
+	else
+		sscanf(writer_string(&session->reply), "%llu %llu %llu %llu %llu", &limits->pd,
+		       &limits->cq, &limits->qp, &limits->mr, &limits->srq);
 }

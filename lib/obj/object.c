@@ -1,23 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Getters for the plain fields of objects. */
+#include <stdlib.h>
+
+#include "base/error.h"
 #include "obj/object.h"
 
 int object_init(struct object *object, struct session *session, const struct device *device,
 		struct span attrs)
 {
+	if (!session->scratch)
+		session->scratch = malloc(sizeof(*session->scratch));
+	if (!session->scratch)
+		return error_no_memory();
 	object->session = session;
 	object->device = device;
 	object->shown_qps = NULL;
 	return attrs_parse(&object->attrs, attrs);
 }
 
-int object_fetch(struct object *object, struct session *session, const struct device *device,
-		 struct request *request)
+int object_fetch(struct object *object, struct session *session, const struct question *question)
 {
-	struct span reply;
-	const int err = netlink_get(session->netlink, request, &reply);
+	struct writer *reply = &session->reply;
+	const int err = host_read(session->host, question, reply);
 
-	return err ?: object_init(object, session, device, reply);
+	return err   ?:
+		       object_init(object, session, question->device,
+				   (struct span){ reply->data, reply->length });
 }
 
 int object_put(struct sink *sink, const struct schema *schema, struct session *session,
@@ -55,40 +63,4 @@ bool object_get_ifname(const struct field *field, const void *data, struct value
 {
 	value->text = ((const struct object *)data)->device->name;
 	return true;
-}
-
-bool object_get_comm(const struct field *field, const void *data, struct value *value)
-{
-	const struct object *object = data;
-	const u32 tid = object_creator(object);
-
-	value->num = !tid;
-	value->text = tid ? task_comm(&object->session->tasks, tid) :
-			    attr_string(object_attr(object, RDMA_NLDEV_ATTR_RES_KERN_NAME));
-	return value->text;
-}
-
-bool object_get_tgid(const struct field *field, const void *data, struct value *value)
-{
-	const struct object *object = data;
-	const u32 tid = object_creator(object);
-
-	return tid && task_tgid(&object->session->tasks, tid, &value->num);
-}
-
-bool object_get_uid(const struct field *field, const void *data, struct value *value)
-{
-	const struct object *object = data;
-	const u32 tid = object_creator(object);
-
-	return tid && task_uid(&object->session->tasks, tid, &value->num);
-}
-
-bool object_get_cgroup(const struct field *field, const void *data, struct value *value)
-{
-	const struct object *object = data;
-	const u32 tid = object_creator(object);
-
-	value->text = tid ? task_cgroup(&object->session->tasks, tid) : NULL;
-	return value->text;
 }

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* How many objects of each kind a device has, and may have. */
 #include <stdio.h>
 
-#include "obj/resource.h"
+#include "obj/summary.h"
 
 #define SUMMARY RDMA_NLDEV_ATTR_RES_SUMMARY
 #define MAX_SUFFIX "-max"
@@ -77,13 +76,11 @@ struct summary {
 static int fetch(struct session *session, const struct device *device, bool with_driver_qps,
 		 struct object *object)
 {
-	struct request request;
+	const struct question question = { SOURCE_SUMMARY, device,
+					   .with_driver_qps = with_driver_qps };
 
-	device_request(&request, RDMA_NLDEV_CMD_RES_GET, device, PORT_ANY);
-	if (with_driver_qps)
-		request_put_u8(&request, NLDEV_ATTR_DRIVER_DETAILS, 1);
-	return device_refusal(device, object_fetch(object, session, device, &request),
-			      "cannot read the objects of %s", device->name);
+	return as_refusal(object_fetch(object, session, &question), "cannot read the objects of %s",
+			  device->name);
 }
 
 static int put_summary(struct session *session, const struct device *device, void *context)
@@ -104,10 +101,10 @@ int resource_summary(struct session *session, const struct scope *scope, bool wi
 }
 
 int resource_tally(struct session *session, const struct device *device,
-		   const struct resource *resource, struct tally *tally)
+		   const struct resource *resource, bool with_driver_qps, struct tally *tally)
 {
 	struct object object;
-	const int err = fetch(session, device, false, &object);
+	const int err = fetch(session, device, with_driver_qps, &object);
 	struct span entries = attr_payload(err ? NULL : object_attr(&object, SUMMARY));
 	const char *name;
 

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/error.h"
 #include "sys/file.h"
 #include "sys/task.h"
 
@@ -11,6 +13,7 @@ enum fact {
 	FACT_COMM = BIT(0),
 	FACT_STATUS = BIT(1),
 	FACT_CGROUP = BIT(2),
+	FACT_RANK = BIT(3),
 };
 
 struct task {
@@ -18,13 +21,17 @@ struct task {
 	u32 tgid, uid;
 	char comm[64];
 	char *cgroup;
+	struct job job;
+	u64 rank;
+	int rank_error;
 };
 
 bool proc_is_ours(struct tasks *tasks)
 {
 	if (tasks->proc == PROC_UNCHECKED) {
 		char status[PROC_FILE_SIZE];
-		const bool readable = file_read(status, sizeof(status), "/proc/self/status") > 0;
+		const bool readable = file_read(tasks->host, status, sizeof(status),
+						"/proc/self/status") > 0;
 		/* An id for each namespace from /proc's down to ours. */
 		const char *ids = file_find_key(status, "NSpid");
 
@@ -35,17 +42,17 @@ bool proc_is_ours(struct tasks *tasks)
 	return tasks->proc == PROC_OURS;
 }
 
-static bool read_comm(struct task *task, u32 tid)
+static bool read_comm(struct host *host, struct task *task, u32 tid)
 {
-	return file_read(task->comm, sizeof(task->comm), "/proc/%u/comm", tid) >= 0;
+	return file_read(host, task->comm, sizeof(task->comm), "/proc/%u/comm", tid) >= 0;
 }
 
-static bool read_status(struct task *task, u32 tid)
+static bool read_status(struct host *host, struct task *task, u32 tid)
 {
 	char status[1024];
 	const char *tgid, *uid;
 
-	file_read(status, sizeof(status), "/proc/%u/status", tid);
+	file_read(host, status, sizeof(status), "/proc/%u/status", tid);
 	tgid = file_find_key(status, "Tgid");
 	uid = file_find_key(status, "Uid");
 	if (!tgid || !uid)
@@ -56,12 +63,12 @@ static bool read_status(struct task *task, u32 tid)
 }
 
 /* Lines are ID:CONTROLLERS:PATH, and the unified hierarchy names no controller. */
-static bool read_cgroup(struct task *task, u32 tid)
+static bool read_cgroup(struct host *host, struct task *task, u32 tid)
 {
 	char text[PROC_FILE_SIZE], *rest = text;
 	const char *path = NULL;
 
-	file_read(text, sizeof(text), "/proc/%u/cgroup", tid);
+	file_read(host, text, sizeof(text), "/proc/%u/cgroup", tid);
 	while (rest) {
 		char *line = strsep(&rest, "\n");
 		const char *controllers;
@@ -71,24 +78,34 @@ static bool read_cgroup(struct task *task, u32 tid)
 		if (line && (strstr(controllers, "rdma") || (!*controllers && !path)))
 			path = line;
 	}
-	task->cgroup = path ? strdup(path) : NULL;
+	if (!path)
+		return false;
+	job_from_cgroup(path, &task->job);
+	task->cgroup = strdup(path);
 	return task->cgroup;
 }
 
-static struct task *find_task(struct tasks *tasks, u32 tid)
+static bool read_rank(struct host *host, struct task *task, u32 tid)
 {
-	return proc_is_ours(tasks) ? map_get_or_add(&tasks->by_tid, tid, sizeof(struct task)) :
-				     NULL;
+	const struct question question = { SOURCE_RANK, .pid = tid };
+	struct writer text = WRITER_TO_MEMORY;
+
+	task->rank_error = host_read(host, &question, &text);
+	task->rank = text.length ? strtoul(writer_string(&text), NULL, 10) : VALUE_UNKNOWN;
+	writer_free(&text);
+	return task->rank_error != -ENOENT && task->rank_error != -ESRCH;
 }
 
 static const struct task *learn(struct tasks *tasks, u32 tid, enum fact fact,
-				bool (*read_fact)(struct task *task, u32 tid))
+				bool (*read_fact)(struct host *host, struct task *task, u32 tid))
 {
-	struct task *task = find_task(tasks, tid);
+	struct task *task = proc_is_ours(tasks) ?
+				    map_get_or_add(&tasks->by_tid, tid, sizeof(*task)) :
+				    NULL;
 
 	if (!task)
 		return NULL;
-	if (!(task->asked & fact) && read_fact(task, tid))
+	if (!(task->asked & fact) && read_fact(tasks->host, task, tid))
 		task->known |= fact;
 	task->asked |= fact;
 	return task->known & fact ? task : NULL;
@@ -124,6 +141,29 @@ const char *task_cgroup(struct tasks *tasks, u32 tid)
 	const struct task *task = learn(tasks, tid, FACT_CGROUP, read_cgroup);
 
 	return task ? task->cgroup : NULL;
+}
+
+const struct job *task_job(struct tasks *tasks, u32 tid)
+{
+	const struct task *task = learn(tasks, tid, FACT_CGROUP, read_cgroup);
+
+	return task ? &task->job : NULL;
+}
+
+bool task_rank(struct tasks *tasks, u32 tid, u64 *rank)
+{
+	const struct task *task = learn(tasks, tid, FACT_RANK, read_rank);
+
+	if (!task)
+		return false;
+	if (task->rank_error && !tasks->lacks_ranks)
+		warning("some ranks are unknown: cannot read the environment of process %u: %s",
+			tid,
+			task->rank_error == -ETIMEDOUT ? "its memory stays locked" :
+							 strerror(-task->rank_error));
+	tasks->lacks_ranks |= task->rank_error != 0;
+	*rank = task->rank;
+	return !task->rank_error && *rank != VALUE_UNKNOWN;
 }
 
 static void free_task(void *task)

@@ -4,8 +4,8 @@
 
 #include "base/clock.h"
 #include "base/error.h"
-#include "rdma/args.h"
-#include "rdma/shape.h"
+#include "rdma/cli/args.h"
+#include "rdma/cli/shape.h"
 #include "rdma/top/layout.h"
 #include "rdma/top/terminal.h"
 
@@ -14,7 +14,7 @@
 struct top {
 	struct model model;
 	struct view view;
-	u64 count;   /* of intervals to watch; 0 for no end */
+	u64 count;   /* of intervals to show; 0 for no end */
 	u64 samples; /* so far */
 	u64 due;     /* the time of the next */
 };
@@ -71,7 +71,7 @@ static int sample_owners(struct top *top)
 
 static int print_frame(struct top *top, struct writer *out)
 {
-	const int err = view_arrange(&top->view, &top->model);
+	const int err = view_arrange(&top->view);
 	struct plain_frame plain;
 
 	if (err)
@@ -81,26 +81,39 @@ static int print_frame(struct top *top, struct writer *out)
 	return plain_frame_close(&plain);
 }
 
+static bool await_sample(const struct top *top)
+{
+	struct host *host = top->model.session->host;
+
+	return host->wait_until(host, top->due);
+}
+
 static int run_plain(struct top *top, struct writer *out)
 {
 	int err = sample(top);
 
-	while (!err && !is_done(top)) {
-		clock_sleep_until(top->due);
+	while (!err && !is_done(top) && await_sample(top))
 		err = sample(top) ?: print_frame(top, out);
-	}
-	return err;
+	/* A snapshot may have only one frame. */
+	return err ?: top->samples == 1 ? print_frame(top, out) : 0;
 }
 
 static int draw_screen(struct top *top)
 {
-	const int err = view_arrange(&top->view, &top->model);
+	const int err = view_arrange(&top->view);
 
 	if (err)
 		return err;
 	post_warning(&top->view);
 	layout_draw(terminal_begin_frame(), &top->view, &top->model);
 	return terminal_end_frame();
+}
+
+static int stay_on_last_frame(struct top *top)
+{
+	top->view.notice = "The snapshot ends here.";
+	top->due = clock_now() + top->view.interval;
+	return 0;
 }
 
 static int interact(struct top *top)
@@ -119,7 +132,7 @@ static int interact(struct top *top)
 		} else if (event == TERMINAL_TIME_IS_UP) {
 			if (is_done(top))
 				break;
-			err = sample(top);
+			err = await_sample(top) ? sample(top) : stay_on_last_frame(top);
 		}
 		err = err ?: draw_screen(top);
 	}
@@ -145,13 +158,13 @@ static int arg_owners(struct cli *cli, void *target)
 	const int err = arg_choice(cli, choices, &choice);
 
 	if (!err)
-		*(enum subject *)target = choice ? SUBJECT_CGROUPS : SUBJECT_PROCESSES;
+		*(enum pane_id *)target = choice ? PANE_CGROUPS : PANE_PROCESSES;
 	return err;
 }
 
 int cmd_top(struct cli *cli)
 {
-	struct top top = { .model.session = &cli->session };
+	struct top top = { .view = { .owners = PANE_PROCESSES, .interval = NS_PER_SECOND } };
 	const struct param params[] = {
 		{ "interval", arg_seconds, &top.view.interval },
 		{ "count", arg_limit, &top.count },
@@ -163,16 +176,16 @@ int cmd_top(struct cli *cli)
 
 	cli->usage =
 		"Usage: rdma top [interval SECONDS] [count N] [by process | cgroup] [pid PID]\n";
-	view_init(&top.view);
-	top.view.interval = NS_PER_SECOND;
 	err = args_parse(cli, params);
 	if (!err && cli->options.json)
 		err = error_set(EINVAL, "top has no JSON form; use 'statistic' or 'usage'");
-	err = err ?: session_load_devices(&cli->session);
-	if (err)
-		return err;
-	top.due = clock_now();
-	err = terminal_is_usable() ? run_on_terminal(&top) : run_plain(&top, &cli->out);
+	err = err ?: session_load_devices(&cli->session) ?: model_init(&top.model, &cli->session);
+	if (!err) {
+		top.view.interval = cli->session.host->interval ?: top.view.interval;
+		view_init(&top.view, &top.model);
+		top.due = clock_now();
+		err = terminal_is_usable() ? run_on_terminal(&top) : run_plain(&top, &cli->out);
+	}
 	view_free(&top.view);
 	model_free(&top.model);
 	return err;

@@ -11,7 +11,7 @@
 #include <stdio.h>
 
 #include "base/writer.h"
-#include "sys/attrs.h"
+#include "host/attrs.h"
 
 /* What the kernel has room for when it allocates a single page. */
 #define SMALL_DATAGRAM 3776
@@ -107,11 +107,11 @@ int table_look_up(const struct table *table, const struct kind *kind, struct spa
 /* Add the entries from *@position on that fit in @room. Returns false at the end. */
 bool table_dump(const struct table *table, const struct kind *kind, struct span request,
 		size_t *position, size_t room, struct writer *reply);
-void put_summary(const struct fake_device *device, struct writer *reply);
+void put_summary(const struct fake_device *device, struct span request, struct writer *reply);
 
 /* kernel.c */
 void kernel_receive(struct fake_socket *socket, const struct nlmsghdr *request);
-void kernel_route(struct fake_socket *socket);
+void kernel_route(struct fake_socket *socket, const struct nlmsghdr *request);
 void kernel_continue_dump(struct fake_socket *socket);
 /* Queue the next event. Returns an errno in place of one, and ENODATA after the last. */
 int kernel_notify(struct fake_socket *socket);

@@ -109,7 +109,7 @@ static int answer(const struct subject *it, struct writer *reply)
 	if (it->device && it->command == RDMA_NLDEV_CMD_GET)
 		put_span(reply, it->device->attrs);
 	else if (it->device && it->command == RDMA_NLDEV_CMD_RES_GET)
-		put_summary(it->device, reply);
+		put_summary(it->device, it->attrs, reply);
 	return reply->length ? 0 : EINVAL;
 }
 
@@ -160,12 +160,19 @@ void kernel_continue_dump(struct fake_socket *socket)
 	socket->dump = NULL;
 }
 
-void kernel_route(struct fake_socket *socket)
+/* It has no netdevs, and one answer for every route. */
+void kernel_route(struct fake_socket *socket, const struct nlmsghdr *request)
 {
 	struct writer reply = WRITER_TO_MEMORY;
 
+	if (request->nlmsg_flags & NLM_F_DUMP) {
+		queue_status(socket, request, NLMSG_DONE, 0, NULL);
+		return;
+	}
 	put_span(&reply, scene.route);
-	queue(socket, (struct nlmsghdr){ .nlmsg_type = RTM_NEWROUTE }, &reply);
+	queue(socket,
+	      (struct nlmsghdr){ .nlmsg_type = RTM_NEWROUTE, .nlmsg_seq = request->nlmsg_seq },
+	      &reply);
 }
 
 void kernel_receive(struct fake_socket *socket, const struct nlmsghdr *request)
