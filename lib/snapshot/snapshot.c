@@ -196,6 +196,8 @@ int answer_repeat(const struct answer *answer, answer_fn *take, void *context)
 	}
 	if (!err && answer->error && answer->reason)
 		return error_set(-answer->error, "%s", answer->reason);
+	if (!err && is_unread(answer->error))
+		return error_set(ENOMSG, "the host gave no answer");
 	if (!err && answer->error && answer->key.source < FIRST_SILENT_SOURCE)
 		return error_set(-answer->error, "%s", strerror(-answer->error));
 	return err ?: answer->error;

@@ -36,7 +36,8 @@ struct run {
 	struct writer out, errors;
 	bool output_is_cut;
 	bool wants_json, is_batch, is_completing, is_replaying;
-	struct span snapshots; /* the texts of the files "1", "2"..., with a form feed between two */
+	struct span
+		snapshots; /* the texts of the files "1", "2"..., with a form feed between two */
 	unsigned int sleeps, datagrams, snapshots_tried;
 };
 

@@ -96,7 +96,8 @@ static void judge_errors(struct span errors, int status, bool may_lack_causes)
 	}
 	wanted = has_failed && run.is_batch && failed_lines ? failed_lines : has_failed;
 	if (causes > wanted + (status && are_many ? run.snapshots_tried : 0) ||
-	    (causes < wanted && !(failed_lines && may_lack_causes) && !(is_diff && (run.out.length || run.output_is_cut))))
+	    (causes < wanted && !(failed_lines && may_lack_causes) &&
+	     !(is_diff && (run.out.length || run.output_is_cut))))
 		finding("%zu messages for a %s", causes, has_failed ? "failure" : "success");
 }
 

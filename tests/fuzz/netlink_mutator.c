@@ -44,7 +44,8 @@ size_t LLVMFuzzerCustomMutator(u8 *data, size_t size, size_t max_size, unsigned 
 
 	mutate_datagram(old, &new);
 	size = splice_input(input, max_size, old, &new);
-	memcpy((char *)old.data - sizeof(u16), &(u16){ old.length + size - input.length }, sizeof(u16));
+	memcpy((char *)old.data - sizeof(u16), &(u16){ old.length + size - input.length },
+	       sizeof(u16));
 	writer_free(&new);
 	return size;
 }

@@ -109,6 +109,7 @@ void run_command(struct span command, struct span standard_input, struct span sn
 	};
 	__wrap_stdin = fmemopen((void *)(standard_input.data ?: ""), standard_input.length, "r");
 	reset_getopt();
+	debug_set_handler(NULL);
 	/* A failure that leaves no message then shows as an empty line. */
 	error_format("", "%s", "");
 

@@ -64,7 +64,8 @@ static int record(struct host *host, const struct question *question, answer_fn 
 		snapshot_add_frame(&snapshot, snapshot.frame_count * NS_PER_SECOND);
 	if (key.source == SOURCE_ROUTE && !routes_find_stand_in(host, key.name, stand_in))
 		key.name = stand_in;
-	if (source_names[key.source] && run.sleeps < 2 && !frame_find(&snapshot.frames[run.sleeps], &key))
+	if (source_names[key.source] && run.sleeps < 2 &&
+	    !frame_find(&snapshot.frames[run.sleeps], &key))
 		keep_outcome(snapshot_add_answer(&snapshot, &key), question);
 	return made_up.ask(host, question, take, context);
 }

@@ -43,7 +43,8 @@ static void mutate_member(struct json_object *line, const char *name)
 
 	put_mutated_member(&bytes, json_object_object_get(line, name));
 	size = 2 * bytes.length + 4;
-	b64_ntop((const u8 *)writer_string(&bytes), bytes.length, writer_reserve(&text, size), size);
+	b64_ntop((const u8 *)writer_string(&bytes), bytes.length, writer_reserve(&text, size),
+		 size);
 	json_object_object_add(new, "base64", json_object_new_string(text.data));
 	json_object_object_add(line, name, new);
 	writer_free(&bytes);
@@ -66,8 +67,10 @@ static void put_mutated_line(struct writer *out, struct span text)
 			mutate_member(line, pick(16) ? "value" : pick(2) ? "reason" : "warnings");
 		else
 			json_object_object_add(line, "error",
-					       json_object_new_string(errors[pick(ARRAY_SIZE(errors))]));
-		put_string(out, json_object_to_json_string_ext(line, JSON_C_TO_STRING_NOSLASHESCAPE));
+					       json_object_new_string(
+						       errors[pick(ARRAY_SIZE(errors))]));
+		put_string(out,
+			   json_object_to_json_string_ext(line, JSON_C_TO_STRING_NOSLASHESCAPE));
 	}
 	json_object_put(line);
 }

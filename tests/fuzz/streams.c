@@ -50,7 +50,8 @@ static int open_snapshot(int number)
 
 	while ((end = memchr(text.data ?: "", '\f', text.length)) && --number)
 		text = (struct span){ end + 1, text.data + text.length - (end + 1) };
-	snapshot.unread = (struct span){ text.data ?: "", end ? (size_t)(end - text.data) : text.length };
+	snapshot.unread = (struct span){ text.data ?: "",
+					 end ? (size_t)(end - text.data) : text.length };
 	return descriptor_open();
 }
 
@@ -62,7 +63,8 @@ FAKE(int, open, const char *path, int flags, ...)
 	if (flags != (O_RDONLY | O_CLOEXEC))
 		return fail_with(EROFS);
 	run.snapshots_tried++;
-	return *path >= '1' && *path <= '9' && !path[1] ? open_snapshot(*path - '0') : fail_with(ENOENT);
+	return *path >= '1' && *path <= '9' && !path[1] ? open_snapshot(*path - '0') :
+							  fail_with(ENOENT);
 }
 
 FAKE(int, dup, int fd)
@@ -105,7 +107,8 @@ FAKE(int, gzread, gzFile file, void *buffer, unsigned int size)
 	const size_t length = min_u64(size, snapshot.unread.length);
 
 	memcpy(buffer, snapshot.unread.data, length);
-	snapshot.unread = (struct span){ snapshot.unread.data + length, snapshot.unread.length - length };
+	snapshot.unread = (struct span){ snapshot.unread.data + length,
+					 snapshot.unread.length - length };
 	return length;
 }
 

@@ -3,6 +3,7 @@
 #include <bpf/bpf.h>
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <netdb.h>
 #include <net/if.h>
 #include <stdlib.h>
@@ -61,6 +62,12 @@ FAKE(FILE *, fopen, const char *path, const char *mode)
 	return path == __wrap_getenv("FAKE_SCENE") ? fopen(SCENE_PATH, "re") : NULL;
 }
 
+FAKE(int, glob, const char *pattern, int flags, int (*fail)(const char *, int), glob_t *found)
+{
+	*found = (glob_t){};
+	return GLOB_NOMATCH;
+}
+
 FAKE(FILE *, tmpfile, void)
 {
 	errno = EROFS;
@@ -70,6 +77,7 @@ FAKE(FILE *, tmpfile, void)
 RETURNS(fail_with(ENOENT), int, stat, const char *path, struct stat *status)
 RETURNS(fail_with(ENOENT), int, lstat, const char *path, struct stat *status)
 RETURNS(fail_with(ENOENT), int, access, const char *path, int mode)
+RETURNS(, void, globfree, glob_t *found)
 RETURNS(fail_with(EROFS), int, faccessat, int folder, const char *path, int mode, int flags)
 RETURNS(fail_with(EROFS), int, mkostemp, char *template, int flags)
 RETURNS(fail_with(ENOTTY), int, ioctl, int fd, unsigned long request, ...)

@@ -6,7 +6,7 @@
 
 load helpers
 
-CGROUP=/sys/fs/cgroup/snapshot
+CGROUP=/sys/fs/cgroup/replayed
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
@@ -125,6 +125,12 @@ reading_commands() {
 	done
 	# Commands fail only where rxe lacks something, and top and export under -j.
 	refute grep -qaE 'snapshot|Unknown|Wrong' live
+}
+
+@test "snapshot: the counters of MRs that are paged on demand" {
+	sim_paging sim0 faults -- sh -c 'rdma statistic mr >live; rdma snapshot paging.rdma count 0'
+	rdma -S paging.rdma statistic mr | diff live -
+	grep -q 'page_faults [1-9]' live
 }
 
 prints_nothing() {
