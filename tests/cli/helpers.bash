@@ -50,3 +50,18 @@ sends() {
 lines() {
 	printf '%s\n' "$@"
 }
+
+# edit FILE JQ_ARGUMENT...: pass each line of a snapshot through jq. It is unpacked afterwards.
+edit() {
+	local text
+
+	text=$(zcat -f "$1" | jq -c "${@:2}")
+	printf '%s\n' "$text" >"$1"
+}
+
+# snapshot_of FILE HOST [WORD...]: the scene, as if it had been taken on that host.
+snapshot_of() {
+	rdma snapshot "$1" count 0 "${@:3}"
+	# shellcheck disable=SC2016 # jq's variable
+	edit "$1" --arg host "$2" 'if .format then .host = $host else . end'
+}

@@ -44,6 +44,7 @@ struct rule {
 	struct span match, reply;
 	int error;
 	const char *reason;
+	bool hangs;
 };
 
 struct fake_device {

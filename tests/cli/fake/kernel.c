@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <linux/rtnetlink.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "tests/cli/fake/fake.h"
 
@@ -182,6 +183,9 @@ void kernel_receive(struct fake_socket *socket, const struct nlmsghdr *request)
 	int error;
 
 	log_request(request);
+	if (it.rule && it.rule->hangs)
+		for (;;)
+			pause();
 	if (request->nlmsg_flags & NLM_F_DUMP && socket->dump) {
 		queue_status(socket, request, NLMSG_ERROR, EBUSY, NULL);
 		return;

@@ -9,6 +9,7 @@
  *   vanish N                             the device goes after N datagrams of objects
  *   reply COMMAND [ATTRS : [ATTRS]]      answer the requests that have the first ATTRS
  *   fail ERRNO COMMAND [ATTRS [: TEXT]]  refuse them; the first rule that fits counts
+ *   hang COMMAND [ATTRS]                 never return from them, as with stuck firmware
  *   event ATTRS | overflow               what a listener reads next
  *   churn SEED N                         change N objects before each datagram
  *   small-datagrams PERCENT              how often the kernel finds only one free page
@@ -103,10 +104,12 @@ static int errno_by_name(const char *name)
 	scene_error("unknown errno '%s'\n", name);
 }
 
-static void add_rule(char **words, bool fails)
+static void add_rule(const char *verb, char **words)
 {
 	struct rule *rule = array_add(scene.rules, scene.rule_count);
+	const bool fails = !strcmp(verb, "fail");
 
+	rule->hangs = !strcmp(verb, "hang");
 	rule->error = fails ? errno_by_name(next_word(&words)) : 0;
 	rule->command = command_by_name(next_word(&words));
 	rule->match = read_device_attrs(&WRITER_TO_MEMORY, &words);
@@ -126,8 +129,8 @@ static void read_line(const char *verb, char **words)
 		add_entries(words, true, *verb == 't');
 	} else if (!strcmp(verb, "vanish")) {
 		current_device()->datagrams_left = next_number(&words);
-	} else if (!strcmp(verb, "reply") || !strcmp(verb, "fail")) {
-		add_rule(words, *verb == 'f');
+	} else if (!strcmp(verb, "reply") || !strcmp(verb, "fail") || !strcmp(verb, "hang")) {
+		add_rule(verb, words);
 	} else if (!strcmp(verb, "event")) {
 		array_add(scene.events, scene.event_count)->reply = read_attrs(&words);
 	} else if (!strcmp(verb, "overflow")) {
