@@ -28,6 +28,7 @@ struct port_facts {
 	u64 netdev_mtu;
 	u64 gsi_state; /* VALUE_UNKNOWN without a GSI QP */
 	bool is_auto_mode;
+	bool has_gid_table; /* and it could be read */
 	bool lacks_address; /* iWARP: none but link-local ones on its netdev and the VLANs there */
 	u64 path_mtu, path_mtu_qp; /* the largest among its QPs, where the driver tells; else 0 */
 };
@@ -59,7 +60,6 @@ struct facts {
 	size_t device_count;
 	struct port_facts *ports;
 	size_t port_count;
-	bool has_gids; /* their tables could be read */
 	struct gid_facts *gids;
 	size_t gid_count;
 	struct cgroup_facts *cgroups; /* each limit once */

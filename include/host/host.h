@@ -34,6 +34,7 @@ struct host {
 
 	u64 interval; /* that each wait takes, whatever is asked for; 0 if any will do */
 	bool omits_keys;
+	size_t gap_count; /* failures so far that a caller may have taken for absence */
 };
 
 /* Replace what @answer holds, which writes to memory. */

@@ -45,8 +45,7 @@ enum source {
 	SOURCE_FILE,	   /* name */
 	SOURCE_FOLDER,	   /* name: "NAME/" for each entry */
 	SOURCE_STATUS,	   /* name: "MODE MAJOR:MINOR INODE", the first in octal */
-	SOURCE_HOLDERS,	   /* pid, or else a dev_t as id: lines of "PID FD MAJOR:MINOR" */
-	SOURCE_SAME_FILE,  /* "PID FD PID FD" as name: succeeds if they are one open file */
+	SOURCE_HOLDERS,	   /* pid, or else a dev_t as id: lines of "PID FD MAJOR:MINOR FILE" */
 	SOURCE_THREAD,	   /* pid: succeeds if it exists */
 	SOURCE_CAPABILITY, /* a CAP_* as id: succeeds if we have it */
 	SOURCE_USER,	   /* id: the name */
@@ -112,6 +111,12 @@ struct question {
 static inline bool source_is_list(enum source source)
 {
 	return source >= SOURCE_DEVICES && source <= SOURCE_ROUTE;
+}
+
+static inline bool question_is_for_counters(const struct question *question)
+{
+	return question->source == SOURCE_COUNTERS ||
+	       (question->source == SOURCE_OBJECTS && question->table->statistic);
 }
 
 /* Files of devices are those under the root of the process that the host has entered. */

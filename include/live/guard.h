@@ -10,10 +10,12 @@
 
 #include "host/host.h"
 
-/* Set the first two, and zero the rest. */
+/* Set the first three, and zero the rest. */
 struct guard {
 	int (*ask)(const struct question *question, answer_fn *take, void *context);
-	unsigned int seconds; /* of silence, after which the child is given up */
+	/* Of silence, after which the child is given up. Each time halves it, as far as the least.
+	 */
+	unsigned int limit_ms, least_limit_ms;
 
 	pid_t child;
 	FILE *replies;

@@ -19,7 +19,7 @@ struct scope {
 struct session {
 	struct host *host;
 	struct device *devices; /* by index */
-	size_t device_count;
+	size_t device_count, port_count;
 	bool has_devices;
 	struct tasks tasks;
 	struct owners *owners; /* what owner.c has learnt of one device, or NULL */

@@ -9,7 +9,6 @@
 #include "live/guard.h"
 #include "snapshot/replay.h"
 
-#define ANSWER_SECONDS 5
 #define FRAME_SECONDS 30
 
 struct recorder {

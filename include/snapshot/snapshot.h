@@ -12,6 +12,7 @@
 /* Of a file, once unpacked */
 #define SNAPSHOT_MAX_MIB 512
 #define SNAPSHOT_MAX_LINES 2000000
+#define SNAPSHOT_MAX_INTERVALS 3600
 #define SNAPSHOT_MAX_LINE ((size_t)1024 * 1024)
 
 #define NO_DEVICE UINT32_MAX
@@ -32,7 +33,7 @@ struct answer {
 	int error;		/* negative; it came after the value */
 	char *reason;		/* or NULL */
 	struct writer warnings; /* lines */
-	u64 time;		/* since the snapshot began, if it holds counters; else 0 */
+	u64 time;		/* since the snapshot began, of counters and objects; else 0 */
 	size_t entry_count;	/* while recording */
 	struct answer *same_hash;
 };

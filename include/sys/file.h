@@ -19,6 +19,9 @@ __printf(4, 5) ssize_t
 __printf(3, 4) int file_status(struct host *host, struct stat *status, const char *path_format,
 			       ...);
 
+/* In words, the failure @err that a question without a message has just had. */
+const char *file_failure(int err);
+
 /* What follows "@key:" and its white space at the start of a line, or NULL. */
 const char *file_find_key(const char *text, const char *key);
 

@@ -5,12 +5,14 @@
 
 #include <sys/types.h>
 
+#include "base/map.h"
 #include "host/host.h"
 
 struct holder {
 	u32 pid;
 	int fd;
 	dev_t device;
+	u32 file; /* the same for those in one list that share an open file */
 };
 
 struct holders {
@@ -24,18 +26,17 @@ struct holders {
  * The caller frees the list, even after a failure.
  */
 int holders_read(struct host *host, u32 pid, dev_t device, struct holders *holders);
-bool holders_share_file(struct host *host, const struct holder *a, const struct holder *b);
 
 struct sole_holder {
 	u32 pid;
 	size_t files; /* 0 if there is no such process, or more than one */
 };
 
-/* How many open files of the device @pid is known to own. */
-typedef size_t owned_fn(u32 pid, void *context);
-
-/* Find the one process that has @device open more often than @owned explains. */
-int holders_find_sole(struct host *host, dev_t device, owned_fn *owned, void *context,
+/*
+ * Find the one process that has @device open more often than is explained. @owned has
+ * a size_t for each pid: how many open files of the device it is known to own.
+ */
+int holders_find_sole(struct host *host, dev_t device, const struct map *owned,
 		      struct sole_holder *sole);
 
 #endif

@@ -10,7 +10,7 @@
 
 #define FD_CAPACITY ((size_t)64 * 1024)
 #define MAX_DIGITS 24
-#define MEMORY_CAPACITY ((size_t)256)
+#define MEMORY_CAPACITY ((size_t)32)
 
 static void drain(struct writer *writer)
 {

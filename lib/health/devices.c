@@ -150,6 +150,7 @@ static int add_port(struct session *session, struct facts *facts, const struct d
 		.gsi_state = VALUE_UNKNOWN,
 		.is_auto_mode = !counter_mode_get(session, device->device, now->number, &mode) &&
 				mode.mode == RDMA_COUNTER_MODE_AUTO,
+		.has_gid_table = gids_has_table(&facts->gid_tables, device->device, now->number),
 		.lacks_address = device->is_iwarp && lacks_address(netdevs, netdev),
 	};
 	return 0;
@@ -214,11 +215,9 @@ static int read_qps(struct session *session, const struct device *device, void *
 int facts_gather_ports(struct session *session, const struct scope *scope, struct facts *facts)
 {
 	const struct ports *ports = &facts->last_ports;
-	int err = 0;
+	int err = facts_tolerate(facts, gids_read(session, scope, &facts->gid_tables));
 
-	facts->has_gids = !facts_tolerate(facts, gids_read(session, scope, &facts->gid_tables));
-	if (!facts->has_gids)
-		warning("GIDs are not checked (%s)", error_message());
+	err = unless_removed(scope, err);
 	for (size_t i = 0; i < facts->device_count; i++)
 		for (size_t j = 0; j < ports->count && !err; j++)
 			if (ports->list[j].device_index == facts->devices[i].device->index)

@@ -88,7 +88,7 @@ static _Noreturn void serve(const struct guard *guard, int fd)
 
 static int start(struct guard *guard)
 {
-	const struct timeval limit = { guard->seconds };
+	const struct timeval limit = { guard->limit_ms / 1000, guard->limit_ms % 1000 * 1000L };
 	int ends[2], code;
 
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
@@ -127,8 +127,9 @@ void guard_stop(struct guard *guard)
 		end_child(guard, false);
 }
 
-static int receive(const struct guard *guard, void *bytes, size_t length)
+static int receive(struct guard *guard, void *bytes, size_t length)
 {
+	const unsigned int waited_ms = guard->limit_ms;
 	size_t done = 0;
 
 	/* A timed read is not resumed after a stop signal. */
@@ -140,10 +141,12 @@ static int receive(const struct guard *guard, void *bytes, size_t length)
 		return 0;
 	if (feof(guard->replies))
 		return error_set(ENOMSG, "the process that read it died");
-	return error_set(ENOMSG, "no answer came within %u s", guard->seconds);
+	/* Hangs come in crowds, and all their waits add up. */
+	guard->limit_ms = max_u64(waited_ms / 2, guard->least_limit_ms);
+	return error_set(ENOMSG, "no answer came within %g s", waited_ms / 1e3);
 }
 
-static int receive_packet(const struct guard *guard, struct packet *packet, struct writer *bytes)
+static int receive_packet(struct guard *guard, struct packet *packet, struct writer *bytes)
 {
 	const int err = receive(guard, packet, sizeof(*packet));
 

@@ -27,7 +27,6 @@ static const struct {
 	[SOURCE_FOLDER].write = read_folder,
 	[SOURCE_STATUS].write = read_status,
 	[SOURCE_HOLDERS].write = read_holders,
-	[SOURCE_SAME_FILE].write = compare_files,
 	[SOURCE_THREAD].write = find_thread,
 	[SOURCE_CAPABILITY].write = check_capability,
 	[SOURCE_USER].write = read_user,

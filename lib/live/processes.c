@@ -14,7 +14,18 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "base/array.h"
 #include "lib/live/sources.h"
+
+struct descriptor {
+	u32 pid, fd, major, minor;
+	size_t place, file;
+};
+
+struct descriptors {
+	struct descriptor *list;
+	size_t count;
+};
 
 static const struct dirent *next_numbered(DIR *folder)
 {
@@ -26,10 +37,11 @@ static const struct dirent *next_numbered(DIR *folder)
 }
 
 /* A @device of 0 stands for any character device. */
-static int put_descriptors(struct writer *text, u32 pid, dev_t device)
+static int add_descriptors(struct descriptors *all, u32 pid, dev_t device)
 {
 	char path[sizeof("/proc/4294967295/fd")];
 	const struct dirent *entry;
+	struct descriptor *new;
 	struct statx file;
 	DIR *folder;
 
@@ -37,40 +49,76 @@ static int put_descriptors(struct writer *text, u32 pid, dev_t device)
 	folder = opendir(path);
 	if (!folder)
 		return -errno;
-	/* Without the flag, a file on a dead server would stop us. */
-	while ((entry = next_numbered(folder)))
-		if (!statx(dirfd(folder), entry->d_name, AT_STATX_DONT_SYNC, STATX_TYPE, &file) &&
-		    S_ISCHR(file.stx_mode) &&
-		    (!device || device == makedev(file.stx_rdev_major, file.stx_rdev_minor)))
-			put_format(text, "%u %s %u:%u\n", pid, entry->d_name, file.stx_rdev_major,
-				   file.stx_rdev_minor);
+	while ((entry = next_numbered(folder))) {
+		/* Without the flag, a file on a dead server would stop us. */
+		if (statx(dirfd(folder), entry->d_name, AT_STATX_DONT_SYNC, STATX_TYPE, &file) ||
+		    !S_ISCHR(file.stx_mode) ||
+		    (device && device != makedev(file.stx_rdev_major, file.stx_rdev_minor)))
+			continue;
+		new = array_add(all->list, all->count);
+		if (!new)
+			break;
+		*new = (struct descriptor){ pid, strtoul(entry->d_name, NULL, 10),
+					    file.stx_rdev_major, file.stx_rdev_minor, all->count };
+	}
 	closedir(folder);
-	return 0;
+	return entry ? -ENOMEM : 0;
+}
+
+/* A process that is closed to us, or has just gone, is passed over. */
+static int add_all_descriptors(struct descriptors *all, dev_t device)
+{
+	DIR *proc = opendir("/proc");
+	const struct dirent *entry;
+	int err = 0;
+
+	if (!proc)
+		return -errno;
+	while (!err && (entry = next_numbered(proc))) {
+		err = add_descriptors(all, strtoul(entry->d_name, NULL, 10), device);
+		if (err == -EACCES || err == -EPERM || err == -ENOENT || err == -ESRCH)
+			err = 0;
+	}
+	closedir(proc);
+	return err;
+}
+
+static int compare_places(const void *a, const void *b)
+{
+	return compare_u64(((const struct descriptor *)a)->place,
+			   ((const struct descriptor *)b)->place);
+}
+
+/* Two that the kernel will not compare count as different. */
+static int compare_files(const void *left, const void *right)
+{
+	const struct descriptor *a = left, *b = right;
+	const long order = syscall(SYS_kcmp, a->pid, b->pid, KCMP_FILE, a->fd, b->fd);
+
+	return order < 0 ? compare_places(a, b) : order == 1 ? -1 : order;
+}
+
+static void number_files(struct descriptor *list, size_t count)
+{
+	qsort(list, count, sizeof(*list), compare_files);
+	for (size_t i = 1; i < count; i++)
+		list[i].file = list[i - 1].file + !!compare_files(&list[i - 1], &list[i]);
+	qsort(list, count, sizeof(*list), compare_places);
 }
 
 int read_holders(const struct question *question, struct writer *text)
 {
-	const struct dirent *entry;
-	DIR *proc;
+	struct descriptors all = {};
+	const int err = question->pid ? add_descriptors(&all, question->pid, 0) :
+					add_all_descriptors(&all, question->id);
 
-	if (question->pid)
-		return put_descriptors(text, question->pid, 0);
-	proc = opendir("/proc");
-	if (!proc)
-		return -errno;
-	while ((entry = next_numbered(proc)))
-		put_descriptors(text, strtoul(entry->d_name, NULL, 10), question->id);
-	closedir(proc);
-	return 0;
-}
-
-int compare_files(const struct question *question, struct writer *text)
-{
-	int pids[2], fds[2];
-
-	if (sscanf(question->name, "%d %d %d %d", &pids[0], &fds[0], &pids[1], &fds[1]) != 4)
-		return -EINVAL;
-	return syscall(SYS_kcmp, pids[0], pids[1], KCMP_FILE, fds[0], fds[1]) ? -ENOENT : 0;
+	if (all.count)
+		number_files(all.list, all.count);
+	array_for_each(each, all.list, all.count)
+		put_format(text, "%u %u %u:%u %zu\n", each->pid, each->fd, each->major, each->minor,
+			   each->file);
+	free(all.list);
+	return err;
 }
 
 int find_thread(const struct question *question, struct writer *text)

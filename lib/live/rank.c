@@ -48,7 +48,7 @@ static int search_environment(const struct question *question, answer_fn *take, 
 }
 
 /* Reading takes the lock on the process's memory, which one that hangs in a driver may hold. */
-static struct guard guard = { search_environment, .seconds = 1 };
+static struct guard guard = { search_environment, .limit_ms = 1000, .least_limit_ms = 100 };
 
 int read_rank(const struct question *question, answer_fn *take, void *context)
 {

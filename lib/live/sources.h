@@ -16,14 +16,13 @@ void table_request(struct request *request, const struct object_table *table,
 /* Each message that answers @request, on a socket of its own so that @take may ask again. */
 int relay_dump(int bus, struct request *request, answer_fn *take, void *context);
 
-source_fn walk_table;						/* walk.c */
-source_fn borrow_and_query;					/* borrow.c */
-source_fn list_netdevs, list_addresses, list_routes, get_route; /* rtnetlink.c */
-text_source_fn read_file, read_folder, read_status;		/* files.c */
-text_source_fn read_holders, compare_files, find_thread, check_capability,
-	read_user;	    /* processes.c */
-source_fn read_rank;	    /* rank.c */
-text_source_fn read_limits; /* verbs.c */
+source_fn walk_table;						       /* walk.c */
+source_fn borrow_and_query;					       /* borrow.c */
+source_fn list_netdevs, list_addresses, list_routes, get_route;	       /* rtnetlink.c */
+text_source_fn read_file, read_folder, read_status;		       /* files.c */
+text_source_fn read_holders, find_thread, check_capability, read_user; /* processes.c */
+source_fn read_rank;						       /* rank.c */
+text_source_fn read_limits;					       /* verbs.c */
 
 void stop_reading_ranks(void);
 

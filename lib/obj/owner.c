@@ -121,15 +121,28 @@ static int take_pd(struct sink *sink, const struct record *record)
 	return take_hint(sink, record) ?: add_copy(&owners->pds, pdn, &pd, sizeof(pd));
 }
 
-static size_t count_contexts(u32 pid, void *data)
+static size_t count_orphans(const struct owners *owners)
 {
-	const struct owners *owners = data;
 	const struct context *context;
 	size_t count = 0;
 
 	for (size_t cursor = 0; (context = map_next(&owners->contexts, &cursor));)
-		count += context->pid == pid;
+		count += !context->pid;
 	return count;
+}
+
+static int count_by_process(const struct owners *owners, struct map *counts)
+{
+	const struct context *context;
+
+	for (size_t cursor = 0; (context = map_next(&owners->contexts, &cursor));) {
+		size_t *count = map_get_or_add(counts, context->pid, sizeof(*count));
+
+		if (!count)
+			return -ENOMEM;
+		++*count;
+	}
+	return 0;
 }
 
 /* A context that we missed would make its owner look as if it held those of others. */
@@ -145,16 +158,19 @@ static bool knows_all_contexts(const struct owners *owners)
 /* The contexts that are left belong to a process if it alone has that many files unexplained. */
 static int ask_holders(struct owners *owners)
 {
-	const size_t orphans = count_contexts(0, owners);
+	const size_t orphans = count_orphans(owners);
 	struct context *context;
 	struct uverbs_node node;
 	struct sole_holder sole;
+	struct map owned = {};
 	int err;
 
 	if (!orphans || !proc_is_ours(&owners->session->tasks) || !knows_all_contexts(owners) ||
 	    device_uverbs(owners->session, owners->device, &node))
 		return 0;
-	err = holders_find_sole(owners->session->host, node.number, count_contexts, owners, &sole);
+	err = count_by_process(owners, &owned) ?:
+		      holders_find_sole(owners->session->host, node.number, &owned, &sole);
+	map_clear(&owned, free);
 	for (size_t cursor = 0;
 	     !err && sole.files >= orphans && (context = map_next(&owners->contexts, &cursor));)
 		context->pid = context->pid ?: sole.pid;
@@ -170,7 +186,7 @@ static int load_contexts(struct owners *owners)
 	owners->has_contexts = true;
 	err = collect(owners, &resource_ctx, take_context);
 	err = err ?: collect(owners, &resource_pd, take_pd);
-	if (!err && (owners->contexts_are_unlisted || count_contexts(0, owners)))
+	if (!err && (owners->contexts_are_unlisted || count_orphans(owners)))
 		err = collect(owners, &resource_cq, take_hint);
 	return err ?: ask_holders(owners);
 }

@@ -8,7 +8,7 @@
 #include "obj/owner.h"
 #include "obj/session.h"
 
-/* Far more than any device has. Commands spend time and memory on each. */
+/* Far more than all devices of a host have together. Commands spend time and memory on each. */
 #define MAX_PORTS UINT16_MAX
 
 void session_open(struct session *session, struct host *host)
@@ -26,8 +26,9 @@ static int add_device(struct span message, void *context)
 
 	if (index == VALUE_UNKNOWN)
 		return error_set(EBADMSG, "the kernel listed a device without an index");
-	if (ports > MAX_PORTS)
-		return error_set(EBADMSG, "the kernel listed a device with %llu ports", ports);
+	if (ports > MAX_PORTS - session->port_count)
+		return error_set(EBADMSG, "the kernel listed more than %d ports", MAX_PORTS);
+	session->port_count += ports;
 	copy = malloc(message.length);
 	device = copy ? array_add(session->devices, session->device_count) : NULL;
 	if (!device) {
@@ -72,6 +73,7 @@ void session_forget(struct session *session)
 		free((char *)session->devices[--session->device_count].attrs.data);
 	free(session->devices);
 	session->devices = NULL;
+	session->port_count = 0;
 	session->has_devices = false;
 	owners_forget(session);
 }

@@ -102,6 +102,23 @@ static int add_gid(struct gids *gids, const struct port *port, struct gid *gid)
 	return 0;
 }
 
+static u64 key_of_table(const struct device *device, u32 port)
+{
+	return (u64)device->index << 32 | port;
+}
+
+bool gids_has_table(const struct gids *gids, const struct device *device, u32 port)
+{
+	return map_get(&gids->tables, key_of_table(device, port));
+}
+
+/* A representor has none, nor has a port with RoCE off. */
+static bool lacks_table(const struct session *session, const struct device *device, u32 number)
+{
+	return file_read(session->host, (char[2]){}, 2, PORT_FOLDER "/state", device->name,
+			 number) > 0;
+}
+
 static int read_table(struct session *session, const struct device *device, u32 number,
 		      struct gids *gids)
 {
@@ -113,12 +130,14 @@ static int read_table(struct session *session, const struct device *device, u32 
 		const int result = gid_read(session, &gid);
 
 		if (result == -ENOENT && index)
+			return map_put(&gids->tables, key_of_table(device, number), gids);
+		if (result == -ENOENT && lacks_table(session, device, number))
 			break;
 		if (!result)
 			err = add_gid(gids, &port, &gid);
 		else if (result != -ENODATA)
-			err = error_errno(-result, "cannot read the GIDs of %s/%u in /sys",
-					  device->name, number);
+			err = error_set(EREMOTEIO, "cannot read the GIDs of %s/%u in /sys: %s",
+					device->name, number, file_failure(result));
 	}
 	return err;
 }
@@ -130,23 +149,26 @@ static int read_port(struct session *session, const struct device *device, u32 n
 	struct gids *gids = context;
 	const size_t earlier = gids->count;
 	const int err = read_table(session, device, number, gids);
+	const int change = device_check_unchanged(session, device);
 
-	if (!device_check_unchanged(session, device))
-		return err;
-	gids->count = earlier;
-	return -ENODEV;
+	if (err || change) {
+		gids->count = earlier;
+		map_remove(&gids->tables, key_of_table(device, number));
+	}
+	return change ?: err;
 }
 
 int gids_read(struct session *session, const struct scope *scope, struct gids *gids)
 {
 	*gids = (struct gids){};
-	return netdevs_read(session->host, &gids->netdevs) ?:
+	return as_refusal(netdevs_read(session->host, &gids->netdevs), "cannot read the GIDs") ?:
 		       for_each_port(session, scope, read_port, gids);
 }
 
 void gids_free(struct gids *gids)
 {
 	netdevs_free(&gids->netdevs);
+	map_clear(&gids->tables, NULL);
 	free(gids->list);
 }
 

@@ -14,6 +14,7 @@ struct search {
 	size_t node_count;
 	struct verbs_file *files;
 	size_t file_count;
+	struct map open_files;	    /* behind those, so that each is queried once */
 	struct verbs_file *current; /* being queried */
 };
 
@@ -33,18 +34,7 @@ static int add_node(struct session *session, const struct device *device, void *
 	return 0;
 }
 
-static bool is_duplicate(struct host *host, const struct search *search,
-			 const struct holder *holder)
-{
-	array_for_each(file, search->files, search->file_count)
-		if (holders_share_file(host, holder,
-				       &(const struct holder){ file->pid, file->fd,
-							       file->node.number }))
-			return true;
-	return false;
-}
-
-static int add_file(struct host *host, struct search *search, const struct holder *holder)
+static int add_file(struct search *search, const struct holder *holder)
 {
 	const u64 wanted = search->query->fd;
 	struct verbs_file *file;
@@ -52,10 +42,10 @@ static int add_file(struct host *host, struct search *search, const struct holde
 	for (size_t i = 0; i < search->node_count; i++) {
 		if (search->nodes[i].node.number != holder->device ||
 		    (wanted != VALUE_UNKNOWN && wanted != (u64)holder->fd) ||
-		    is_duplicate(host, search, holder))
+		    map_get(&search->open_files, holder->file))
 			continue;
 		file = array_add(search->files, search->file_count);
-		if (!file)
+		if (!file || map_put(&search->open_files, holder->file, search))
 			return -ENOMEM;
 		*file = search->nodes[i];
 		file->fd = holder->fd;
@@ -93,7 +83,7 @@ static int find_files(struct session *session, struct search *search)
 		return error_set(ESRCH, "/proc belongs to another pid namespace; mount this one's");
 	err = holders_read(session->host, query->pid, 0, &holders);
 	for (size_t i = 0; i < holders.count && !err; i++)
-		err = add_file(session->host, search, &holders.list[i]);
+		err = add_file(search, &holders.list[i]);
 	free(holders.list);
 	if (err == -ENOENT)
 		return error_set(ESRCH, "process %u exited during the query", query->pid);
@@ -157,6 +147,7 @@ int query_run(struct session *session, const struct query_kind *kind, const stru
 		free(search.files[--search.file_count].answers);
 	free(search.files);
 	free(search.nodes);
+	map_clear(&search.open_files, NULL);
 	return err;
 }
 

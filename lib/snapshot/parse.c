@@ -3,6 +3,7 @@
  * From the text of a snapshot to its answers. It comes from a stranger. Members and
  * sources that we do not know are passed over, so that a release can add some.
  */
+#include <ctype.h>
 #include <endian.h>
 #include <json-c/json_object.h>
 #include <json-c/json_tokener.h>
@@ -142,9 +143,10 @@ static int read_outcome(struct parser *parser, struct answer *answer)
 }
 
 /* A line that repeats a question goes on with its value. */
-static int read_answer(struct parser *parser, const char *source)
+static int read_answer(struct parser *parser, enum source source)
 {
-	struct key key = {
+	const struct key key = {
+		.source = source,
 		.device = number_member(parser, "dev", UINT32_MAX, NO_DEVICE),
 		.port = number_member(parser, "port", UINT32_MAX, 0),
 		.pid = number_member(parser, "pid", UINT32_MAX, 0),
@@ -155,14 +157,26 @@ static int read_answer(struct parser *parser, const char *source)
 	};
 	struct answer *answer;
 
-	while (key.source < SOURCES && strcmp(source_names[key.source] ?: "", source) != 0)
-		key.source++;
-	if (key.source == SOURCES || !*source)
-		return 0;
 	if (!parser->snapshot->frame_count)
 		return error_set(EBADMSG, "it has an answer before the first frame");
 	answer = snapshot_add_answer(parser->snapshot, &key);
 	return answer ? read_outcome(parser, answer) : -ENOMEM;
+}
+
+static int read_answer_if_known(struct parser *parser, const char *name)
+{
+	for (enum source source = 0; source < SOURCES; source++)
+		if (source_names[source] && !strcmp(source_names[source], name))
+			return read_answer(parser, source);
+	return 0;
+}
+
+static int read_frame(struct parser *parser)
+{
+	if (parser->snapshot->frame_count > SNAPSHOT_MAX_INTERVALS)
+		return error_set(EFBIG, "it passes the limit of %d frames",
+				 SNAPSHOT_MAX_INTERVALS + 1);
+	return snapshot_add_frame(parser->snapshot, number_member(parser, "at_ns", MAX_TIME, 0));
 }
 
 static int read_object(struct parser *parser)
@@ -171,18 +185,37 @@ static int read_object(struct parser *parser)
 
 	if (!parser->has_header)
 		return read_header(parser);
-	if (parser->has_ended)
+	if (parser->has_ended && member(parser, "format", json_type_string))
 		return error_set(
 			EBADMSG,
 			"it goes on after its end; keep each snapshot in a file of its own");
+	if (parser->has_ended)
+		return 0;
 	source = member(parser, "ask", json_type_string);
 	if (source)
-		return read_answer(parser, json_object_get_string(source));
+		return read_answer_if_known(parser, json_object_get_string(source));
 	if (member(parser, "frame", json_type_int))
-		return snapshot_add_frame(parser->snapshot,
-					  number_member(parser, "at_ns", MAX_TIME, 0));
+		return read_frame(parser);
 	parser->has_ended = flag_member(parser, "end");
 	return 0;
+}
+
+static int refuse_line(const struct parser *parser, struct span line, size_t number, bool is_last)
+{
+	const bool is_unfinished = line.length <= SNAPSHOT_MAX_LINE && *line.data == '{' &&
+				   json_tokener_get_error(parser->tokener) == json_tokener_continue;
+
+	if (is_unfinished && is_last)
+		return error_set(EBADMSG, "it is cut short");
+	if (is_unfinished && !parser->has_header)
+		return error_set(EBADMSG, "its first line is not a whole JSON object; "
+					  "'jq -c' puts each on one line");
+	if (!parser->has_header)
+		return error_set(EBADMSG, "it is not a file of 'rdma snapshot'");
+	if (line.length > SNAPSHOT_MAX_LINE)
+		return error_set(EFBIG, "line %zu passes the limit of %zu bytes", number,
+				 SNAPSHOT_MAX_LINE);
+	return error_set(EBADMSG, "line %zu is not a JSON object", number);
 }
 
 static int read_line(struct parser *parser, struct span line, size_t number, bool is_last)
@@ -195,15 +228,8 @@ static int read_line(struct parser *parser, struct span line, size_t number, boo
 			       json_tokener_parse_ex(parser->tokener, line.data, line.length);
 	if (json_object_is_type(parser->line, json_type_object))
 		err = read_object(parser);
-	else if (!parser->has_header)
-		err = error_set(EBADMSG, "it is not a file of 'rdma snapshot'");
-	else if (line.length > SNAPSHOT_MAX_LINE)
-		err = error_set(EFBIG, "line %zu passes the limit of %zu bytes", number,
-				SNAPSHOT_MAX_LINE);
-	else if (is_last && json_tokener_get_error(parser->tokener) == json_tokener_continue)
-		err = error_set(EBADMSG, "it is cut short");
 	else
-		err = error_set(EBADMSG, "line %zu is not a JSON object", number);
+		err = refuse_line(parser, line, number, is_last);
 	json_object_put(parser->line);
 	if (!err && parser->bad_member)
 		return error_set(EBADMSG, "line %zu has a bad '%s'", number, parser->bad_member);
@@ -212,7 +238,10 @@ static int read_line(struct parser *parser, struct span line, size_t number, boo
 
 static bool is_blank(struct span line)
 {
-	return !line.length || (line.length == 1 && *line.data == '\r');
+	for (size_t i = 0; i < line.length; i++)
+		if (!isspace((u8)line.data[i]))
+			return false;
+	return true;
 }
 
 static int read_lines(struct parser *parser, struct span text)

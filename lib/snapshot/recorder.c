@@ -94,8 +94,7 @@ static int ask_guarded(struct recording *recording)
 	if (err)
 		return err;
 	if (map_get(&recorder->silent, part))
-		return error_set(ENOMSG, "an earlier question about it got no answer within %d s",
-				 ANSWER_SECONDS);
+		return error_set(ENOMSG, "an earlier question about it got no answer");
 	err = guard_ask(&recorder->guard, question,
 			source_is_list(question->source) ? keep_entry : keep_whole, recording,
 			&recording->answer->warnings);
@@ -120,12 +119,6 @@ static void keep_failure(struct recorder *recorder, struct answer *answer, int e
 	answer->error = err;
 	answer->reason = err && *error_reason() ? strdup(error_reason()) : NULL;
 	recorder->is_out_of_memory |= err == -ENOMEM && answer->value.error;
-}
-
-static bool holds_counters(const struct question *question)
-{
-	return question->source == SOURCE_COUNTERS ||
-	       (question->source == SOURCE_OBJECTS && question->table->statistic);
 }
 
 static int take_uverbs(struct span reply, void *is_safe)
@@ -153,7 +146,7 @@ static const struct answer *record(struct recorder *recorder, const struct quest
 	keep_failure(recorder, answer, err);
 	if (is_unread(err))
 		note_unread(recorder, question);
-	if (holds_counters(question))
+	if (question->source == SOURCE_COUNTERS || question->source == SOURCE_OBJECTS)
 		answer->time = clock_now() - recorder->start;
 	return answer;
 }
@@ -278,7 +271,7 @@ int recorder_open(struct recorder *recorder, struct snapshot *snapshot)
 		.host = { ask, enter, identify, now, wait_until, rest,
 			  .omits_keys = !snapshot->has_keys },
 		.snapshot = snapshot,
-		.guard = { ask_live, ANSWER_SECONDS },
+		.guard = { ask_live, .limit_ms = 5000, .least_limit_ms = 500 },
 		.start = clock_now(),
 	};
 	/* A child must not share its socket with us. */

@@ -50,11 +50,12 @@ static int look_up(struct replay *replay, const struct question *question, answe
 	const struct answer *answer = find(replay, question);
 	int err;
 
-	if (answer && answer->time >= replay->snapshot->frames[replay->frame].time)
+	if (answer && question_is_for_counters(question) &&
+	    answer->time >= replay->snapshot->frames[replay->frame].time)
 		replay->time = answer->time;
 	err = answer ? answer_repeat(answer, take, context) :
 		       not_recorded(replay->snapshot, question);
-	if (is_unread(err) && question->source >= FIRST_SILENT_SOURCE && !*replay->gap)
+	if (is_unread(err) && question->source >= FIRST_SILENT_SOURCE && !replay->host.gap_count++)
 		snprintf(replay->gap, sizeof(replay->gap), "%s (%s)",
 			 question->name ?: source_names[question->source], error_reason());
 	return err;

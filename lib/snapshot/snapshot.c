@@ -31,7 +31,6 @@ const char *const source_names[SOURCES] = {
 	[SOURCE_FOLDER] = "folder",
 	[SOURCE_STATUS] = "status",
 	[SOURCE_HOLDERS] = "holders",
-	[SOURCE_SAME_FILE] = "same_file",
 	[SOURCE_THREAD] = "thread",
 	[SOURCE_CAPABILITY] = "capability",
 	[SOURCE_USER] = "user",

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <sys/sysmacros.h>
 
+#include "base/error.h"
 #include "sys/file.h"
 
 __printf(4, 0) static int ask(struct host *host, enum source source, struct writer *answer,
@@ -66,6 +67,11 @@ int file_status(struct host *host, struct stat *status, const char *path_format,
 		(struct stat){ .st_mode = mode, .st_rdev = makedev(major, minor), .st_ino = inode };
 	writer_free(&answer);
 	return err;
+}
+
+const char *file_failure(int err)
+{
+	return is_unread(err) ? error_reason() : strerror(-err);
 }
 
 const char *file_find_key(const char *text, const char *key)

@@ -6,15 +6,16 @@
 #include "base/array.h"
 #include "sys/holder.h"
 
-struct descriptor {
-	u32 pid;
-	size_t file;	   /* the first descriptor for the same open file */
-	bool is_explained; /* on that first one */
+struct open_file {
+	size_t counted_in; /* the last round */
+	bool is_explained;
 };
 
-struct descriptors {
-	struct descriptor *list; /* a process's are together */
-	size_t count;
+struct search {
+	struct holders holders;
+	const struct map *owned;
+	struct map files; /* struct open_file, by number */
+	size_t round;
 };
 
 int holders_read(struct host *host, u32 pid, dev_t device, struct holders *holders)
@@ -27,8 +28,8 @@ int holders_read(struct host *host, u32 pid, dev_t device, struct holders *holde
 
 	*holders = (struct holders){};
 	for (char *rest = *writer_string(&text) ? text.data : NULL; rest && !err;) {
-		if (sscanf(strsep(&rest, "\n"), "%u %d %u:%u", &new.pid, &new.fd, &major, &minor) !=
-		    4)
+		if (sscanf(strsep(&rest, "\n"), "%u %d %u:%u %u", &new.pid, &new.fd, &major, &minor,
+			   &new.file) != 5)
 			continue;
 		new.device = makedev(major, minor);
 		slot = array_add(holders->list, holders->count);
@@ -41,105 +42,79 @@ int holders_read(struct host *host, u32 pid, dev_t device, struct holders *holde
 	return err;
 }
 
-bool holders_share_file(struct host *host, const struct holder *a, const struct holder *b)
-{
-	char pair[4 * sizeof("-2147483648")];
-
-	snprintf(pair, sizeof(pair), "%u %d %u %d", a->pid, a->fd, b->pid, b->fd);
-	return a->device == b->device &&
-	       !host_confirm(host, &(const struct question){ SOURCE_SAME_FILE, .name = pair });
-}
-
-static int match_files(struct host *host, const struct holders *holders, struct descriptors *all)
-{
-	for (size_t i = 0; i < holders->count; i++) {
-		struct descriptor *new = array_add(all->list, all->count);
-
-		if (!new)
-			return -ENOMEM;
-		new->pid = holders->list[i].pid;
-		while (new->file < i &&
-		       !holders_share_file(host, &holders->list[i], &holders->list[new->file]))
-			new->file++;
-	}
-	return 0;
-}
-
-static size_t end_of_process(const struct descriptors *descriptors, size_t first)
+static size_t end_of_process(const struct holders *holders, size_t first)
 {
 	size_t end = first;
 
-	while (end < descriptors->count &&
-	       descriptors->list[end].pid == descriptors->list[first].pid)
+	while (end < holders->count && holders->list[end].pid == holders->list[first].pid)
 		end++;
 	return end;
 }
 
-/* The open files behind the descriptors [first, end), each counted once. */
-static size_t count_files(const struct descriptors *descriptors, size_t first, size_t end,
-			  bool only_unexplained)
+static struct open_file *file_at(const struct search *search, size_t index)
 {
-	const struct descriptor *all = descriptors->list;
+	return map_get(&search->files, search->holders.list[index].file);
+}
+
+/* By how many the open files behind one process's descriptors [first, end) exceed its own. */
+static size_t count_excess(struct search *search, size_t first, size_t end, bool only_unexplained)
+{
+	const size_t *owned = map_get(search->owned, search->holders.list[first].pid);
 	size_t count = 0;
 
+	search->round++;
 	for (size_t i = first; i < end; i++) {
-		size_t earlier = first;
+		struct open_file *file = file_at(search, i);
 
-		while (all[earlier].file != all[i].file)
-			earlier++;
-		count += earlier == i && !(only_unexplained && all[all[i].file].is_explained);
+		count += file->counted_in != search->round &&
+			 !(only_unexplained && file->is_explained);
+		file->counted_in = search->round;
 	}
-	return count;
+	return count - min_u64(count, owned ? *owned : 0);
 }
 
 /* Then a forked child is no suspect for what its living parent owns. */
-static void explain_files(struct descriptors *descriptors, owned_fn *owned, void *context)
+static void explain_files(struct search *search)
 {
-	struct descriptor *all = descriptors->list;
-
-	for (size_t first = 0, end; first < descriptors->count; first = end) {
-		end = end_of_process(descriptors, first);
-		if (count_files(descriptors, first, end, false) > owned(all[first].pid, context))
+	for (size_t first = 0, end; first < search->holders.count; first = end) {
+		end = end_of_process(&search->holders, first);
+		if (count_excess(search, first, end, false))
 			continue;
 		for (size_t i = first; i < end; i++)
-			all[all[i].file].is_explained = true;
+			file_at(search, i)->is_explained = true;
 	}
 }
 
-static struct sole_holder choose_sole(const struct descriptors *descriptors, owned_fn *owned,
-				      void *context)
+static struct sole_holder choose_sole(struct search *search)
 {
 	struct sole_holder sole = {};
 
-	for (size_t first = 0, end; first < descriptors->count; first = end) {
-		const u32 pid = descriptors->list[first].pid;
-		size_t unexplained;
-
-		end = end_of_process(descriptors, first);
-		unexplained = count_files(descriptors, first, end, true);
-		if (unexplained <= owned(pid, context))
-			continue;
-		if (sole.files)
+	for (size_t first = 0, end, excess; first < search->holders.count; first = end) {
+		end = end_of_process(&search->holders, first);
+		excess = count_excess(search, first, end, true);
+		if (excess && sole.files)
 			return (struct sole_holder){};
-		sole = (struct sole_holder){ pid, unexplained - owned(pid, context) };
+		if (excess)
+			sole = (struct sole_holder){ search->holders.list[first].pid, excess };
 	}
 	return sole;
 }
 
-int holders_find_sole(struct host *host, dev_t device, owned_fn *owned, void *context,
+int holders_find_sole(struct host *host, dev_t device, const struct map *owned,
 		      struct sole_holder *sole)
 {
-	struct descriptors descriptors = {};
-	struct holders holders;
-	const int err = holders_read(host, 0, device, &holders) ?:
-				match_files(host, &holders, &descriptors);
+	struct search search = { .owned = owned };
+	int err = holders_read(host, 0, device, &search.holders);
 
 	*sole = (struct sole_holder){};
+	array_for_each(holder, search.holders.list, search.holders.count)
+		if (!err && !map_get_or_add(&search.files, holder->file, sizeof(struct open_file)))
+			err = -ENOMEM;
 	if (!err) {
-		explain_files(&descriptors, owned, context);
-		*sole = choose_sole(&descriptors, owned, context);
+		explain_files(&search);
+		*sole = choose_sole(&search);
 	}
-	free(descriptors.list);
-	free(holders.list);
+	map_clear(&search.files, free);
+	free(search.holders.list);
 	return err == -ENOMEM ? err : 0;
 }

@@ -160,7 +160,7 @@ bool task_rank(struct tasks *tasks, u32 tid, u64 *rank)
 		warning("some ranks are unknown: cannot read the environment of process %u: %s",
 			tid,
 			task->rank_error == -ETIMEDOUT ? "its memory stays locked" :
-							 strerror(-task->rank_error));
+							 file_failure(task->rank_error));
 	tasks->lacks_ranks |= task->rank_error != 0;
 	*rank = task->rank;
 	return !task->rank_error && *rank != VALUE_UNKNOWN;

@@ -186,5 +186,7 @@ int cli_run(struct cli *cli, char **words)
 	/* So `help` works after any word, yet can still be a name. */
 	if (result < 0 && !cli->is_parsed && (cli->is_completing || ends_in_help(words)))
 		result = cmd_help(cli);
-	return cli_report(writer_flush(&cli->out) ?: result);
+	result = writer_flush(&cli->out) ?: result;
+	fleet_print_messages();
+	return cli_report(result);
 }

@@ -154,6 +154,10 @@ int fleet_visit(struct fleet *fleet, struct session *session, host_fn *visit, vo
 			count_result(outcome, result);
 	}
 	warning_set_handler(cli_print_message);
-	notices_flush(&notices, cli_print_message);
 	return stop && result < 0 ? result : 0;
+}
+
+void fleet_print_messages(void)
+{
+	notices_flush(&notices, cli_print_message);
 }

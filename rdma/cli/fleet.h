@@ -33,12 +33,11 @@ struct fleet_outcome {
 	int status; /* the highest that was no failure */
 };
 
-/*
- * Failures and warnings are printed at the end, each once with its hosts. Only a
- * failure that comes with *@stop is returned instead.
- */
+/* Keeps failures and warnings for later. Only a failure that comes with *@stop is returned. */
 int fleet_visit(struct fleet *fleet, struct session *session, host_fn *visit, void *context,
 		struct fleet_outcome *outcome);
+/* Each once, with its hosts. */
+void fleet_print_messages(void);
 
 /* The name of the host that is being visited, whatever the record. */
 extern const struct field host_field;

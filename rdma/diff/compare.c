@@ -32,6 +32,12 @@ static int add_text(const struct reader *reader, const char *field, const char *
 	return add(reader, field, &(const struct item){ .kind = KIND_TEXT, .value.text = text });
 }
 
+static int add_list(const struct reader *reader, const char *field, struct writer *list)
+{
+	return list->length ? add_text(reader, field, writer_string(list)) :
+			      add(reader, field, NULL);
+}
+
 static int add_number(const struct reader *reader, const char *field, enum kind kind, u64 number)
 {
 	return add(reader, field, &(const struct item){ .kind = kind, .value.num = number });
@@ -83,19 +89,31 @@ static int add_value(const struct reader *reader, const struct field *field,
 
 static bool is_compared(const struct field *field)
 {
-	return !(field->flags & FIELD_VARIES) && !field_is_counter(field);
+	const bool is_in_subject = field->attr == RDMA_NLDEV_ATTR_PORT_INDEX;
+
+	return !is_in_subject && !(field->flags & FIELD_VARIES) && !field_is_counter(field);
 }
 
+/* What could not be read is not lacking, so then no absence is compared. */
 static int take_record(struct sink *sink, const struct record *record)
 {
 	const struct reader *reader = container_of(sink, struct reader, sink);
+	const struct host *host = reader->session->host;
+	const size_t earlier_gaps = host->gap_count;
 	struct value value;
 	int err = 0;
 
 	array_for_each(field, record->schema->fields, record->schema->count)
-		if (!err && is_compared(field))
-			err = record_get(record, field, &value) ? add_value(reader, field, &value) :
-								  add(reader, field->name, NULL);
+		if (is_compared(field))
+			record_get(record, field, &value);
+	array_for_each(field, record->schema->fields, record->schema->count) {
+		if (err || !is_compared(field))
+			continue;
+		if (record_get(record, field, &value))
+			err = add_value(reader, field, &value);
+		else if (host->gap_count == earlier_gaps)
+			err = add(reader, field->name, NULL);
+	}
 	return err;
 }
 
@@ -129,14 +147,13 @@ static int add_gids(struct reader *reader, const struct scope *port)
 		put_format(&text, "%s%u:%s%s", text.length ? "," : "", gid->index, types[gid->type],
 			   kind_of_address(gid));
 	if (!err)
-		err = gids.count ? add_text(reader, "gids", writer_string(&text)) :
-				   add(reader, "gids", NULL);
+		err = add_list(reader, "gids", &text);
 	writer_free(&text);
 	gids_free(&gids);
 	return err;
 }
 
-/* A port on which none is on has no record. */
+/* Those that are on, whether or not another host offers them. */
 static int add_optional_counters(struct reader *reader, const struct scope *port)
 {
 	struct optional_counter counter;
@@ -145,13 +162,16 @@ static int add_optional_counters(struct reader *reader, const struct scope *port
 				      port->device, port->port);
 	struct span entries =
 		attr_payload(err ? NULL : object_attr(&reply, RDMA_NLDEV_ATTR_STAT_HWCOUNTERS));
-	char name[2 * LABEL_MAX];
+	struct writer names = WRITER_TO_MEMORY;
 
-	while (!err && optional_counter_next(&entries, &counter)) {
-		snprintf(name, sizeof(name), "optional-counters.%s", counter.name);
-		err = add_number(reader, name, KIND_BOOL, !!counter.is_on);
-	}
-	return err == -EOPNOTSUPP || err == -ENOSYS ? 0 : err;
+	if (err && err != -EOPNOTSUPP && err != -ENOSYS)
+		return err;
+	while (optional_counter_next(&entries, &counter))
+		if (counter.is_on)
+			put_format(&names, "%s%s", names.length ? "," : "", counter.name);
+	err = add_list(reader, "optional-counters", &names);
+	writer_free(&names);
+	return err;
 }
 
 static int add_port(struct session *session, const struct device *device, u32 number, void *context)

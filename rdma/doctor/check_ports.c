@@ -96,7 +96,7 @@ void check_mtu(const struct facts *facts, const struct port_facts *port, struct 
 void check_routable_gid(const struct facts *facts, const struct port_facts *port,
 			struct findings *findings)
 {
-	if (!facts->has_gids || !port->device->is_roce || !is_active(port))
+	if (!port->has_gid_table || !port->device->is_roce || !is_active(port))
 		return;
 	array_for_each(gid, facts->gids, facts->gid_count)
 		if (gid->port == port && gid->gid->type == GID_ROCE_V2 &&

@@ -31,9 +31,10 @@ struct collector {
 
 static const struct scope everything;
 
+/* QPs come last, since they alone need the firmware, which may hang. */
 static const struct resource *const tables[] = {
-	&resource_qp, &resource_cm_id, &resource_ctx, &resource_pd,
-	&resource_cq, &resource_srq,   &resource_mr,
+	&resource_cm_id, &resource_ctx, &resource_pd, &resource_cq,
+	&resource_srq,	 &resource_mr,	&resource_qp,
 };
 
 static int read_every_field(struct sink *sink, const struct record *record)
@@ -95,6 +96,8 @@ static void read_counters(struct collector *collector)
 	session_forget(&collector->session);
 	map_clear(&collector->owners, NULL);
 	link_list(&collector->session, &everything, &collector->every_field);
+	/* That has passed over those of a port whose state cannot be read. */
+	port_counters_list(&collector->session, &everything, &collector->every_field);
 	array_for_each(device, collector->session.devices, collector->session.device_count) {
 		list(collector, &resource_qp_counter, device);
 		if (map_get(&collector->mr_counters, device->index))

@@ -10,13 +10,13 @@
 
 /* It names every user's processes, and may hold keys. */
 #define FILE_MODE 0600
-#define MAX_INTERVALS 3600
 
 static int arg_intervals(struct cli *cli, void *target)
 {
 	const char *word;
 
-	return arg_word(cli, &word) ?: parse_number(cli->keyword, word, 0, MAX_INTERVALS, target);
+	return arg_word(cli, &word) ?:
+		       parse_number(cli->keyword, word, 0, SNAPSHOT_MAX_INTERVALS, target);
 }
 
 static int check_destination(const char *path)

@@ -20,7 +20,7 @@ offers() {
 }
 
 @test "keywords, options, devices, fields and values are offered" {
-	offers 'system statistic' s
+	offers 'system statistic snapshot' s
 	offers '--json' dev --j
 	offers '--details --debug' --de
 	offers 'mlx5_0' -j d s m
@@ -44,7 +44,7 @@ offers() {
 
 @test "every option that is offered is accepted" {
 	for option in $(rdma --complete -) $(rdma --complete --); do
-		rdma "$option" -b /dev/null 2>errors || grep -q "'/dev/null' cannot be given" errors
+		rdma "$option" -b /dev/null 2>errors || grep -qE "'/dev/null' cannot be given|snapshot '-b'" errors
 	done
 }
 

@@ -101,6 +101,13 @@ holder() {
 		'a0/1 sm_lid 2 gpu2 1 1' 'a0/1 gids 0:v2/IPv6 gpu2 0:v2/IPv4 1'
 }
 
+@test "an optional counter that is on differs from one that is off, and from none" {
+	host gpu1 'reply stat_status : counters{ counter{ label=cnp index=1 enabled=0 } }'
+	host gpu2
+	host gpu3 'reply stat_status : counters{ counter{ label=cnp index=1 enabled=1 } }'
+	differs 'a0/1 optional-counters cnp gpu3 - 2'
+}
+
 @test "a process is compared among the hosts that have one of its name" {
 	holder
 	host gpu1 "object qp 5 port=1 pid=$! state=3"

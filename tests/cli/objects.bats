@@ -169,7 +169,7 @@ UMR='object qp 9 port=1 type=0 subtype=REG_UMR type=255'
 	prints 'link a0/65535 ' rdma link show a0/65535
 	prints '' rdma link show a0/-
 	scene 'device a0 0xffffffff'
-	refuses 'a device with 4294967295 ports' rdma statistic
+	refuses 'more than 65535 ports' rdma statistic
 }
 
 @test "a range among a counter set's QPs is left out" {

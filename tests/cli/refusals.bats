@@ -91,7 +91,8 @@ json() {
 	run -0 --separate-stderr rdma top interval 0.01 count 3
 	assert_equal "$stderr" "warning: who holds some objects is unknown: $NO_QPS"
 	prints "[\"note: not everything was checked: $NO_QPS\"]" \
-		json 'map(select(.check | test("unchecked|qps|orphans")) | "\(.severity): \(.message)")' doctor interval 0.01
+		json 'map(select(.check | test("unchecked|qps|orphans")) | select(.message | test("GIDs") | not) |
+			"\(.severity): \(.message)")' doctor interval 0.01
 }
 
 @test "doctor notes a port that does not answer, and checks the next" {

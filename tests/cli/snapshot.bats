@@ -61,7 +61,7 @@ replays_alike() {
 
 @test "what the host refused, its snapshot refuses in the same words, and no more" {
 	two_devices 'fail EIO port_get : "the firmware is busy"' 'fail EPERM mr_get'
-	replays_alike 'the firmware is busy' 'Operation not permitted' 'link a0/1 tx_bytes 2048'
+	replays_alike 'the firmware is busy' 'Operation not permitted' '"a0","port":1,"tx_bytes":2048'
 }
 
 @test "names that are not text survive" {
@@ -183,7 +183,7 @@ secrets() {
 
 	prints 'rkey 0xa3a3a3a3 ' rdma -S keyed resource show mr fields rkey
 	prints "$(rdma -r resource show mr)" rdma -S keyed -r resource show mr
-	prints 'dev a0 mrn 1 mrlen 64 ' rdma -S plain -dd resource show mr
+	prints $'dev a0 mrn 1 mrlen 64 \n    drv_fields saved_only_with_keys ' rdma -S plain -dd resource show mr
 	run -0 --separate-stderr rdma -S plain resource show mr fields mrlen,rkey
 	assert_output 'mrlen 64 '
 	assert_equal "$stderr" "warning: this snapshot was taken without 'keys'"
@@ -201,10 +201,23 @@ secrets() {
 	run -1 --separate-stderr rdma -S node link
 	assert_output "${LINKS#*$'\n'}"
 	assert_equal "$stderr" 'error: cannot read port a0/1: no answer came within 5 s'
-	refuses 'no answer within 5 s' rdma -S node statistic show link a0/1
+	refuses 'got no answer' rdma -S node statistic show link a0/1
 	prints "$(rdma statistic show link b0/1)" rdma -S node statistic show link b0/1
 	# Its tables need no firmware.
 	prints "$(rdma resource show qp)" rdma -S node resource show qp
+}
+
+@test "a host on which most devices hang still has the rest in its snapshot" {
+	local devices=()
+
+	for n in {1..7}; do
+		devices+=("device sick$n 1" 'hang port_get')
+	done
+	scene 'reply sys_get : netns_mode=1' "${devices[@]}" 'device well 1' "${PORT[@]}" "object pd 1 pid=$$"
+	rdma snapshot node count 0
+	prints "$(rdma link show well)" rdma -S node link show well
+	prints "$(rdma resource show pd)" rdma -S node resource show pd
+	prints "$(rdma system)" rdma -S node system
 }
 
 @test "a table that hangs is not taken for an empty one" {
@@ -214,14 +227,16 @@ secrets() {
 	run -1 --separate-stderr rdma -S node resource show qp
 	assert_output 'link b0/1 lqpn 8 type UD state ERR comm [nvme] '
 	assert_regex "$stderr" '^error: .*a0.*no answer came within 5 s$'
-	run -1 --separate-stderr rdma -S node usage
-	assert_regex "$stderr" 'a0.*no answer'
+	run -0 --separate-stderr rdma -j -S node usage
+	assert_regex "$stderr" '^warning: .*a0.*no answer'
+	prints '[[1,null]]' jq -c 'map(select(.pid) | [.pd, .qp])' <<<"$output"
 	prints "$LINKS" rdma -S node link
 }
 
 @test "what a snapshot lacks is unknown, not absent" {
+	two_devices 'reply chardev : chardev=59328 chardev_name=uverbs0'
 	rdma snapshot node count 0
-	refuses "taken without 'query'" rdma -S node query mr pid $$
+	refuses "taken without 'query'" rdma -S node query mr pid $$ dev a0
 	refuses 'there is no process 1 among those in the snapshot' rdma -S node usage pid 1
 	edit node 'select(.ask != "system" and (.name // "" | endswith("/comm") | not))'
 	refuses 'it is not in the snapshot' rdma -S node system
@@ -350,6 +365,8 @@ with_line() {
 
 @test "a file past a limit is refused" {
 	rdma snapshot - count 0 | zcat >text
+	{ head -n -1 text && seq -f '{"frame":%g}' 3601 && tail -n 1 text; } >bad
+	is_bad 'it passes the limit of 3601 frames'
 	with_line 1048576 >good
 	prints "$LINKS" rdma -S good link
 	with_line 1048577 >bad
@@ -406,4 +423,31 @@ with_line() {
 	prints "$LINKS" rdma -S node link
 	edit node 'if .end then ., {signature: "abc"} else . end'
 	prints "$LINKS" rdma -S node link
+}
+
+@test "what the fuzzer once found in files: a rate that is no number, and a cgroup file without a line" {
+	rdma snapshot node count 1 interval 0.01
+	edit node 'if .name // "" | endswith("/rate") then {ask, name, value: "inf Gb/sec"}
+		elif .name // "" | endswith("/cgroup") then {ask, name} else . end'
+	run -0 rdma -S node export cgroups
+	assert_line --partial rdma_port_up
+	refute_line --partial rdma_port_rate
+	run -2 rdma -S node doctor
+	assert_output --partial '[device_node]'
+}
+
+# A later release may add keys, but neither drop nor change one.
+@test "the samples of each release answer as they did in that release" {
+	local sample count=0
+
+	for sample in "$BATS_TEST_DIRNAME"/../snapshots/*.rdma; do
+		"${sample%/*}/answers" rdma -S "$sample" >now
+		prints '[]' jq -cn --slurpfile was <(zcat "${sample%.rdma}.json.gz") --slurpfile now now '
+			if $was | length < 20 then error("too few answers") else $was end |
+			[paths(type != "object" and type != "array") as $path |
+				select(getpath($path) != ($now | getpath($path))) | $path] +
+			[keys[] as $i | select(.[$i].records | length != ($now[$i].records | length)) | $i]'
+		((++count))
+	done
+	((count >= 3))
 }

@@ -68,7 +68,10 @@ static void names_without_a_number_stay_whole(void **state)
 	assert_folded("login head", "head,login");
 	assert_folded("gpu1 gpu gpu2 gpus", "gpu,gpu[1-2],gpus");
 	assert_folded("login.dc1 login.dc2", "login.dc1,login.dc2");
-	assert_folded("n\xff" "1 n\xff" "2", "n\xff[1-2]");
+	assert_folded("n\xff"
+		      "1 n\xff"
+		      "2",
+		      "n\xff[1-2]");
 }
 
 static void huge_numbers_do_not_wrap(void **state)
