@@ -13,10 +13,10 @@
 /* Set the first three, and zero the rest. */
 struct guard {
 	int (*ask)(const struct question *question, answer_fn *take, void *context);
-	/* Of silence, after which the child is given up. Each time halves it, as far as the least.
-	 */
+	/* Of silence, after which the child is given up. Each hang halves it, to the least. */
 	unsigned int limit_ms, least_limit_ms;
 
+	unsigned int hang_count;
 	pid_t child;
 	FILE *replies;
 };
@@ -28,5 +28,7 @@ struct guard {
 int guard_ask(struct guard *guard, const struct question *question, answer_fn *take, void *context,
 	      struct writer *warnings);
 void guard_stop(struct guard *guard);
+/* The same, and the next question gets the full limit again. */
+void guard_reset(struct guard *guard);
 
 #endif

@@ -27,7 +27,7 @@ struct gid {
 struct gids {
 	struct gid *list;
 	size_t count;
-	struct map tables;	/* the ports that have one, which was read whole */
+	struct map tables;	/* the ports whose table was read whole */
 	struct netdevs netdevs; /* at that time */
 };
 

@@ -86,9 +86,16 @@ static _Noreturn void serve(const struct guard *guard, int fd)
 	_exit(0);
 }
 
+/* Hangs come in crowds, and all their waits add up. */
+static unsigned int patience_ms(const struct guard *guard)
+{
+	return max_u64(guard->limit_ms >> min_u64(guard->hang_count, 31), guard->least_limit_ms);
+}
+
 static int start(struct guard *guard)
 {
-	const struct timeval limit = { guard->limit_ms / 1000, guard->limit_ms % 1000 * 1000L };
+	const unsigned int limit_ms = patience_ms(guard);
+	const struct timeval limit = { limit_ms / 1000, limit_ms % 1000 * 1000L };
 	int ends[2], code;
 
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
@@ -127,9 +134,15 @@ void guard_stop(struct guard *guard)
 		end_child(guard, false);
 }
 
+void guard_reset(struct guard *guard)
+{
+	guard_stop(guard);
+	guard->hang_count = 0;
+}
+
 static int receive(struct guard *guard, void *bytes, size_t length)
 {
-	const unsigned int waited_ms = guard->limit_ms;
+	const unsigned int waited_ms = patience_ms(guard);
 	size_t done = 0;
 
 	/* A timed read is not resumed after a stop signal. */
@@ -141,8 +154,7 @@ static int receive(struct guard *guard, void *bytes, size_t length)
 		return 0;
 	if (feof(guard->replies))
 		return error_set(ENOMSG, "the process that read it died");
-	/* Hangs come in crowds, and all their waits add up. */
-	guard->limit_ms = max_u64(waited_ms / 2, guard->least_limit_ms);
+	guard->hang_count++;
 	return error_set(ENOMSG, "no answer came within %g s", waited_ms / 1e3);
 }
 

@@ -59,5 +59,5 @@ int read_rank(const struct question *question, answer_fn *take, void *context)
 
 void stop_reading_ranks(void)
 {
-	guard_stop(&guard);
+	guard_reset(&guard);
 }

@@ -36,18 +36,40 @@ static const struct field fields[] = {
 
 const struct schema gid_schema = SCHEMA("gid", fields, member_get);
 
-static enum gid_type read_type(const struct session *session, const struct gid *gid)
+/* sysfs says EINVAL for what an entry does not have. */
+static int read_attribute(const struct session *session, const struct gid *gid, const char *folder,
+			  char *text, size_t size)
 {
-	char type[32];
+	const ssize_t length = file_read(session->host, text, size, PORT_FOLDER "/%s/%u",
+					 gid->device->name, gid->port, folder, gid->index);
 
-	file_read(session->host, type, sizeof(type), PORT_FOLDER "/gid_attrs/types/%u",
-		  gid->device->name, gid->port, gid->index);
-	if (!strcmp(type, types[GID_ROCE_V2]))
+	return length >= 0 ? 0 : length == -EINVAL ? -ENODATA : (int)length;
+}
+
+static enum gid_type type_by_name(const struct gid *gid, const char *name)
+{
+	if (!strcmp(name, types[GID_ROCE_V2]))
 		return GID_ROCE_V2;
 	if (device_speaks(gid->device, "iw"))
 		return GID_IWARP;
 	/* sysfs has one name for the other two, but only RoCE has a netdev. */
 	return *gid->netdev ? GID_ROCE_V1 : GID_IB;
+}
+
+static int read_netdev_and_type(const struct session *session, struct gid *gid)
+{
+	char type[32];
+	int err = read_attribute(session, gid, "gid_attrs/ndevs", gid->netdev, sizeof(gid->netdev));
+
+	if (!err || err == -ENODATA)
+		err = read_attribute(session, gid, "gid_attrs/types", type, sizeof(type));
+	/* The entry was there, so a missing file is not the end of the table. */
+	if (err)
+		return err == -ENOENT ? -ENODEV : err;
+	gid->type = type_by_name(gid, type);
+	if (gid->type == GID_ROCE_V1 || gid->type == GID_ROCE_V2)
+		address_format(&gid->raw, gid->address);
+	return 0;
 }
 
 /* sysfs names a netdev whatever its namespace, and ours may have another of that name. */
@@ -69,20 +91,13 @@ static bool is_empty(const struct gid *gid)
 
 int gid_read(const struct session *session, struct gid *gid)
 {
-	const char *device = gid->device->name;
-	const ssize_t length = file_read(session->host, gid->text, sizeof(gid->text),
-					 PORT_FOLDER "/gids/%u", device, gid->port, gid->index);
+	const int err = read_attribute(session, gid, "gids", gid->text, sizeof(gid->text));
 
-	if (length < 0)
-		return length == -EINVAL ? -ENODATA : (int)length;
+	if (err)
+		return err;
 	if (inet_pton(AF_INET6, gid->text, &gid->raw) != 1 || is_empty(gid))
 		return -ENODATA;
-	file_read(session->host, gid->netdev, sizeof(gid->netdev),
-		  PORT_FOLDER "/gid_attrs/ndevs/%u", device, gid->port, gid->index);
-	gid->type = read_type(session, gid);
-	if (gid->type == GID_ROCE_V1 || gid->type == GID_ROCE_V2)
-		address_format(&gid->raw, gid->address);
-	return 0;
+	return read_netdev_and_type(session, gid);
 }
 
 static int add_gid(struct gids *gids, const struct port *port, struct gid *gid)
@@ -112,8 +127,8 @@ bool gids_has_table(const struct gids *gids, const struct device *device, u32 po
 	return map_get(&gids->tables, key_of_table(device, port));
 }
 
-/* A representor has none, nor has a port with RoCE off. */
-static bool lacks_table(const struct session *session, const struct device *device, u32 number)
+/* As on a representor, or with RoCE off; not as in a sysfs that lacks the whole port. */
+static bool has_no_slots(const struct session *session, const struct device *device, u32 number)
 {
 	return file_read(session->host, (char[2]){}, 2, PORT_FOLDER "/state", device->name,
 			 number) > 0;
@@ -129,10 +144,8 @@ static int read_table(struct session *session, const struct device *device, u32 
 		struct gid gid = { device, number, index };
 		const int result = gid_read(session, &gid);
 
-		if (result == -ENOENT && index)
+		if (result == -ENOENT && (index || has_no_slots(session, device, number)))
 			return map_put(&gids->tables, key_of_table(device, number), gids);
-		if (result == -ENOENT && lacks_table(session, device, number))
-			break;
 		if (!result)
 			err = add_gid(gids, &port, &gid);
 		else if (result != -ENODATA)

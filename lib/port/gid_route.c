@@ -4,6 +4,7 @@
 
 #include "base/array.h"
 #include "base/error.h"
+#include "obj/device.h"
 #include "port/gid.h"
 
 struct target {
@@ -30,7 +31,20 @@ static bool fits(const struct target *target, const struct gid *gid)
 	return is_on_route(target, gid) && IN6_ARE_ADDR_EQUAL(&gid->raw, &target->route.source);
 }
 
-static int why_none(const struct target *target)
+static int refuse_if_on_route(struct session *session, const struct device *device, u32 number,
+			      void *context)
+{
+	const struct target *target = context;
+	struct port port;
+	const int err = port_read_state(session, device, number, &port);
+
+	if (err || strcmp(port.netdev, target->exit->name) != 0)
+		return err;
+	return error_set(ENOENT, "the route to %s leaves by %s, but its port %s/%u has no GIDs",
+			 target->address, port.netdev, device->name, number);
+}
+
+static int why_none(struct session *session, struct target *target)
 {
 	const struct gids *gids = &target->gids;
 	const struct route *route = &target->route;
@@ -52,8 +66,10 @@ static int why_none(const struct target *target)
 				"the route to %s leaves by %s from %s, but %s has no GID for that address",
 				target->address, target->exit->name, source,
 				gids->list[i].device->name);
-	return error_set(ENOENT, "the route to %s leaves by %s, which belongs to no RDMA device",
-			 target->address, target->exit->name);
+	return for_each_port(session, &(const struct scope){}, refuse_if_on_route, target) ?:
+		       error_set(ENOENT,
+				 "the route to %s leaves by %s, which belongs to no RDMA device",
+				 target->address, target->exit->name);
 }
 
 static int find_route(struct session *session, struct target *target)
@@ -94,7 +110,7 @@ int gid_for_destination(struct session *session, const char *address, struct sin
 	}
 	/* The answer may have been on the port that could not be read. */
 	if (!err)
-		err = found ? unless_refused(result) : result ?: why_none(&target);
+		err = found ? unless_refused(result) : result ?: why_none(session, &target);
 	gids_free(&target.gids);
 	return err;
 }

@@ -295,7 +295,7 @@ int snapshot_parse(struct snapshot *snapshot, struct span text)
 {
 	struct parser parser = {
 		.snapshot = snapshot,
-		.tokener = json_tokener_new_ex(MAX_DEPTH),
+		.tokener = json_tokener_new_ex(MAX_DEPTH + 1), /* the innermost value counts */
 		.name = WRITER_TO_MEMORY,
 		.view = WRITER_TO_MEMORY,
 		.text = WRITER_TO_MEMORY,

@@ -44,6 +44,13 @@ static const struct answer *find(const struct replay *replay, const struct quest
 	return snapshot_find(replay->snapshot, replay->frame, &key);
 }
 
+/* Whoever asks for a file, or for one netdev, takes a failure to mean that there is none. */
+static bool may_pass_for_absent(const struct question *question)
+{
+	return question->source >= FIRST_SILENT_SOURCE ||
+	       (question->source == SOURCE_NETDEVS && question->name);
+}
+
 static int look_up(struct replay *replay, const struct question *question, answer_fn *take,
 		   void *context)
 {
@@ -55,7 +62,7 @@ static int look_up(struct replay *replay, const struct question *question, answe
 		replay->time = answer->time;
 	err = answer ? answer_repeat(answer, take, context) :
 		       not_recorded(replay->snapshot, question);
-	if (is_unread(err) && question->source >= FIRST_SILENT_SOURCE && !replay->host.gap_count++)
+	if (is_unread(err) && may_pass_for_absent(question) && !replay->host.gap_count++)
 		snprintf(replay->gap, sizeof(replay->gap), "%s (%s)",
 			 question->name ?: source_names[question->source], error_reason());
 	return err;

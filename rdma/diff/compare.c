@@ -19,6 +19,7 @@ struct reader {
 	u32 host;
 	struct session *session;
 	char subject[2 * DEVICE_NAME_SIZE];
+	size_t earlier_gaps;	    /* the host's, before we began to read the subject */
 	char failure[MESSAGE_SIZE]; /* the first */
 };
 
@@ -99,7 +100,6 @@ static int take_record(struct sink *sink, const struct record *record)
 {
 	const struct reader *reader = container_of(sink, struct reader, sink);
 	const struct host *host = reader->session->host;
-	const size_t earlier_gaps = host->gap_count;
 	struct value value;
 	int err = 0;
 
@@ -111,7 +111,7 @@ static int take_record(struct sink *sink, const struct record *record)
 			continue;
 		if (record_get(record, field, &value))
 			err = add_value(reader, field, &value);
-		else if (host->gap_count == earlier_gaps)
+		else if (host->gap_count == reader->earlier_gaps)
 			err = add(reader, field->name, NULL);
 	}
 	return err;
@@ -180,6 +180,7 @@ static int add_port(struct session *session, const struct device *device, u32 nu
 	struct reader *reader = context;
 	int err;
 
+	reader->earlier_gaps = session->host->gap_count;
 	snprintf(reader->subject, sizeof(reader->subject), "%s/%u", device->name, number);
 	err = set_aside(reader, link_list(session, &port, &reader->sink));
 	err = err ?: set_aside(reader, add_gids(reader, &port));
@@ -193,6 +194,7 @@ static int add_device(struct session *session, const struct device *device, void
 	struct reader *reader = context;
 	int err;
 
+	reader->earlier_gaps = session->host->gap_count;
 	snprintf(reader->subject, sizeof(reader->subject), "%s", device->name);
 	err = add_number(reader, FIELD_PRESENT, KIND_BOOL, true);
 	return err						   ?:
@@ -204,9 +206,10 @@ static int add_device(struct session *session, const struct device *device, void
 static int add_processes(struct reader *reader)
 {
 	struct usage_report report;
-	int err = usage_collect(reader->session, &(const struct usage_query){ BY_PROCESS },
-				&report);
+	int err;
 
+	reader->earlier_gaps = reader->session->host->gap_count;
+	err = usage_collect(reader->session, &(const struct usage_query){ BY_PROCESS }, &report);
 	for (size_t i = 0; i < report.count && !err; i++) {
 		const struct usage *row = report.rows[i];
 

@@ -112,8 +112,7 @@ static void put_failure(struct writer *writer, const struct qp_event *event, boo
 		return;
 	if (event->has_reached_core && (event->mask & QP_PATH) && !event->qp.path.is_looked_up)
 		put_format(writer,
-			   "%s; the path may be wrong, but the port's GIDs cannot be seen from "
-			   "this network namespace",
+			   "%s; the path may be wrong, but the port's GIDs could not be read",
 			   strerror(-event->error));
 	else if (event->error != -EINVAL || !(sees_core || event->has_reached_core))
 		put_string(writer, strerror(-event->error));

@@ -180,6 +180,18 @@ B0=('reply port_get : port=1 port_state=4' 'reply stat_get res=19 : mode=0' 'dev
 	refuses board_id rdma diff fleet
 }
 
+@test "a limit, an MTU or a GID's type that was not read is no difference either" {
+	local name
+
+	holder
+	port='port_state=4 ndev_name=lo' host gpu1 "object qp 5 port=1 pid=$! state=3"
+	for name in "/proc/$!/limits" lo /sys/class/infiniband/a0/ports/1/gid_attrs/{types,ndevs}/0; do
+		clones gpu1 gpu2
+		edit fleet/gpu2 --arg name "$name" 'if .name == $name then {ask, name, error: "ENOMSG", reason: "it hung"} else . end'
+		refuses 'it hung' rdma diff fleet
+	done
+}
+
 @test "diff needs two snapshots" {
 	refuses 'diff needs at least two snapshots' rdma diff
 	refuses "the folder 'fleet' holds no file" rdma diff fleet

@@ -421,6 +421,8 @@ with_line() {
 	edit node '(.colour = {shades: [1, {of: "red"}]}), (select(.end | not) |
 		{ask: "weather", dev: "any", port: -1, value: {rain: true}}, {remark: "new"}, {})'
 	prints "$LINKS" rdma -S node link
+	edit node '.deep = [[[[[[[8]]]]]]]'
+	prints "$LINKS" rdma -S node link
 	edit node 'if .end then ., {signature: "abc"} else . end'
 	prints "$LINKS" rdma -S node link
 }
