@@ -47,7 +47,7 @@ int for_each_device(struct session *session, const struct scope *scope, device_f
 int for_each_port(struct session *session, const struct scope *scope, port_fn *visit,
 		  void *context);
 
-/* Does the device still exist under its name? Returns -ENODEV with a message if not. */
+/* -ENODEV with a message if it is gone or renamed; otherwise the last error keeps its reason. */
 int device_check_unchanged(struct session *session, const struct device *device);
 
 #endif

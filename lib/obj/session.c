@@ -140,11 +140,17 @@ static int compare_name(struct session *session, const struct device *device)
 
 int device_check_unchanged(struct session *session, const struct device *device)
 {
-	const int result = compare_name(session, device);
+	char earlier[MESSAGE_SIZE];
+	int result;
 
+	snprintf(earlier, sizeof(earlier), "%s", error_reason());
+	result = compare_name(session, device);
 	if (result > 0)
 		return error_set(ENODEV, "device %s has been renamed", device->name);
-	return result == -ENODEV ? result : 0;
+	if (result == -ENODEV)
+		return result;
+	error_format("error: ", "%s", earlier);
+	return 0;
 }
 
 int for_each_device(struct session *session, const struct scope *scope, device_fn *visit,
