@@ -199,6 +199,7 @@ unpacked() {
 
 	start_holder sim0 unheard
 	ip netns add pod
+	# shellcheck disable=SC2046 # a name and two numbers
 	background inside ip netns exec pod unshare --mount sh -ec \
 		'mount -t tmpfs none /dev/infiniband; mknod /dev/infiniband/$0 c $1 $2; exec hold rxe0 leak' \
 		$(rdma_node rxe0)
