@@ -59,13 +59,12 @@ static int why_none(struct session *session, struct target *target)
 		return error_set(ENOENT,
 				 "%s is our own address, but no RDMA device has a GID for it",
 				 target->address);
-	for (size_t i = 0; i < gids->count; i++)
-		if (is_on_route(target, &gids->list[i]))
+	array_for_each(gid, gids->list, gids->count)
+		if (is_on_route(target, gid))
 			return error_set(
 				ENOENT,
 				"the route to %s leaves by %s from %s, but %s has no GID for that address",
-				target->address, target->exit->name, source,
-				gids->list[i].device->name);
+				target->address, target->exit->name, source, gid->device->name);
 	return for_each_port(session, &(const struct scope){}, refuse_if_on_route, target) ?:
 		       error_set(ENOENT,
 				 "the route to %s leaves by %s, which belongs to no RDMA device",
