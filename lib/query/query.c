@@ -109,7 +109,8 @@ static int add_answer(struct span queried, void *context)
 	*answer = file;
 	memcpy(answer + 1, queried.data, min_u64(queried.length, search->kind->queried_size));
 	/* Where there is a handle, it comes first. */
-	file->count -= wanted != VALUE_UNKNOWN && memcmp(answer + 1, &wanted, sizeof(wanted));
+	if (wanted != VALUE_UNKNOWN && memcmp(answer + 1, &wanted, sizeof(wanted)) != 0)
+		file->count--;
 	return 0;
 }
 
