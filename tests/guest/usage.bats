@@ -79,7 +79,7 @@ totals_are_the_kernels() {
 	wait "$HOLDER"
 	run --separate-stderr rdma -j usage
 	assert_equal "$(jq -c 'map(select(.mr > 0) | [.kind, .mr])' <<<"$output")" '[["unattributed",2]]'
-	assert_regex "$stderr" 'no single process is their heir'
+	assert_regex "$stderr" 'no single process holds them'
 	totals_are_the_kernels
 }
 
