@@ -6,9 +6,9 @@ STATIC ?= $(BUILD)/static
 STATIC_SOURCES := $(wildcard static/*.c)
 WRAPPED_CALLS := dlopen dlsym dlerror getpwuid setlocale
 
-# What the libraries refer to and the command never reaches: libnl's names of protocols, and TLS.
+# What the libraries refer to and the command never reaches: libnl's look-ups of names, and TLS.
 MHD_ARCHIVE = $(shell $(PKG_CONFIG) --variable=libdir libmicrohttpd)/libmicrohttpd.a
-UNREACHED_CALLS = getprotobyname getprotobynumber $(filter-out gnutls_global_%, \
+UNREACHED_CALLS = getaddrinfo getprotobyname getprotobynumber $(filter-out gnutls_global_%, \
 	$(sort $(filter gnutls_%,$(shell nm --quiet --undefined-only $(MHD_ARCHIVE)))))
 
 # verbs_provider_all draws in each of libibverbs's providers.

@@ -50,8 +50,10 @@ int process_find(struct session *session, u64 id, u32 *pid)
 	const struct question question = { SOURCE_THREAD, .pid = id };
 	const int err = id && id <= INT32_MAX ? host_confirm(session->host, &question) : -ESRCH;
 
+	if (err == -ESRCH)
+		return error_set(ESRCH, "there is no process %llu", id);
 	if (err)
-		return err == -ESRCH ? error_set(ESRCH, "there is no process %llu", id) : err;
+		return is_unread(err) ? err : error_errno(-err, "cannot look for process %llu", id);
 	*pid = process_of(session, id);
 	return 0;
 }
