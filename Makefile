@@ -23,7 +23,7 @@ PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 
 LIBRARIES := libmnl json-c libbpf ncursesw zlib
-# The first with bpf_program__set_autoattach()
+# The first whose calls fail with NULL or a negative errno
 OLDEST_LIBBPF := 1.0
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers -Wshadow -Wformat=2 -Wundef -Wvla \
 	-Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings $(if $(WERROR),-Werror)

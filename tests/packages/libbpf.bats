@@ -14,7 +14,10 @@ load helpers
 	assert [ ! -e build ]
 }
 
-@test "the oldest libbpf that make accepts is the oldest that has all our calls" {
-	assert_equal "$(nm -D "$BUILD/rdma" | grep -o 'LIBBPF_.*' | sort -V | tail -n 1)" \
-		"LIBBPF_$(sed -n 's/^OLDEST_LIBBPF := //p' "$ROOT/Makefile").0"
+@test "the oldest libbpf that make accepts has all our calls" {
+	local oldest versions
+
+	oldest=LIBBPF_$(sed -n 's/^OLDEST_LIBBPF := //p' "$ROOT/Makefile").0
+	versions=$(nm -D "$BUILD/rdma" | grep -o 'LIBBPF_.*')
+	assert_equal "$(sort -V <<<"$versions"$'\n'"$oldest" | tail -n 1)" "$oldest"
 }
