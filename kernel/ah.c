@@ -8,6 +8,7 @@
 
 struct sim_ah {
 	struct ib_ah ibah;
+	struct sim_ticket ticket;
 	struct sim_entry entry;
 	struct sim_path path;
 };
@@ -54,18 +55,11 @@ bool sim_ah_lookup(const struct ib_pd *pd, u32 index, struct sim_path *path)
 	return allowed;
 }
 
-static int sim_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init, struct ib_udata *udata)
+static int publish(struct sim_ah *ah, struct ib_udata *udata)
 {
-	struct sim_table *table = &to_sim_device(ibah->device)->ahs;
-	struct sim_ah *ah = to_sim_ah(ibah);
+	struct sim_table *table = &to_sim_device(ah->ibah.device)->ahs;
 	struct rxe_create_ah_resp resp = {};
 	int err;
-
-	if (sim_fault_creation(ibah->device, SIM_OBJECT_AH))
-		return -ENOMEM;
-	err = sim_path_init(&ah->path, init->ah_attr);
-	if (err || !udata)
-		return err;
 
 	err = sim_table_add(table, &ah->entry);
 	if (err)
@@ -77,12 +71,30 @@ static int sim_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init, str
 	return err;
 }
 
+static int sim_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init, struct ib_udata *udata)
+{
+	struct sim_ah *ah = to_sim_ah(ibah);
+	int err;
+
+	if (sim_fault_creation(ibah->device, SIM_OBJECT_AH))
+		return -ENOMEM;
+	err = sim_path_init(&ah->path, init->ah_attr);
+	if (!err)
+		err = sim_ticket_take(&ah->ticket, ibah->device, SIM_OBJECT_AH, udata);
+	if (!err && udata)
+		err = publish(ah, udata);
+	if (err)
+		sim_ticket_return(&ah->ticket);
+	return err;
+}
+
 static int sim_destroy_ah(struct ib_ah *ibah, u32 flags)
 {
 	struct sim_ah *ah = to_sim_ah(ibah);
 
 	if (ah->entry.index)
 		sim_table_remove(&to_sim_device(ibah->device)->ahs, &ah->entry);
+	sim_ticket_return(&ah->ticket);
 	return 0;
 }
 

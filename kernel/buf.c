@@ -9,6 +9,7 @@
 /* A position in a buffer. It holds at most one key and one span. */
 struct cursor {
 	const struct sim_buf *buf;
+	struct sim_progress *progress;
 	bool write;
 	u32 index;  /* of the current SGE */
 	u64 offset; /* in that SGE, or in buf->data */
@@ -35,12 +36,22 @@ static const struct ib_sge *seek(struct cursor *cursor)
 	return NULL;
 }
 
+static void note_absence(struct sim_progress *progress)
+{
+	progress->absent = true;
+	if (!progress->stalled_since || progress->done > progress->stalled_at) {
+		progress->stalled_at = progress->done;
+		progress->stalled_since = ktime_get();
+	}
+}
+
 /* Returns how many bytes can be reached at span.addr until unmap(); 0 on a fault. */
-static size_t map(struct cursor *cursor)
+static size_t map(struct cursor *cursor, size_t wanted)
 {
 	const struct sim_buf *buf = cursor->buf;
 	const struct ib_sge *sge;
 	struct sim_mr *mr;
+	int err;
 
 	if (buf->data) {
 		cursor->span.addr = buf->data + cursor->offset;
@@ -50,9 +61,13 @@ static size_t map(struct cursor *cursor)
 	if (!sge)
 		return 0;
 	mr = cursor->hold.mr;
-	if (mr->backing->map(mr, cursor->hold.iova + cursor->offset, cursor->write, &cursor->span))
-		return 0;
-	return min_t(u64, cursor->span.length, sge->length - cursor->offset);
+	wanted = min_t(u64, wanted, sge->length - cursor->offset);
+	cursor->span.length = wanted;
+	err = mr->backing->map(mr, cursor->hold.iova + cursor->offset, cursor->write,
+			       &cursor->span);
+	if (err == -EAGAIN)
+		note_absence(cursor->progress);
+	return err ? 0 : min(cursor->span.length, wanted);
 }
 
 static void unmap(struct cursor *cursor, size_t used)
@@ -93,10 +108,10 @@ static enum sim_copy_fault copy_spans(struct cursor *to, struct cursor *from, si
 		size_t readable, writable, step;
 		enum sim_copy_fault fault;
 
-		readable = map(from);
+		readable = map(from, length);
 		if (!readable)
 			return SIM_COPY_BAD_SOURCE;
-		writable = map(to);
+		writable = map(to, length);
 		if (!writable) {
 			unmap(from, 0);
 			return SIM_COPY_BAD_DEST;
@@ -109,6 +124,7 @@ static enum sim_copy_fault copy_spans(struct cursor *to, struct cursor *from, si
 			return fault;
 
 		length -= step;
+		to->progress->done += step;
 		since_resched += step;
 		if (since_resched >= RESCHED_BYTES) {
 			since_resched = 0;
@@ -118,13 +134,16 @@ static enum sim_copy_fault copy_spans(struct cursor *to, struct cursor *from, si
 	return SIM_COPY_OK;
 }
 
-/* Copies the first @length bytes of @source to @offset in @dest. */
+/* Copies the first @length bytes of @source to @offset in @dest, less those that are done. */
 enum sim_copy_fault sim_buf_copy(const struct sim_buf *dest, u32 offset,
-				 const struct sim_buf *source, u32 length)
+				 const struct sim_buf *source, u32 length,
+				 struct sim_progress *progress)
 {
-	struct cursor to = { .buf = dest, .write = true, .offset = offset };
-	struct cursor from = { .buf = source };
-	enum sim_copy_fault fault = copy_spans(&to, &from, length);
+	/* A process may have rewritten the request since the last attempt. */
+	u32 done = min(progress->done, length);
+	struct cursor to = { dest, progress, .write = true, .offset = offset + done };
+	struct cursor from = { source, progress, .offset = done };
+	enum sim_copy_fault fault = copy_spans(&to, &from, length - done);
 
 	sim_key_put(&to.hold);
 	sim_key_put(&from.hold);
@@ -171,10 +190,11 @@ static u64 apply(atomic64_t *word, const struct sim_atomic *atomic)
 }
 
 /* Works on the buffer's first word, which must be aligned and in one piece. */
-bool sim_buf_atomic(const struct sim_buf *buf, struct sim_atomic *atomic)
+bool sim_buf_atomic(const struct sim_buf *buf, struct sim_atomic *atomic,
+		    struct sim_progress *progress)
 {
-	struct cursor cursor = { .buf = buf, .write = true };
-	size_t length = map(&cursor);
+	struct cursor cursor = { buf, progress, .write = true };
+	size_t length = map(&cursor, sizeof(atomic64_t));
 	atomic64_t *word = cursor.span.addr;
 	bool usable = length >= sizeof(*word) && IS_ALIGNED((uintptr_t)word, sizeof(*word));
 

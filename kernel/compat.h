@@ -81,14 +81,14 @@ static inline struct ib_device *sim_alloc_ib_device(size_t size)
 #endif
 }
 
-/* The caller holds mmap_lock, which is not dropped. */
+/* The caller holds mmap_lock. Given @locked, a fault may drop it, and then clears that. */
 static inline long sim_pin_remote_page(struct mm_struct *mm, unsigned long addr, unsigned int flags,
-				       struct page **page)
+				       struct page **page, int *locked)
 {
 #ifdef SIM_HAVE_PIN_WITHOUT_VMAS
-	return pin_user_pages_remote(mm, addr, 1, flags, page, NULL);
+	return pin_user_pages_remote(mm, addr, 1, flags, page, locked);
 #else
-	return pin_user_pages_remote(mm, addr, 1, flags, page, NULL, NULL);
+	return pin_user_pages_remote(mm, addr, 1, flags, page, NULL, locked);
 #endif
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* User contexts and protection domains: both are identities and hold nothing. */
+/* User contexts and protection domains: both are identities and hold only a ticket. */
 #include "rdma_sim_abi.h"
 #include "sim.h"
 
@@ -8,22 +8,41 @@
 
 struct sim_ucontext {
 	struct ib_ucontext ibucontext;
+	struct sim_ticket ticket;
 };
 
 struct sim_pd {
 	struct ib_pd ibpd;
+	struct sim_ticket ticket;
 };
+
+static struct sim_ticket *context_ticket(struct ib_ucontext *context)
+{
+	return &container_of(context, struct sim_ucontext, ibucontext)->ticket;
+}
+
+static struct sim_ticket *pd_ticket(struct ib_pd *pd)
+{
+	return &container_of(pd, struct sim_pd, ibpd)->ticket;
+}
 
 static int sim_alloc_ucontext(struct ib_ucontext *context, struct ib_udata *udata)
 {
-	return sim_fault_creation(context->device, SIM_OBJECT_CTX) ? -ENOMEM : 0;
+	if (sim_fault_creation(context->device, SIM_OBJECT_CTX))
+		return -ENOMEM;
+	return sim_ticket_take(context_ticket(context), context->device, SIM_OBJECT_CTX, true);
+}
+
+static void sim_dealloc_ucontext(struct ib_ucontext *context)
+{
+	sim_ticket_return(context_ticket(context));
 }
 
 /*
- * Also serves for disassociation, without which a device cannot go while it is
- * open. Mapped rings hold their own pages, so there is nothing to take back.
+ * Without this verb a device cannot go while it is open. Mapped rings hold their
+ * own pages, so there is nothing to take back.
  */
-static void sim_release_ucontext(struct ib_ucontext *context)
+static void sim_disassociate_ucontext(struct ib_ucontext *context)
 {
 }
 
@@ -46,11 +65,14 @@ static int UVERBS_HANDLER(RDMA_SIM_METHOD_PD_QUERY)(struct uverbs_attr_bundle *a
 
 static int sim_alloc_pd(struct ib_pd *pd, struct ib_udata *udata)
 {
-	return sim_fault_creation(pd->device, SIM_OBJECT_PD) ? -ENOMEM : 0;
+	if (sim_fault_creation(pd->device, SIM_OBJECT_PD))
+		return -ENOMEM;
+	return sim_ticket_take(pd_ticket(pd), pd->device, SIM_OBJECT_PD, udata);
 }
 
 static int sim_dealloc_pd(struct ib_pd *pd, struct ib_udata *udata)
 {
+	sim_ticket_return(pd_ticket(pd));
 	return 0;
 }
 
@@ -58,8 +80,8 @@ const struct ib_device_ops sim_context_ops = {
 	.alloc_pd = sim_alloc_pd,
 	.alloc_ucontext = sim_alloc_ucontext,
 	.dealloc_pd = sim_dealloc_pd,
-	.dealloc_ucontext = sim_release_ucontext,
-	.disassociate_ucontext = sim_release_ucontext,
+	.dealloc_ucontext = sim_dealloc_ucontext,
+	.disassociate_ucontext = sim_disassociate_ucontext,
 	.query_ucontext = sim_query_ucontext,
 
 	INIT_RDMA_OBJ_SIZE(ib_pd, sim_pd, ibpd),

@@ -170,12 +170,13 @@ static int add_set(struct rdma_counter *counter)
 	return err;
 }
 
-static int create_set(struct rdma_counter *counter)
+static int create_set(struct rdma_counter *counter, bool user)
 {
 	atomic_t *in_use = &to_sim_device(counter->device)->num_counter_sets;
+	u64 limit = sim_limit_for(READ_ONCE(counter_sets), user);
 	int err;
 
-	err = atomic_inc_return(in_use) > READ_ONCE(counter_sets) ? -ENOSPC : add_set(counter);
+	err = atomic_inc_return(in_use) > limit ? -ENOSPC : add_set(counter);
 	if (err)
 		atomic_dec(in_use);
 	return err;
@@ -234,7 +235,7 @@ static int sim_counter_bind_qp(struct rdma_counter *counter,
 
 	if (READ_ONCE(to_sim_device(ibqp->device)->faults.refuse_bind))
 		return -EIO;
-	err = first ? create_set(counter) : 0;
+	err = first ? create_set(counter, to_sim_qp(ibqp)->user) : 0;
 	if (err)
 		return err;
 	err = attach(to_sim_qp(ibqp), counter);

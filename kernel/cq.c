@@ -10,8 +10,10 @@
 
 struct sim_cq {
 	struct ib_cq ibcq;
-	spinlock_t handler_lock; /* a consumer's handler never runs twice at once */
-	spinlock_t lock;	 /* all that follows */
+	struct sim_ticket ticket;
+	struct mutex resize_lock; /* nothing is pushed while the ring is copied */
+	spinlock_t handler_lock;  /* a consumer's handler never runs twice at once */
+	spinlock_t lock;	  /* all that follows */
 	struct sim_ring *ring;
 	enum ib_cq_notify_flags armed;
 	bool overrun;
@@ -89,6 +91,7 @@ bool sim_cq_push(struct ib_cq *ibcq, const struct ib_wc *wc, bool solicited)
 	if (sim_fault_completion(ibcq->device, wc))
 		return true;
 
+	mutex_lock(&cq->resize_lock);
 	spin_lock_irq(&cq->lock);
 	if (cq->overrun) {
 		/* What follows a lost completion would mislead. */
@@ -102,6 +105,7 @@ bool sim_cq_push(struct ib_cq *ibcq, const struct ib_wc *wc, bool solicited)
 	}
 	stored = !cq->overrun;
 	spin_unlock_irq(&cq->lock);
+	mutex_unlock(&cq->resize_lock);
 
 	if (notify)
 		interrupt(cq);
@@ -198,25 +202,15 @@ static struct sim_ring *create_ring(u32 entries, struct ib_udata *udata)
 	return sim_ring_create(entries, entry_size, udata);
 }
 
-static int sim_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
-			 sim_create_cq_arg *arg)
+static int add_ring(struct sim_cq *cq, u32 entries, struct ib_udata *udata)
 {
-	struct ib_udata *udata = sim_create_cq_udata(arg);
-	struct sim_cq *cq = to_sim_cq(ibcq);
 	struct rxe_create_cq_resp resp;
 	int err;
 
-	if (sim_fault_creation(ibcq->device, SIM_OBJECT_CQ))
-		return -ENOMEM;
-	if (attr->flags)
-		return -EOPNOTSUPP;
-
-	spin_lock_init(&cq->lock);
-	spin_lock_init(&cq->handler_lock);
-	cq->ring = create_ring(attr->cqe, udata);
+	cq->ring = create_ring(entries, udata);
 	if (IS_ERR(cq->ring))
 		return PTR_ERR(cq->ring);
-	ibcq->cqe = sim_ring_capacity(cq->ring);
+	cq->ibcq.cqe = sim_ring_capacity(cq->ring);
 	if (!udata)
 		return 0;
 
@@ -227,18 +221,43 @@ static int sim_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 	return err;
 }
 
+static int sim_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
+			 sim_create_cq_arg *arg)
+{
+	struct ib_udata *udata = sim_create_cq_udata(arg);
+	struct sim_cq *cq = to_sim_cq(ibcq);
+	int err;
+
+	if (sim_fault_creation(ibcq->device, SIM_OBJECT_CQ))
+		return -ENOMEM;
+	if (attr->flags)
+		return -EOPNOTSUPP;
+
+	mutex_init(&cq->resize_lock);
+	spin_lock_init(&cq->lock);
+	spin_lock_init(&cq->handler_lock);
+	err = sim_ticket_take(&cq->ticket, ibcq->device, SIM_OBJECT_CQ, udata);
+	if (!err)
+		err = add_ring(cq, attr->cqe, udata);
+	if (err)
+		sim_ticket_return(&cq->ticket);
+	return err;
+}
+
 /* Leaves in @spare the ring that is not in use. */
 static int replace_ring(struct sim_cq *cq, struct sim_ring **spare, u32 entries)
 {
 	int err = -EINVAL;
 	u32 oldest;
 
+	mutex_lock(&cq->resize_lock);
 	spin_lock_irq(&cq->lock);
 	oldest = sim_ring_consumer(cq->ring);
 	if (sim_ring_count(cq->ring, oldest, cq->ring->tail) <= entries)
-		err = sim_ring_replace(&cq->ring, spare, oldest, cq->ring->tail);
+		err = sim_ring_replace(&cq->ring, spare, oldest, cq->ring->tail, &cq->lock);
 	cq->ibcq.cqe = sim_ring_capacity(cq->ring);
 	spin_unlock_irq(&cq->lock);
+	mutex_unlock(&cq->resize_lock);
 	return err;
 }
 
@@ -266,6 +285,7 @@ static int sim_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 	struct sim_cq *cq = to_sim_cq(ibcq);
 
 	sim_ring_retire(&cq->ring, &cq->lock);
+	sim_ticket_return(&cq->ticket);
 	return 0;
 }
 

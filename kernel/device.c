@@ -16,6 +16,8 @@
 static int sim_query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
 			    struct ib_udata *udata)
 {
+	const struct sim_quota *quotas = to_sim_device(ibdev)->quotas;
+
 	if (udata && (udata->inlen || udata->outlen))
 		return -EINVAL;
 
@@ -29,28 +31,28 @@ static int sim_query_device(struct ib_device *ibdev, struct ib_device_attr *attr
 		.kernel_cap_flags = IBK_ALLOW_USER_UNREG | IBK_ON_DEMAND_PAGING,
 		.max_mr_size = U64_MAX,
 		.page_size_cap = PAGE_MASK,
-		.max_qp = sim_table_capacity(&to_sim_device(ibdev)->qps),
+		.max_qp = quotas[SIM_OBJECT_QP].limit,
 		.max_qp_wr = SIM_MAX_WR,
 		.max_send_sge = SIM_MAX_SGE,
 		.max_recv_sge = SIM_MAX_SGE,
 		.max_sge_rd = SIM_MAX_SGE,
-		.max_cq = SIM_MAX_INDEX,
+		.max_cq = quotas[SIM_OBJECT_CQ].limit,
 		.max_cqe = SIM_MAX_CQE,
-		.max_mr = SIM_MAX_INDEX,
-		.max_mw = SIM_MAX_INDEX,
-		.max_pd = SIM_MAX_INDEX,
-		.max_ah = SIM_MAX_INDEX,
+		.max_mr = quotas[SIM_OBJECT_MR].limit,
+		.max_mw = quotas[SIM_OBJECT_MW].limit,
+		.max_pd = quotas[SIM_OBJECT_PD].limit,
+		.max_ah = quotas[SIM_OBJECT_AH].limit,
 		.max_qp_rd_atom = SIM_MAX_RD_ATOMIC,
 		.max_qp_init_rd_atom = SIM_MAX_RD_ATOMIC,
 		.max_res_rd_atom = INT_MAX,
 		.atomic_cap = IB_ATOMIC_GLOB,
 		.max_fast_reg_page_list_len = SIM_MAX_FAST_REG_PAGES,
-		.max_srq = SIM_MAX_INDEX,
+		.max_srq = quotas[SIM_OBJECT_SRQ].limit,
 		.max_srq_wr = SIM_MAX_WR,
 		.max_srq_sge = SIM_MAX_SGE,
-		.max_mcast_grp = SIM_MAX_MCAST_MEMBERS,
-		.max_mcast_qp_attach = SIM_MAX_MCAST_MEMBERS,
-		.max_total_mcast_qp_attach = SIM_MAX_MCAST_MEMBERS,
+		.max_mcast_grp = SIM_MAX_MCAST_ATTACH,
+		.max_mcast_qp_attach = SIM_MAX_MCAST_ATTACH,
+		.max_total_mcast_qp_attach = SIM_MAX_MCAST_ATTACH,
 		.odp_caps.general_caps = IB_ODP_SUPPORT | IB_ODP_SUPPORT_IMPLICIT,
 		.odp_caps.per_transport_caps = { RC_ODP_CAPS, UC_ODP_CAPS, UD_ODP_CAPS },
 		.max_pkeys = 1,
@@ -115,7 +117,20 @@ static void describe_device(struct ib_device *ibdev, const struct net_device *ne
 		ib_set_device_ops(ibdev, all_ops[i]);
 }
 
-struct sim_device *sim_device_alloc(struct net_device *netdev, u32 num_ports, u32 max_qp)
+static void set_limits(struct sim_device *dev, u32 max_qp, u32 max_objects)
+{
+	u32 qp_numbers = min_t(u64, sim_limit_for(max_qp, false), SIM_MAX_QP);
+
+	for (int kind = 0; kind < SIM_OBJECTS; kind++)
+		dev->quotas[kind].limit = kind == SIM_OBJECT_QP ? max_qp : max_objects;
+	sim_table_init(&dev->qps, SIM_FIRST_QPN, SIM_FIRST_QPN + qp_numbers - 1);
+	sim_table_init(&dev->keys, 1, SIM_MAX_INDEX);
+	sim_table_init(&dev->ahs, 1, SIM_MAX_INDEX);
+	sim_table_init(&dev->counter_sets, 1, SIM_MAX_INDEX);
+}
+
+struct sim_device *sim_device_alloc(struct net_device *netdev, u32 num_ports, u32 max_qp,
+				    u32 max_objects)
 {
 	struct ib_device *ibdev;
 	struct sim_device *dev;
@@ -130,10 +145,7 @@ struct sim_device *sim_device_alloc(struct net_device *netdev, u32 num_ports, u3
 
 	dev = to_sim_device(ibdev);
 	INIT_LIST_HEAD(&dev->node);
-	sim_table_init(&dev->qps, SIM_FIRST_QPN, SIM_FIRST_QPN + max_qp - 1);
-	sim_table_init(&dev->keys, 1, SIM_MAX_INDEX);
-	sim_table_init(&dev->ahs, 1, SIM_MAX_INDEX);
-	sim_table_init(&dev->counter_sets, 1, SIM_MAX_INDEX);
+	set_limits(dev, max_qp, max_objects);
 
 	for (u32 i = 0; i < num_ports; i++) {
 		struct sim_port *port = &dev->ports[i];
@@ -149,6 +161,8 @@ struct sim_device *sim_device_alloc(struct net_device *netdev, u32 num_ports, u3
 
 void sim_device_cleanup(struct sim_device *dev)
 {
+	for (int kind = 0; kind < SIM_OBJECTS; kind++)
+		WARN_ON(atomic_read(&dev->quotas[kind].used));
 	sim_table_destroy(&dev->qps);
 	sim_table_destroy(&dev->keys);
 	sim_table_destroy(&dev->ahs);

@@ -3,19 +3,7 @@
 #ifndef RDMA_SIM_FAULT_H
 #define RDMA_SIM_FAULT_H
 
-#include <rdma/ib_verbs.h>
-
-enum sim_object {
-	SIM_OBJECT_CTX,
-	SIM_OBJECT_PD,
-	SIM_OBJECT_CQ,
-	SIM_OBJECT_QP,
-	SIM_OBJECT_MR,
-	SIM_OBJECT_SRQ,
-	SIM_OBJECT_MW,
-	SIM_OBJECT_AH,
-	SIM_OBJECTS
-};
+#include "quota.h"
 
 struct sim_faults {
 	atomic_t fail_nth[SIM_OBJECTS]; /* each counts down to the creation that fails */

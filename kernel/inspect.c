@@ -60,8 +60,8 @@ static void snapshot_attributes(const struct sim_qp *qp, struct rdma_sim_raw_qp 
 		.pdn = qp->ibqp.pd->res.id,
 		.send_cqn = qp->ibqp.send_cq->res.id,
 		.recv_cqn = qp->ibqp.recv_cq->res.id,
-		.sq_psn = qp->req.psn,
-		.rq_psn = qp->resp.psn,
+		.sq_psn = READ_ONCE(qp->req.psn),
+		.rq_psn = READ_ONCE(qp->resp.psn),
 		.qkey = attr->qkey,
 		.access = attr->qp_access_flags,
 		.path_mtu = attr->path_mtu ? ib_mtu_enum_to_int(attr->path_mtu) : 0,
@@ -71,8 +71,8 @@ static void snapshot_attributes(const struct sim_qp *qp, struct rdma_sim_raw_qp 
 		.retry_cnt = attr->retry_cnt,
 		.rnr_retry = attr->rnr_retry,
 		.min_rnr_timer = attr->min_rnr_timer,
-		.retries = qp->req.retries,
-		.rnr_retries = qp->req.rnr_retries,
+		.retries = READ_ONCE(qp->req.retries),
+		.rnr_retries = READ_ONCE(qp->req.rnr_retries),
 		.has_path = !!(rdma_ah_get_ah_flags(&attr->ah_attr) & IB_AH_GRH),
 		.sq = sim_ring_snapshot(qp->sq.ring),
 	};
@@ -87,10 +87,8 @@ static void snapshot_attributes(const struct sim_qp *qp, struct rdma_sim_raw_qp 
 
 static void snapshot_qp(struct sim_qp *qp, struct rdma_sim_raw_qp *raw)
 {
-	sim_qp_lock_halves(qp);
-	snapshot_attributes(qp, raw);
-
 	spin_lock(&qp->lock);
+	snapshot_attributes(qp, raw);
 	raw->state = qp->state;
 	raw->cntn = qp->counting ? qp->counting->entry.index : 0;
 	if (qp->state == IB_QPS_ERR || qp->state == IB_QPS_SQE) {
@@ -98,7 +96,6 @@ static void snapshot_qp(struct sim_qp *qp, struct rdma_sim_raw_qp *raw)
 		raw->err_status = qp->err_status;
 	}
 	spin_unlock(&qp->lock);
-	sim_qp_unlock_halves(qp);
 }
 
 /* These return true if the message is full. */

@@ -46,15 +46,20 @@ bool sim_key_allows(const struct sim_key *key, const struct sim_grant *wanted)
 }
 
 /* Chooses the value, in grant.key. The key opens nothing yet. */
-int sim_key_add(struct sim_key *key)
+int sim_key_add(struct sim_key *key, bool user)
 {
 	struct sim_table *table = table_of(key->pd);
 	u8 tag = get_random_u8();
 	int err;
 
-	err = sim_table_add(table, &key->entry);
-	if (err)
+	err = sim_ticket_take(&key->ticket, key->pd->device,
+			      is_window(key) ? SIM_OBJECT_MW : SIM_OBJECT_MR, user);
+	if (!err)
+		err = sim_table_add(table, &key->entry);
+	if (err) {
+		sim_ticket_return(&key->ticket);
 		return err;
+	}
 	xa_lock(&table->xa);
 	key->grant.key = key->entry.index << SIM_KEY_TAG_BITS | tag;
 	xa_unlock(&table->xa);
@@ -72,6 +77,7 @@ void sim_key_remove(struct sim_key *key)
 	key->pd = NULL;
 	xa_unlock(&table->xa);
 	sim_table_remove(table, &key->entry);
+	sim_ticket_return(&key->ticket);
 }
 
 void sim_key_open(struct sim_key *key, const struct ib_pd *pd, const struct sim_grant *grant)

@@ -5,7 +5,10 @@
 
 #include "sim.h"
 
-struct workqueue_struct *sim_wq;
+/* Regions and windows share the keys, and each kind has its reserve. */
+#define MAX_MAX_OBJECTS (SIM_MAX_INDEX / 2 - SIM_KERNEL_RESERVE)
+
+struct workqueue_struct *sim_kernel_wq, *sim_user_wq, *sim_pager_wq;
 
 static unsigned int ports = 1;
 
@@ -22,7 +25,7 @@ static const struct kernel_param_ops ports_ops = {
 module_param_cb(ports, &ports_ops, &ports, 0644);
 MODULE_PARM_DESC(ports, "Ports of the next device added, 1 to " __stringify(SIM_MAX_PORTS));
 
-static unsigned int max_qp = SIM_MAX_QP;
+static unsigned int max_qp = SIM_MAX_OBJECTS;
 
 static int set_max_qp(const char *value, const struct kernel_param *param)
 {
@@ -36,6 +39,21 @@ static const struct kernel_param_ops max_qp_ops = {
 
 module_param_cb(max_qp, &max_qp_ops, &max_qp, 0644);
 MODULE_PARM_DESC(max_qp, "QPs that the next device added can hold, besides each port's QP 1");
+
+static unsigned int max_objects = SIM_MAX_OBJECTS;
+
+static int set_max_objects(const char *value, const struct kernel_param *param)
+{
+	return param_set_uint_minmax(value, param, 1, MAX_MAX_OBJECTS);
+}
+
+static const struct kernel_param_ops max_objects_ops = {
+	.set = set_max_objects,
+	.get = param_get_uint,
+};
+
+module_param_cb(max_objects, &max_objects_ops, &max_objects, 0644);
+MODULE_PARM_DESC(max_objects, "Objects of each other kind that the next device added can hold");
 
 /* Nests inside RTNL, so it is never held while a device registers or unregisters. */
 static DEFINE_MUTEX(devices_lock);
@@ -86,7 +104,7 @@ static int sim_newlink(const char *name, struct net_device *netdev)
 	struct sim_device *dev;
 	int err;
 
-	dev = sim_device_alloc(netdev, READ_ONCE(ports), READ_ONCE(max_qp));
+	dev = sim_device_alloc(netdev, READ_ONCE(ports), READ_ONCE(max_qp), READ_ONCE(max_objects));
 	if (!dev)
 		return -ENOMEM;
 	ib_set_device_ops(&dev->ibdev, &module_ops);
@@ -155,15 +173,31 @@ static struct sim_device *get_any_device(void)
 	return dev;
 }
 
+static int create_workqueues(void)
+{
+	/* Storage consumers write dirty pages back through this one. */
+	sim_kernel_wq = alloc_workqueue("rdma_sim", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
+	sim_user_wq = alloc_workqueue("rdma_sim_user", WQ_UNBOUND, 0);
+	sim_pager_wq = alloc_workqueue("rdma_sim_pager", WQ_UNBOUND, 0);
+	return sim_kernel_wq && sim_user_wq && sim_pager_wq ? 0 : -ENOMEM;
+}
+
+static void destroy_workqueues(void)
+{
+	struct workqueue_struct *const all[] = { sim_kernel_wq, sim_user_wq, sim_pager_wq };
+
+	for (size_t i = 0; i < ARRAY_SIZE(all); i++)
+		if (all[i])
+			destroy_workqueue(all[i]);
+}
+
 static int __init sim_init(void)
 {
 	int err;
 
-	/* Storage consumers write dirty pages back through this queue. */
-	sim_wq = alloc_workqueue("rdma_sim", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
-	if (!sim_wq)
-		return -ENOMEM;
-
+	err = create_workqueues();
+	if (err)
+		goto err_workqueue;
 	err = sim_fault_init();
 	if (err)
 		goto err_workqueue;
@@ -176,7 +210,7 @@ static int __init sim_init(void)
 err_fault:
 	sim_fault_exit();
 err_workqueue:
-	destroy_workqueue(sim_wq);
+	destroy_workqueues();
 	return err;
 }
 
@@ -192,7 +226,7 @@ static void __exit sim_exit(void)
 	}
 	unregister_netdevice_notifier(&netdev_notifier);
 	sim_fault_exit();
-	destroy_workqueue(sim_wq);
+	destroy_workqueues();
 	/* Another task may still be on its way out of sim_dealloc_driver(). */
 	synchronize_rcu_tasks();
 }

@@ -65,32 +65,33 @@ struct sim_qp *sim_mcast_get_next(const union ib_gid *group, struct sim_qp *prev
 	return qp;
 }
 
-static struct member *add_member(struct sim_device *dev, const struct member_key *key)
+static struct member *find_or_add(const struct member_key *key)
 {
-	struct member *member;
+	struct member *member = to_member(rb_find(key, &members, compare));
 
-	if (dev->mcast_members == SIM_MAX_MCAST_MEMBERS)
-		return NULL;
+	if (member)
+		return member;
 	member = kzalloc(sizeof(*member), GFP_KERNEL_ACCOUNT);
 	if (!member)
 		return NULL;
 	member->key = *key;
 	rb_add(&member->node, &members, precedes);
-	dev->mcast_members++;
 	return member;
 }
 
 static int sim_attach_mcast(struct ib_qp *ibqp, union ib_gid *group, u16 lid)
 {
 	struct member_key key = { .group = *group, .qp = to_sim_qp(ibqp) };
-	struct member *member;
+	struct sim_device *dev = to_sim_device(ibqp->device);
+	struct member *member = NULL;
 
 	mutex_lock(&members_lock);
-	member = to_member(rb_find(&key, &members, compare));
-	if (!member)
-		member = add_member(to_sim_device(ibqp->device), &key);
-	if (member)
+	if (dev->mcast_attachments < sim_limit_for(SIM_MAX_MCAST_ATTACH, key.qp->user))
+		member = find_or_add(&key);
+	if (member) {
 		member->attachments++;
+		dev->mcast_attachments++;
+	}
 	mutex_unlock(&members_lock);
 	return member ? 0 : -ENOMEM;
 }
@@ -104,9 +105,10 @@ static int sim_detach_mcast(struct ib_qp *ibqp, union ib_gid *group, u16 lid)
 	mutex_lock(&members_lock);
 	member = to_member(rb_find(&key, &members, compare));
 	err = member ? 0 : -EINVAL;
+	if (member)
+		to_sim_device(ibqp->device)->mcast_attachments--;
 	if (member && !--member->attachments) {
 		rb_erase(&member->node, &members);
-		to_sim_device(ibqp->device)->mcast_members--;
 		kfree(member);
 	}
 	mutex_unlock(&members_lock);

@@ -10,6 +10,9 @@
 #define SIM_KEY_TAG_BITS 8
 #define SIM_REMOTE_ACCESS (IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_ATOMIC)
 
+/* How long a transfer waits for one page, and a prefetch for all of its pages. */
+#define SIM_PAGE_PATIENCE_MS 10000
+
 /* The range and the rights that a key opens. */
 struct sim_grant {
 	u64 iova;
@@ -31,6 +34,7 @@ enum sim_key_kind {
  * key until it has let go, so revoking can wait for the users under any lock.
  */
 struct sim_key {
+	struct sim_ticket ticket;
 	struct sim_entry entry;
 	enum sim_key_kind kind;
 	const struct ib_pd *pd;
@@ -66,12 +70,16 @@ struct sim_span {
 };
 
 /*
- * One kind of memory. All of these may sleep. A copy has two spans mapped at
- * once, possibly of one region, so a span must be kept by reference, not by lock.
+ * One kind of memory. All of these may sleep, but not until a process acts. A copy
+ * has two spans mapped at once, possibly of one region, so a span must be kept by
+ * reference, not by lock.
  */
 struct sim_backing {
 	enum rdma_sim_mr_kind kind;
-	/* Maps at least one byte from @iova on, which the key's grant covers. */
+	/*
+	 * Maps at least one byte from @iova on. The key's grant covers the span->length
+	 * bytes that are wanted. Returns -EAGAIN if the page has yet to be fetched.
+	 */
 	int (*map)(struct sim_mr *mr, u64 iova, bool write, struct sim_span *span);
 	void (*unmap)(struct sim_mr *mr, const struct sim_span *span, bool written); /* optional */
 	void (*release)(struct sim_mr *mr); /* optional; the key has no users any more */
@@ -112,6 +120,15 @@ struct sim_atomic {
 	u64 old; /* the result */
 };
 
+/* How far a copy has got, so that it can go on once a page has come. */
+struct sim_progress {
+	u32 done;
+	bool absent; /* the last fault was a page that may yet come */
+	/* The farthest that it has waited at, and since when. */
+	u32 stalled_at;
+	ktime_t stalled_since;
+};
+
 enum sim_copy_fault {
 	SIM_COPY_OK,
 	SIM_COPY_BAD_SOURCE,
@@ -132,7 +149,7 @@ struct sim_key *sim_key_find(const struct ib_pd *pd, u32 value);
 void sim_key_shut(struct sim_key *key);
 bool sim_key_allows(const struct sim_key *key, const struct sim_grant *wanted);
 
-int sim_key_add(struct sim_key *key);
+int sim_key_add(struct sim_key *key, bool user);
 void sim_key_remove(struct sim_key *key);
 void sim_key_open(struct sim_key *key, const struct ib_pd *pd, const struct sim_grant *grant);
 int sim_key_close(struct sim_key *key);
@@ -154,8 +171,10 @@ struct sim_buf sim_buf_of_keys(const struct ib_pd *pd, const struct ib_sge *sge,
 			       u32 access);
 bool sim_buf_allowed(const struct sim_buf *buf);
 enum sim_copy_fault sim_buf_copy(const struct sim_buf *dest, u32 offset,
-				 const struct sim_buf *source, u32 length);
-bool sim_buf_atomic(const struct sim_buf *buf, struct sim_atomic *atomic);
+				 const struct sim_buf *source, u32 length,
+				 struct sim_progress *progress);
+bool sim_buf_atomic(const struct sim_buf *buf, struct sim_atomic *atomic,
+		    struct sim_progress *progress);
 
 static inline struct sim_buf sim_buf_of_data(void *data, u32 length)
 {

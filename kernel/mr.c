@@ -66,7 +66,7 @@ static struct sim_mr *create_mr(struct ib_pd *pd, const struct sim_backing *back
 	mr->key.pd = pd;
 	mr->key.mr = mr;
 	mr->key.kind = kind;
-	err = sim_key_add(&mr->key);
+	err = sim_key_add(&mr->key, pd->uobject);
 	if (err) {
 		kfree(mr);
 		return ERR_PTR(err);
@@ -115,7 +115,10 @@ static int pin_pages(struct sim_mr *mr, struct ib_device *ibdev, int access)
 		return PTR_ERR(umem);
 	mr->umem = umem;
 	mr->offset = ib_umem_offset(umem);
-	err = alloc_page_list(mr, ib_umem_num_pages(umem));
+	err = sim_ticket_cover(&mr->key.ticket, SIM_OBJECT_MR,
+			       umem->sgt_append.total_nents * sizeof(struct scatterlist));
+	if (!err)
+		err = alloc_page_list(mr, ib_umem_num_pages(umem));
 	if (err)
 		return err;
 	for_each_sgtable_page(&umem->sgt_append.sgt, &iter, 0)

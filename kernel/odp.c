@@ -4,6 +4,7 @@
  * moment, so no data depends on the table of pages that a real device would have
  * mapped: that is kept to tell a fault from a hit, and to count invalidations.
  */
+#include <linux/memcontrol.h>
 #include <linux/sched/mm.h>
 #include <linux/uaccess.h>
 
@@ -48,32 +49,67 @@ static void enter_page(struct sim_odp *odp, unsigned long addr, bool write, atom
 		atomic64_inc(counter);
 }
 
-/* Returns the page pinned, or NULL. It does not wait for userfaultfd. */
-static struct page *fault_page(struct sim_mr *mr, u64 iova, unsigned int flags, atomic64_t *counter)
+/*
+ * Faults in only anonymous memory, and without waiting for swap or userfaultfd. A file
+ * system could keep us for ever. The caller holds mmap_lock.
+ */
+static struct page *pin_if_ready(struct mm_struct *mm, unsigned long addr, unsigned int flags)
 {
-	unsigned long addr = (mr->start + (iova - mr->ibmr.iova)) & PAGE_MASK;
-	struct mm_struct *mm = mr->odp->notifier.mm;
+	struct vm_area_struct *vma = vma_lookup(mm, addr);
 	struct page *page;
 	long pinned;
 
-	if (!mmget_not_zero(mm))
-		return NULL;
-	mmap_read_lock(mm);
-	pinned = sim_pin_remote_page(mm, addr, flags, &page);
+	if (!vma)
+		return ERR_PTR(-EFAULT);
+	flags |= vma_is_anonymous(vma) ? FOLL_NOWAIT : FOLL_NOFAULT;
+	pinned = sim_pin_remote_page(mm, addr, flags, &page, NULL);
 	if (pinned == 1)
-		enter_page(mr->odp, addr, flags & FOLL_WRITE, counter);
-	mmap_read_unlock(mm);
+		return page;
+	return ERR_PTR(!pinned || flags & FOLL_NOFAULT ? -ENODATA : -EFAULT);
+}
+
+/* Fails with -ENODATA if the page is not ready, and with -EAGAIN if it could not look. */
+static struct page *try_page(struct sim_odp *odp, unsigned long addr, unsigned int flags,
+			     atomic64_t *counter)
+{
+	struct mm_struct *mm = odp->notifier.mm;
+	struct page *page = ERR_PTR(-EAGAIN);
+
+	if (!mmget_not_zero(mm))
+		return ERR_PTR(-EFAULT);
+	if (mmap_read_trylock(mm)) {
+		struct mem_cgroup *previous = set_active_memcg(odp->pager->memcg);
+
+		page = pin_if_ready(mm, addr & PAGE_MASK, flags);
+		if (!IS_ERR(page))
+			enter_page(odp, addr, flags & FOLL_WRITE, counter);
+		set_active_memcg(previous);
+		mmap_read_unlock(mm);
+	}
 	/* The last user takes the address space down, which must not happen under a QP's lock. */
 	mmput_async(mm);
-	return pinned == 1 ? page : NULL;
+	return page;
+}
+
+/* Pins the first page of a range. If that is not ready, the pager fetches the range. */
+static struct page *fault_page(struct sim_mr *mr, u64 iova, size_t length, unsigned int flags,
+			       atomic64_t *counter)
+{
+	unsigned long addr = mr->start + (iova - mr->ibmr.iova);
+	struct page *page = try_page(mr->odp, addr, flags, counter);
+
+	if (page != ERR_PTR(-ENODATA) || flags & FOLL_NOFAULT)
+		return page;
+	return ERR_PTR(sim_pager_request(mr->odp->pager, addr, length, flags));
 }
 
 static int map_on_demand(struct sim_mr *mr, u64 iova, bool write, struct sim_span *span)
 {
-	struct page *page = fault_page(mr, iova, write ? FOLL_WRITE : 0, &mr->odp->faults);
+	struct page *page = fault_page(mr, iova, span->length, write ? FOLL_WRITE : 0,
+				       &mr->odp->faults);
 
-	if (!page)
-		return -EFAULT;
+	if (IS_ERR(page))
+		return PTR_ERR(page);
 	span->addr = page_address(page) + offset_in_page(iova);
 	span->length = PAGE_SIZE - offset_in_page(iova);
 	return 0;
@@ -90,6 +126,7 @@ static void release_on_demand(struct sim_mr *mr)
 {
 	mmu_interval_notifier_remove(&mr->odp->notifier);
 	xa_destroy(&mr->odp->pages);
+	sim_pager_put(mr->odp->pager);
 	kfree(mr->odp);
 }
 
@@ -111,33 +148,52 @@ int sim_odp_attach(struct sim_mr *mr)
 	if (!odp)
 		return -ENOMEM;
 	xa_init_flags(&odp->pages, XA_FLAGS_ACCOUNT);
+	odp->pager = sim_pager_create();
+	if (!odp->pager) {
+		err = -ENOMEM;
+		goto err_free;
+	}
 	err = mmu_interval_notifier_insert(&odp->notifier, current->mm, mr->start, mr->ibmr.length,
 					   &notifier_ops);
-	if (err) {
-		kfree(odp);
-		return err;
-	}
+	if (err)
+		goto err_pager;
 	mr->odp = odp;
 	mr->backing = &odp_backing;
 	return 0;
+
+err_pager:
+	sim_pager_put(odp->pager);
+err_free:
+	kfree(odp);
+	return err;
 }
 
-static int fault_ahead(const struct sim_hold *hold, u32 length, unsigned int flags)
+/* Removing the device waits for this call, hence the @deadline. */
+static int fault_ahead(const struct sim_hold *hold, u32 length, unsigned int flags,
+		       unsigned long deadline)
 {
 	struct sim_mr *mr = hold->mr;
 
 	if (!mr->odp)
 		return -ENOENT;
-	for (u64 done = 0; done < length; done += PAGE_SIZE - offset_in_page(hold->iova + done)) {
-		struct page *page = fault_page(mr, hold->iova + done, flags, &mr->odp->prefetched);
+	for (u64 done = 0; done < length; cond_resched()) {
+		struct page *page;
 
-		if (page)
+		if (fatal_signal_pending(current))
+			return -EINTR;
+		if (time_after(jiffies, deadline))
+			return -ETIMEDOUT;
+		page = fault_page(mr, hold->iova + done, length - done, flags,
+				  &mr->odp->prefetched);
+		if (page == ERR_PTR(-EAGAIN)) {
+			schedule_timeout_killable(1);
+			continue;
+		}
+		if (!IS_ERR(page))
 			unpin_user_page(page);
 		else if (!(flags & FOLL_NOFAULT))
 			return -EFAULT;
-		if (fatal_signal_pending(current))
-			return -EINTR;
-		cond_resched();
+		done += PAGE_SIZE - offset_in_page(hold->iova + done);
 	}
 	return 0;
 }
@@ -146,6 +202,7 @@ static int fault_ahead(const struct sim_hold *hold, u32 length, unsigned int fla
 static int sim_advise_mr(struct ib_pd *pd, enum ib_uverbs_advise_mr_advice advice, u32 flags,
 			 struct ib_sge *sge, u32 num_sge, struct uverbs_attr_bundle *attrs)
 {
+	unsigned long deadline = jiffies + msecs_to_jiffies(SIM_PAGE_PATIENCE_MS);
 	struct sim_buf buf = { .pd = pd };
 	unsigned int gup_flags = 0;
 	int err = 0;
@@ -164,7 +221,7 @@ static int sim_advise_mr(struct ib_pd *pd, enum ib_uverbs_advise_mr_advice advic
 
 		if (!sim_key_get(&buf, &sge[i], &hold))
 			return -EFAULT;
-		err = fault_ahead(&hold, sge[i].length, gup_flags);
+		err = fault_ahead(&hold, sge[i].length, gup_flags, deadline);
 		sim_key_put(&hold);
 	}
 	return err;

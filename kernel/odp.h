@@ -6,9 +6,11 @@
 #include <linux/mmu_notifier.h>
 
 #include "mem.h"
+#include "pager.h"
 
 struct sim_odp {
 	struct mmu_interval_notifier notifier;
+	struct sim_pager *pager;
 	struct xarray pages; /* by virtual page number */
 	/* In pages. */
 	atomic64_t faults;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Peer memory: regions whose pages another module pins, and may take back. */
 #include <linux/module.h>
+#include <linux/rculist.h>
+#include <linux/srcu.h>
 
 #include "mem.h"
 #include "rdma_sim_peer.h"
@@ -15,12 +17,14 @@ struct rdma_sim_peer_region {
 	bool mapped;
 };
 
-static DECLARE_RWSEM(clients_lock);
+/* Readers use SRCU, so a client that is slow for one process holds up no other. */
+DEFINE_STATIC_SRCU(clients_srcu);
+static DEFINE_MUTEX(clients_lock);
 static LIST_HEAD(clients);
 
 /*
- * Waiting for the key's users could deadlock: a copy may hold the key while it
- * waits for mmap_lock on behalf of its other side, and the caller may hold that.
+ * The caller may hold any lock, even one that a copy needs for a page of its other
+ * side. So waiting for the key's users could deadlock.
  */
 static void invalidate_region(struct rdma_sim_peer_region *region)
 {
@@ -44,21 +48,22 @@ int rdma_sim_peer_register(struct rdma_sim_peer_client *client,
 	int err = 0;
 
 	*invalidate = invalidate_region;
-	down_write(&clients_lock);
+	mutex_lock(&clients_lock);
 	if (name_is_taken(client->name))
 		err = -EEXIST;
 	else
-		list_add_tail(&client->node, &clients);
-	up_write(&clients_lock);
+		list_add_tail_rcu(&client->node, &clients);
+	mutex_unlock(&clients_lock);
 	return err;
 }
 EXPORT_SYMBOL_GPL(rdma_sim_peer_register);
 
 void rdma_sim_peer_unregister(struct rdma_sim_peer_client *client)
 {
-	down_write(&clients_lock);
-	list_del(&client->node);
-	up_write(&clients_lock);
+	mutex_lock(&clients_lock);
+	list_del_rcu(&client->node);
+	mutex_unlock(&clients_lock);
+	synchronize_srcu(&clients_srcu);
 }
 EXPORT_SYMBOL_GPL(rdma_sim_peer_unregister);
 
@@ -66,10 +71,11 @@ EXPORT_SYMBOL_GPL(rdma_sim_peer_unregister);
 static void *acquire(const struct sim_mr *mr, const struct rdma_sim_peer_client **owner)
 {
 	const struct rdma_sim_peer_client *client;
+	int index = srcu_read_lock(&clients_srcu);
 	void *context = NULL;
 
-	down_read(&clients_lock);
-	list_for_each_entry(client, &clients, node) {
+	list_for_each_entry_srcu(client, &clients, node, srcu_read_lock_held(&clients_srcu))
+	{
 		if (!try_module_get(client->owner))
 			continue;
 		context = client->acquire(mr->start, mr->ibmr.length);
@@ -80,7 +86,7 @@ static void *acquire(const struct sim_mr *mr, const struct rdma_sim_peer_client 
 			break;
 		}
 	}
-	up_read(&clients_lock);
+	srcu_read_unlock(&clients_srcu, index);
 	return context;
 }
 

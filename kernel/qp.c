@@ -206,6 +206,22 @@ static int publish(struct sim_qp *qp)
 	return err;
 }
 
+static int set_up(struct sim_qp *qp, struct ib_qp_cap *cap, struct ib_udata *udata)
+{
+	int err;
+
+	err = create_queues(qp, cap, udata);
+	if (err)
+		return err;
+	if (udata)
+		err = offer_queues(qp, udata);
+	if (!err)
+		err = publish(qp);
+	if (err)
+		destroy_queues(qp);
+	return err;
+}
+
 static int sim_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_udata *udata)
 {
 	struct sim_qp *qp = to_sim_qp(ibqp);
@@ -217,16 +233,12 @@ static int sim_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struc
 	if (err)
 		return err;
 	init_qp(qp, init, udata);
-	err = create_queues(qp, &init->cap, udata);
-	if (err)
-		return err;
-
-	if (udata)
-		err = offer_queues(qp, udata);
+	if (init->qp_type != IB_QPT_GSI)
+		err = sim_ticket_take(&qp->ticket, ibqp->device, SIM_OBJECT_QP, udata);
 	if (!err)
-		err = publish(qp);
+		err = set_up(qp, &init->cap, udata);
 	if (err)
-		destroy_queues(qp);
+		sim_ticket_return(&qp->ticket);
 	return err;
 }
 
@@ -241,8 +253,8 @@ static int sim_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	sim_qp_unlock_halves(qp);
 	cancel_work_sync(&qp->work);
 
-	/* The mutexes stay usable, because netlink may still query the QP. */
 	destroy_queues(qp);
+	sim_ticket_return(&qp->ticket);
 	return 0;
 }
 

@@ -9,6 +9,18 @@
 #include "queue.h"
 #include "rdma_sim_abi.h"
 
+/* An answer that no completion has: a page is on its way, so try again. */
+#define SIM_WC_PAGING IB_WC_RESP_TIMEOUT_ERR
+
+/* What the attempts at a request have done so far, and must not do again. */
+struct sim_transfer {
+	const struct sim_opcode *op;
+	struct sim_progress progress;
+	struct sim_qp *last_member; /* of a multicast group; only to compare with */
+	bool has_fetched;
+	u64 fetched; /* by an atomic */
+};
+
 /*
  * A transfer holds the requester lock of its own QP and then the responder lock
  * of the other. Nothing holds two of a kind, or takes them the other way round.
@@ -20,6 +32,8 @@ struct sim_requester {
 	u8 retries;
 	u8 rnr_retries;
 	ktime_t retry_at;
+	ktime_t refused_since; /* the first RNR NAK */
+	struct sim_transfer transfer;
 	struct hrtimer timer;
 	bool announce_drained; /* in SQD, once that request is over */
 };
@@ -27,12 +41,14 @@ struct sim_requester {
 struct sim_responder {
 	struct mutex lock;
 	u32 psn;
+	struct sim_recv *kept; /* taken for a message that is not through; the next to use */
 	bool established;
 	bool announced_last_wqe;
 };
 
 struct sim_qp {
 	struct ib_qp ibqp;
+	struct sim_ticket ticket;
 	struct sim_entry entry;
 	struct sim_sq sq;
 	struct sim_rq rq; /* has no ring if the QP uses an SRQ */
@@ -42,7 +58,7 @@ struct sim_qp {
 	bool user;
 	bool signal_all;
 
-	/* Written under both halves' locks, so either is enough to read. */
+	/* Written under both halves' locks and @lock, so any of them is enough to read. */
 	struct ib_qp_attr attr;
 	struct sim_port *port;
 	struct sim_path path;
@@ -60,6 +76,7 @@ struct sim_message {
 	struct sim_qp *from;
 	const struct sim_send *send;
 	const struct sim_path *path;
+	struct sim_transfer *transfer;
 	struct sim_buf local; /* the requester's memory */
 	u32 length;
 	u32 packets;
@@ -91,7 +108,7 @@ static inline bool sim_qp_is_datagram(const struct sim_qp *qp)
 /* A request that waits to be retried has begun, so SQD lets it finish. */
 static inline bool sim_qp_is_draining(const struct sim_qp *qp)
 {
-	return sim_qp_state(qp) == IB_QPS_SQD && qp->req.retry_at;
+	return sim_qp_state(qp) == IB_QPS_SQD && READ_ONCE(qp->req.retry_at);
 }
 
 static inline void sim_qp_lock_halves(struct sim_qp *qp)
@@ -109,7 +126,7 @@ static inline void sim_qp_unlock_halves(struct sim_qp *qp)
 /* Has sim_qp_run() called from a worker. Any context. */
 static inline void sim_qp_schedule(struct sim_qp *qp)
 {
-	queue_work(sim_wq, &qp->work);
+	queue_work(qp->user ? sim_user_wq : sim_kernel_wq, &qp->work);
 }
 
 static inline void sim_qp_put(struct sim_qp *qp)
@@ -149,5 +166,6 @@ void sim_requester_forget_retries(struct sim_requester *req);
 
 enum ib_wc_status sim_respond(struct sim_qp *qp, struct sim_message *msg);
 bool sim_responder_flush_step(struct sim_qp *qp);
+void sim_responder_reset(struct sim_responder *resp);
 
 #endif

@@ -77,11 +77,11 @@ void sim_qp_reset(struct sim_qp *qp)
 	sim_cq_forget_qp(qp->ibqp.send_cq, &qp->ibqp);
 	sim_cq_forget_qp(qp->ibqp.recv_cq, &qp->ibqp);
 
+	spin_lock(&qp->lock);
 	qp->attr = (struct ib_qp_attr){ .cap = qp->attr.cap };
 	qp->req.psn = 0;
-	qp->resp.psn = 0;
-	qp->resp.established = false;
-	qp->resp.announced_last_wqe = false;
+	sim_responder_reset(&qp->resp);
+	spin_unlock(&qp->lock);
 }
 
 static bool values_in_range(const struct sim_qp *qp, const struct ib_qp_attr *attr, int mask)
@@ -142,6 +142,21 @@ static void store_transport(struct sim_qp *qp, const struct ib_qp_attr *attr, in
 		qp->attr.max_dest_rd_atomic = attr->max_dest_rd_atomic;
 }
 
+static int store_attributes(struct sim_qp *qp, const struct ib_qp_attr *attr, int mask)
+{
+	int err = 0;
+
+	spin_lock(&qp->lock);
+	if (mask & IB_QP_AV)
+		err = sim_path_init(&qp->path, &attr->ah_attr);
+	if (!err) {
+		store_addressing(qp, attr, mask);
+		store_transport(qp, attr, mask);
+	}
+	spin_unlock(&qp->lock);
+	return err;
+}
+
 static int modify_locked(struct sim_qp *qp, const struct ib_qp_attr *attr, int mask)
 {
 	enum ib_qp_state from = sim_qp_state(qp);
@@ -153,11 +168,9 @@ static int modify_locked(struct sim_qp *qp, const struct ib_qp_attr *attr, int m
 		return -EINVAL;
 	if (sim_qp_is_draining(qp) && to != IB_QPS_ERR && to != IB_QPS_RESET)
 		return -EINVAL;
-	if (mask & IB_QP_AV && sim_path_init(&qp->path, &attr->ah_attr))
+	if (store_attributes(qp, attr, mask))
 		return -EINVAL;
 
-	store_addressing(qp, attr, mask);
-	store_transport(qp, attr, mask);
 	if (from == IB_QPS_RTS && to == IB_QPS_SQD)
 		qp->req.announce_drained = mask & IB_QP_EN_SQD_ASYNC_NOTIFY &&
 					   attr->en_sqd_async_notify;
@@ -193,19 +206,20 @@ static int sim_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	return 0;
 }
 
+/* Every listing calls this, so it waits for no transfer. */
 static int sim_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 			struct ib_qp_init_attr *init)
 {
 	struct sim_qp *qp = to_sim_qp(ibqp);
 
-	sim_qp_lock_halves(qp);
+	spin_lock(&qp->lock);
 	*attr = qp->attr;
 	attr->qp_state = sim_qp_state(qp);
 	attr->cur_qp_state = attr->qp_state;
 	attr->sq_draining = sim_qp_is_draining(qp);
-	attr->sq_psn = qp->req.psn;
-	attr->rq_psn = qp->resp.psn;
-	sim_qp_unlock_halves(qp);
+	attr->sq_psn = READ_ONCE(qp->req.psn);
+	attr->rq_psn = READ_ONCE(qp->resp.psn);
+	spin_unlock(&qp->lock);
 
 	*init = (struct ib_qp_init_attr){
 		.qp_context = ibqp->qp_context,

@@ -9,8 +9,8 @@
 #define ACK_TIMEOUT_UNIT_NS 4096ULL
 /* Stands in for a time-out of 0, which means waiting for ever: about 67 ms. */
 #define PATIENT_TIMEOUT 14
-/* Keeps a QP that retries without end from occupying a processor. */
 #define MIN_RETRY_DELAY_NS (100 * NSEC_PER_USEC)
+#define MAX_BACKOFF_NS (100 * NSEC_PER_MSEC)
 
 /* Codes 1, 2, 3, 4, 5, 6 ... 31 and 0 mean 1, 2, 3, 4, 6, 8 ... 49152 and 65536 times 10 us. */
 static u64 rnr_delay_ns(u8 timer)
@@ -19,6 +19,12 @@ static u64 rnr_delay_ns(u8 timer)
 	u64 units = code == 1 ? 1 : (2ULL + (code & 1)) << (code / 2 - 1);
 
 	return units * 10 * NSEC_PER_USEC;
+}
+
+/* For a wait with no limit on its attempts: they thin out, and add an eighth to it at most. */
+static u64 backoff_ns(ktime_t since)
+{
+	return min_t(u64, ktime_sub(ktime_get(), since) / 8, MAX_BACKOFF_NS);
 }
 
 static void retry_after(struct sim_requester *req, u64 delay_ns)
@@ -32,6 +38,8 @@ void sim_requester_forget_retries(struct sim_requester *req)
 	req->retries = 0;
 	req->rnr_retries = 0;
 	req->retry_at = 0;
+	req->refused_since = 0;
+	req->transfer = (struct sim_transfer){};
 }
 
 /* Even the last attempt waits for its answer, so the limit is checked before the next. */
@@ -45,11 +53,17 @@ static void await_timeout(struct sim_qp *qp)
 
 static bool await_receiver(struct sim_qp *qp, u8 rnr_timer)
 {
-	if (qp->attr.rnr_retry != RNR_RETRY_FOREVER && qp->req.rnr_retries++ >= qp->attr.rnr_retry)
+	u64 delay_ns = rnr_delay_ns(rnr_timer);
+
+	if (qp->attr.rnr_retry == RNR_RETRY_FOREVER) {
+		qp->req.refused_since = qp->req.refused_since ?: ktime_get();
+		delay_ns = max(delay_ns, backoff_ns(qp->req.refused_since));
+	} else if (qp->req.rnr_retries++ >= qp->attr.rnr_retry) {
 		return false;
+	}
 	qp->req.retries = 0;
 	sim_count(qp, SIM_RNR_NAK_RETRY_ERR);
-	retry_after(&qp->req, rnr_delay_ns(rnr_timer));
+	retry_after(&qp->req, delay_ns);
 	return true;
 }
 
@@ -79,16 +93,21 @@ static enum ib_wc_status build_message(struct sim_qp *qp, struct sim_send *send,
 
 static enum ib_wc_status deliver_to_group(struct sim_qp *qp, struct sim_message *msg)
 {
-	struct sim_qp *member = NULL;
-	bool faulted = false;
+	struct sim_transfer *transfer = msg->transfer;
+	struct sim_qp *member;
 
-	while (!faulted && (member = sim_mcast_get_next(&msg->path->dgid, member))) {
+	while ((member = sim_mcast_get_next(&msg->path->dgid, transfer->last_member))) {
+		enum ib_wc_status status = IB_WC_SUCCESS;
+
 		if (sim_fabric_floods(qp->port, msg->path, READ_ONCE(member->port), &msg->vlan_id))
-			faulted = sim_respond(member, msg) == IB_WC_LOC_PROT_ERR;
+			status = sim_respond(member, msg);
 		sim_qp_put(member);
+		if (status == IB_WC_LOC_PROT_ERR || status == SIM_WC_PAGING)
+			return status;
+		transfer->last_member = member;
 		cond_resched();
 	}
-	return faulted ? IB_WC_LOC_PROT_ERR : IB_WC_SUCCESS;
+	return IB_WC_SUCCESS;
 }
 
 static bool is_multicast(const struct sim_qp *qp, const struct sim_message *msg)
@@ -113,9 +132,12 @@ static enum ib_wc_status deliver(struct sim_qp *qp, struct sim_message *msg)
 /* Returns false if the request must be tried again; otherwise it has its status. */
 static bool transmit(struct sim_qp *qp, struct sim_send *send, u32 *length)
 {
-	struct sim_message msg = { .from = qp, .send = send };
+	struct sim_message msg = { .from = qp, .send = send, .transfer = &qp->req.transfer };
 	enum ib_wc_status status;
 
+	/* A process that rewrites its request must not leave gaps in the peer's buffer. */
+	if (msg.transfer->op != send->op)
+		*msg.transfer = (struct sim_transfer){ .op = send->op };
 	if (qp->req.retries > qp->attr.retry_cnt)
 		send->status = IB_WC_RETRY_EXC_ERR;
 	else
@@ -124,6 +146,10 @@ static bool transmit(struct sim_qp *qp, struct sim_send *send, u32 *length)
 		return true;
 
 	status = is_multicast(qp, &msg) ? deliver_to_group(qp, &msg) : deliver(qp, &msg);
+	if (status == SIM_WC_PAGING) {
+		retry_after(&qp->req, backoff_ns(msg.transfer->progress.stalled_since));
+		return false;
+	}
 	/* Without acknowledgements, only a fault in its own memory gets back to the sender. */
 	if (!sim_qp_is_reliable(qp) && status != IB_WC_LOC_PROT_ERR)
 		status = IB_WC_SUCCESS;
@@ -135,7 +161,7 @@ static bool transmit(struct sim_qp *qp, struct sim_send *send, u32 *length)
 	if (status == IB_WC_RNR_RETRY_EXC_ERR && await_receiver(qp, msg.rnr_timer))
 		return false;
 	if (status == IB_WC_SUCCESS) {
-		qp->req.psn = (qp->req.psn + msg.packets) & SIM_MAX_INDEX;
+		WRITE_ONCE(qp->req.psn, (qp->req.psn + msg.packets) & SIM_MAX_INDEX);
 		sim_count_traffic(qp, sim_message_outbound(&msg), sim_message_inbound(&msg));
 		*length = msg.length;
 	}

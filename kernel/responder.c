@@ -17,6 +17,8 @@
 #define NO_ANSWER IB_WC_RETRY_EXC_ERR
 #define NOT_READY IB_WC_RNR_RETRY_EXC_ERR
 #define GRH_BYTES sizeof(union rdma_network_hdr)
+/* How long a datagram waits for its receiver's page, and so holds up those for others. */
+#define DATAGRAM_PATIENCE_MS 1000
 
 static bool is_ipv4(const struct sim_path *path)
 {
@@ -102,6 +104,30 @@ static void complete_recv(struct sim_qp *qp, const struct sim_message *msg, u64 
 	sim_qp_complete(qp, qp->ibqp.recv_cq, &wc, send->flags & IB_SEND_SOLICITED);
 }
 
+static void keep_recv(struct sim_qp *qp, const struct sim_recv *recv)
+{
+	qp->resp.kept = kmemdup(recv, sizeof(*recv), GFP_KERNEL | __GFP_NOFAIL);
+}
+
+static bool take_kept(struct sim_qp *qp, struct sim_recv *recv)
+{
+	if (!qp->resp.kept)
+		return false;
+	*recv = *qp->resp.kept;
+	kfree(qp->resp.kept);
+	qp->resp.kept = NULL;
+	return true;
+}
+
+void sim_responder_reset(struct sim_responder *resp)
+{
+	kfree(resp->kept);
+	resp->kept = NULL;
+	resp->psn = 0;
+	resp->established = false;
+	resp->announced_last_wqe = false;
+}
+
 /* What an SRQ holds is left to its other QPs. This one says that it will take no more. */
 static void announce_last_wqe(struct sim_qp *qp)
 {
@@ -118,14 +144,13 @@ bool sim_responder_flush_step(struct sim_qp *qp)
 
 	if (sim_qp_state(qp) != IB_QPS_ERR)
 		return false;
-	if (qp->ibqp.srq) {
-		announce_last_wqe(qp);
-		return false;
+	if (take_kept(qp, &recv) || (!qp->ibqp.srq && sim_rq_take(&qp->rq, &recv))) {
+		complete_with_error(qp, recv.wr_id, IB_WC_WR_FLUSH_ERR);
+		return true;
 	}
-	if (!sim_rq_take(&qp->rq, &recv))
-		return false;
-	complete_with_error(qp, recv.wr_id, IB_WC_WR_FLUSH_ERR);
-	return true;
+	if (qp->ibqp.srq)
+		announce_last_wqe(qp);
+	return false;
 }
 
 /* A bad request ends a reliable connection; other transports only drop it. */
@@ -154,10 +179,16 @@ static enum ib_wc_status fail_recv(struct sim_qp *qp, const struct sim_recv *rec
 	return too_long ? IB_WC_REM_INV_REQ_ERR : IB_WC_REM_OP_ERR;
 }
 
-/* The sender lost its memory in mid-copy. The QP lives on, less the request that was taken. */
+/*
+ * The sender lost its memory in mid-copy. The QP lives on; a connected one loses the
+ * request that was taken, which a stranger's datagram must not cost it.
+ */
 static enum ib_wc_status abort_recv(struct sim_qp *qp, const struct sim_recv *recv)
 {
-	complete_with_error(qp, recv->wr_id, IB_WC_REM_ABORT_ERR);
+	if (sim_qp_is_datagram(qp))
+		keep_recv(qp, recv);
+	else
+		complete_with_error(qp, recv->wr_id, IB_WC_REM_ABORT_ERR);
 	return IB_WC_LOC_PROT_ERR;
 }
 
@@ -170,8 +201,45 @@ static bool is_senders_fault(const struct sim_message *msg, enum sim_copy_fault 
 	return fault != SIM_COPY_OK && (fault == its_side || fatal_signal_pending(current));
 }
 
+static s64 stalled_ms(const struct sim_message *msg)
+{
+	return ktime_ms_delta(ktime_get(), msg->transfer->progress.stalled_since);
+}
+
+/* Was the fault only a page that is on its way? One that takes too long is an error. */
+static bool awaits_page(const struct sim_message *msg)
+{
+	return msg->transfer->progress.absent && stalled_ms(msg) < SIM_PAGE_PATIENCE_MS;
+}
+
+/* The kernel's datagrams wait for no process: all connections depend on its QP 1. */
+static bool is_dropped(const struct sim_message *msg, enum sim_copy_fault fault)
+{
+	return sim_qp_is_datagram(msg->from) && fault == SIM_COPY_BAD_DEST &&
+	       msg->transfer->progress.absent &&
+	       (!msg->from->user || stalled_ms(msg) >= DATAGRAM_PATIENCE_MS);
+}
+
+/* Goes on where the last attempt ended. */
+static enum sim_copy_fault copy_payload(const struct sim_message *msg, const struct sim_buf *dest,
+					const struct sim_buf *source)
+{
+	return sim_buf_copy(dest, 0, source, msg->length, &msg->transfer->progress);
+}
+
+/* For what is small, and is copied all again by the next attempt. */
+static enum sim_copy_fault copy_whole(const struct sim_message *msg, const struct sim_buf *dest,
+				      u32 offset, const struct sim_buf *source, u32 length)
+{
+	msg->transfer->progress.done = 0;
+	return sim_buf_copy(dest, offset, source, length, &msg->transfer->progress);
+}
+
 static bool take_recv(struct sim_qp *qp, struct sim_message *msg, struct sim_recv *recv)
 {
+	if (take_kept(qp, recv))
+		return true;
+	msg->transfer->progress.done = 0;
 	if (qp->ibqp.srq ? sim_srq_take(qp->ibqp.srq, recv) : sim_rq_take(&qp->rq, recv))
 		return true;
 	sim_count(qp, SIM_OUT_OF_BUFFER);
@@ -182,7 +250,7 @@ static bool take_recv(struct sim_qp *qp, struct sim_message *msg, struct sim_rec
 /* Comes before the completion, so that whoever sees that finds the message counted. */
 static void accept(struct sim_qp *qp, const struct sim_message *msg)
 {
-	qp->resp.psn = (qp->resp.psn + msg->packets) & SIM_MAX_INDEX;
+	WRITE_ONCE(qp->resp.psn, (qp->resp.psn + msg->packets) & SIM_MAX_INDEX);
 	sim_count_traffic(qp, sim_message_inbound(msg), sim_message_outbound(msg));
 }
 
@@ -192,8 +260,8 @@ static enum sim_copy_fault copy_datagram(const struct sim_buf *dest, const struc
 	struct sim_buf grh = sim_buf_of_data(&hdr, GRH_BYTES);
 
 	build_grh(msg, &hdr);
-	return sim_buf_copy(dest, 0, &grh, GRH_BYTES) ?:
-		       sim_buf_copy(dest, GRH_BYTES, &msg->local, msg->length);
+	return copy_whole(msg, dest, 0, &grh, GRH_BYTES) ?:
+		       copy_whole(msg, dest, GRH_BYTES, &msg->local, msg->length);
 }
 
 static enum ib_wc_status respond_to_send(struct sim_qp *qp, struct sim_message *msg)
@@ -212,8 +280,11 @@ static enum ib_wc_status respond_to_send(struct sim_qp *qp, struct sim_message *
 	if (dest.length < msg->length + (datagram ? GRH_BYTES : 0))
 		return fail_recv(qp, &recv, IB_WC_LOC_LEN_ERR);
 
-	fault = datagram ? copy_datagram(&dest, msg) :
-			   sim_buf_copy(&dest, 0, &msg->local, msg->length);
+	fault = datagram ? copy_datagram(&dest, msg) : copy_payload(msg, &dest, &msg->local);
+	if (is_dropped(msg, fault) || awaits_page(msg)) {
+		keep_recv(qp, &recv);
+		return is_dropped(msg, fault) ? NO_ANSWER : SIM_WC_PAGING;
+	}
 	if (is_senders_fault(msg, fault))
 		return abort_recv(qp, &recv);
 	if (fault != SIM_COPY_OK)
@@ -231,6 +302,8 @@ static enum ib_wc_status respond_to_send(struct sim_qp *qp, struct sim_message *
 static enum ib_wc_status finish_access(struct sim_qp *qp, const struct sim_message *msg,
 				       enum sim_copy_fault fault, enum sim_stat stat)
 {
+	if (awaits_page(msg))
+		return SIM_WC_PAGING;
 	if (is_senders_fault(msg, fault))
 		return IB_WC_LOC_PROT_ERR;
 	if (fault != SIM_COPY_OK)
@@ -243,7 +316,7 @@ static enum ib_wc_status finish_access(struct sim_qp *qp, const struct sim_messa
 static enum ib_wc_status respond_to_write(struct sim_qp *qp, const struct sim_message *msg,
 					  const struct sim_buf *target)
 {
-	return finish_access(qp, msg, sim_buf_copy(target, 0, &msg->local, msg->length),
+	return finish_access(qp, msg, copy_payload(msg, target, &msg->local),
 			     SIM_RX_WRITE_REQUESTS);
 }
 
@@ -261,7 +334,9 @@ static enum ib_wc_status respond_to_write_imm(struct sim_qp *qp, struct sim_mess
 	answer = respond_to_write(qp, msg, target);
 	if (answer == IB_WC_LOC_PROT_ERR)
 		return abort_recv(qp, &recv);
-	if (answer == IB_WC_SUCCESS)
+	if (answer == SIM_WC_PAGING)
+		keep_recv(qp, &recv);
+	else if (answer == IB_WC_SUCCESS)
 		complete_recv(qp, msg, recv.wr_id);
 	else
 		complete_with_error(qp, recv.wr_id, IB_WC_LOC_ACCESS_ERR);
@@ -277,13 +352,18 @@ static enum ib_wc_status respond_to_atomic(struct sim_qp *qp, const struct sim_m
 		.operand = send->remote.compare_add,
 		.swap = send->remote.swap,
 	};
-	struct sim_buf result = sim_buf_of_data(&atomic.old, sizeof(atomic.old));
+	struct sim_transfer *transfer = msg->transfer;
+	struct sim_buf result = sim_buf_of_data(&transfer->fetched, sizeof(transfer->fetched));
 	enum sim_copy_fault fault = SIM_COPY_BAD_SOURCE;
 
 	if (!IS_ALIGNED(send->remote.addr, sizeof(u64)))
 		return refuse(qp, IB_WC_REM_INV_REQ_ERR);
-	if (sim_buf_atomic(target, &atomic))
-		fault = sim_buf_copy(&msg->local, 0, &result, sizeof(u64));
+	if (!transfer->has_fetched) {
+		transfer->has_fetched = sim_buf_atomic(target, &atomic, &transfer->progress);
+		transfer->fetched = atomic.old;
+	}
+	if (transfer->has_fetched)
+		fault = copy_whole(msg, &msg->local, 0, &result, sizeof(u64));
 	return finish_access(qp, msg, fault, SIM_RX_ATOMIC_REQUESTS);
 }
 
@@ -296,8 +376,8 @@ static enum ib_wc_status respond_to_atomic_write(struct sim_qp *qp, const struct
 
 	if (msg->length != sizeof(u64) || !IS_ALIGNED(msg->send->remote.addr, sizeof(u64)))
 		return refuse(qp, IB_WC_REM_INV_REQ_ERR);
-	fault = sim_buf_copy(&word, 0, &msg->local, sizeof(u64));
-	if (fault == SIM_COPY_OK && !sim_buf_atomic(target, &store))
+	fault = copy_whole(msg, &word, 0, &msg->local, sizeof(u64));
+	if (fault == SIM_COPY_OK && !sim_buf_atomic(target, &store, &msg->transfer->progress))
 		fault = SIM_COPY_BAD_DEST;
 	return finish_access(qp, msg, fault, SIM_RX_WRITE_REQUESTS);
 }
@@ -321,7 +401,7 @@ static enum ib_wc_status respond_to_access(struct sim_qp *qp, struct sim_message
 		return op->immediate ? respond_to_write_imm(qp, msg, &target) :
 				       respond_to_write(qp, msg, &target);
 	case SIM_READ:
-		return finish_access(qp, msg, sim_buf_copy(&msg->local, 0, &target, msg->length),
+		return finish_access(qp, msg, copy_payload(msg, &msg->local, &target),
 				     SIM_RX_READ_REQUESTS);
 	case SIM_ATOMIC_WRITE:
 		return respond_to_atomic_write(qp, msg, &target);
@@ -345,8 +425,8 @@ static enum ib_wc_status respond_to_mad(struct sim_qp *qp, const struct sim_mess
 	if (msg->length != sizeof(mad))
 		return NO_ANSWER;
 	fetched.local = sim_buf_of_data(mad, sizeof(mad));
-	if (sim_buf_copy(&fetched.local, 0, &msg->local, sizeof(mad)) != SIM_COPY_OK)
-		return IB_WC_LOC_PROT_ERR;
+	if (copy_whole(msg, &fetched.local, 0, &msg->local, sizeof(mad)) != SIM_COPY_OK)
+		return awaits_page(msg) ? SIM_WC_PAGING : IB_WC_LOC_PROT_ERR;
 	return respond_to_send(qp, &fetched);
 }
 
@@ -391,6 +471,7 @@ enum ib_wc_status sim_respond(struct sim_qp *qp, struct sim_message *msg)
 	enum ib_wc_status answer;
 
 	lockdep_assert_held(&msg->from->req.lock);
+	msg->transfer->progress.absent = false;
 	mutex_lock(&qp->resp.lock);
 	answer = respond_locked(qp, msg);
 	mutex_unlock(&qp->resp.lock);

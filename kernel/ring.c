@@ -42,7 +42,7 @@ struct sim_ring *sim_ring_create(u32 entries, size_t entry_size, struct ib_udata
 	struct sim_ring *ring;
 	int err;
 
-	ring = kzalloc(sizeof(*ring), GFP_KERNEL);
+	ring = kzalloc(sizeof(*ring), udata ? GFP_KERNEL_ACCOUNT : GFP_KERNEL);
 	if (!ring)
 		return ERR_PTR(-ENOMEM);
 	ring->mask = slots - 1;
@@ -77,17 +77,33 @@ void sim_ring_retire(struct sim_ring **ring, spinlock_t *lock)
 	sim_ring_destroy(old);
 }
 
-/* Copies the entries between two indices into the unused @spare, and exchanges the two rings. */
-int sim_ring_replace(struct sim_ring **ring, struct sim_ring **spare, u32 from, u32 to)
+static void copy_entries(struct sim_ring *new, const struct sim_ring *old, u32 from, u32 count)
+{
+	for (u32 i = 0; i < count; i++) {
+		memcpy(sim_ring_slot(new, i), sim_ring_slot(old, from + i), BIT(old->slot_shift));
+		sim_ring_produce(new);
+	}
+}
+
+/*
+ * Copies the entries between two indices into the unused @spare, and exchanges the two
+ * rings. A process must not keep interrupts off for so long, so for its ring @lock is
+ * dropped meanwhile: the caller holds a mutex too, which keeps the data path out.
+ */
+int sim_ring_replace(struct sim_ring **ring, struct sim_ring **spare, u32 from, u32 to,
+		     spinlock_t *lock) __must_hold(lock)
 {
 	struct sim_ring *old = *ring, *new = *spare;
 	u32 count = sim_ring_count(old, from, to);
 
 	if (count > sim_ring_capacity(new) || new->user != old->user)
 		return -EINVAL;
-	for (u32 i = 0; i < count; i++) {
-		memcpy(sim_ring_slot(new, i), sim_ring_slot(old, from + i), BIT(old->slot_shift));
-		sim_ring_produce(new);
+	if (old->user) {
+		spin_unlock_irq(lock);
+		copy_entries(new, old, from, count);
+		spin_lock_irq(lock);
+	} else {
+		copy_entries(new, old, from, count);
 	}
 	swap(*ring, *spare);
 	return 0;

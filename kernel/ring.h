@@ -27,7 +27,8 @@ struct sim_ring {
 struct sim_ring *sim_ring_create(u32 entries, size_t entry_size, struct ib_udata *udata);
 void sim_ring_destroy(struct sim_ring *ring);
 void sim_ring_retire(struct sim_ring **ring, spinlock_t *lock);
-int sim_ring_replace(struct sim_ring **ring, struct sim_ring **spare, u32 from, u32 to);
+int sim_ring_replace(struct sim_ring **ring, struct sim_ring **spare, u32 from, u32 to,
+		     spinlock_t *lock);
 struct mminfo sim_ring_mminfo(const struct sim_ring *ring);
 struct rdma_sim_raw_ring sim_ring_snapshot(const struct sim_ring *ring);
 

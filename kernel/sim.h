@@ -9,11 +9,13 @@
 
 #include "counters.h"
 #include "fault.h"
+#include "quota.h"
 #include "table.h"
 
 #define SIM_MAX_INDEX 0xffffff /* QP numbers, PSNs and the index in a key have 24 bits */
 #define SIM_FIRST_QPN 16
 #define SIM_MAX_QP (SIM_MAX_INDEX - SIM_FIRST_QPN + 1)
+#define SIM_MAX_OBJECTS 1048576 /* of each kind, unless a module parameter says otherwise */
 #define SIM_MAX_WR 32767
 #define SIM_MAX_CQE 1048575
 #define SIM_MAX_SGE 32
@@ -21,7 +23,7 @@
 #define SIM_MAX_MESSAGE BIT(31)
 #define SIM_MAX_RD_ATOMIC 128
 #define SIM_MAX_FAST_REG_PAGES 512
-#define SIM_MAX_MCAST_MEMBERS 65536
+#define SIM_MAX_MCAST_ATTACH 65536
 #define SIM_MAX_PORTS 1024
 
 struct sim_port {
@@ -36,12 +38,13 @@ struct sim_port {
 struct sim_device {
 	struct ib_device ibdev;
 	struct list_head node;
+	struct sim_quota quotas[SIM_OBJECTS];
 	struct sim_table qps;
 	struct sim_table keys;
 	struct sim_table ahs;
 	struct sim_table counter_sets;
 	atomic_t num_counter_sets;
-	u32 mcast_members; /* under mcast.c's lock */
+	u32 mcast_attachments; /* under mcast.c's lock */
 	struct dentry *debugfs;
 	struct sim_faults faults;
 	struct sim_port ports[];
@@ -63,7 +66,8 @@ static inline bool sim_port_active(const struct sim_port *port)
 	       !READ_ONCE(port->forced_down);
 }
 
-extern struct workqueue_struct *sim_wq;
+/* Apart, so that no process can keep the kernel's QPs from running, and no page fault any QP. */
+extern struct workqueue_struct *sim_kernel_wq, *sim_user_wq, *sim_pager_wq;
 
 /* Each file keeps its verbs to itself and hands them over in one of these. */
 extern const struct ib_device_ops sim_ah_ops;
@@ -86,7 +90,8 @@ extern const struct ib_device_ops sim_window_ops;
 
 extern const struct uapi_definition sim_uapi[];
 
-struct sim_device *sim_device_alloc(struct net_device *netdev, u32 num_ports, u32 max_qp);
+struct sim_device *sim_device_alloc(struct net_device *netdev, u32 num_ports, u32 max_qp,
+				    u32 max_objects);
 void sim_device_cleanup(struct sim_device *dev);
 
 enum ib_mtu sim_port_mtu(const struct sim_port *port);

@@ -4,6 +4,8 @@
 
 struct sim_srq {
 	struct ib_srq ibsrq;
+	struct sim_ticket ticket;
+	struct mutex resize_lock; /* nothing is taken while the ring is copied */
 	struct sim_rq rq;
 	u32 limit; /* under the queue's lock; 0 unless armed */
 };
@@ -35,8 +37,12 @@ bool sim_srq_take(struct ib_srq *ibsrq, struct sim_recv *recv)
 		.element.srq = ibsrq,
 		.event = IB_EVENT_SRQ_LIMIT_REACHED,
 	};
+	bool taken;
 
-	if (!sim_rq_take(&srq->rq, recv))
+	mutex_lock(&srq->resize_lock);
+	taken = sim_rq_take(&srq->rq, recv);
+	mutex_unlock(&srq->resize_lock);
+	if (!taken)
 		return false;
 	if (disarm_if_low(srq) && ibsrq->event_handler)
 		ibsrq->event_handler(&event, ibsrq->srq_context);
@@ -50,11 +56,30 @@ static int sim_post_srq_recv(struct ib_srq *ibsrq, const struct ib_recv_wr *wr,
 	return sim_rq_post(&to_sim_srq(ibsrq)->rq, wr, bad_wr);
 }
 
+static int add_queue(struct sim_srq *srq, struct ib_srq_attr *attr, struct ib_udata *udata)
+{
+	struct rxe_create_srq_resp resp = {};
+	struct sim_rq *rq = &srq->rq;
+	int err;
+
+	err = sim_rq_init(rq, srq->ibsrq.pd, attr->max_wr, attr->max_sge, udata);
+	if (err)
+		return err;
+	attr->max_wr = sim_ring_capacity(rq->ring);
+	if (!udata)
+		return 0;
+
+	resp.mi = sim_ring_mminfo(rq->ring);
+	err = sim_respond_to_user(udata, &resp, sizeof(resp));
+	if (err)
+		sim_ring_destroy(rq->ring);
+	return err;
+}
+
 static int sim_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
 			  struct ib_udata *udata)
 {
-	struct sim_rq *rq = &to_sim_srq(ibsrq)->rq;
-	struct rxe_create_srq_resp resp = {};
+	struct sim_srq *srq = to_sim_srq(ibsrq);
 	int err;
 
 	if (sim_fault_creation(ibsrq->device, SIM_OBJECT_SRQ))
@@ -63,17 +88,13 @@ static int sim_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
 		return -EOPNOTSUPP;
 	if (!init->attr.max_wr)
 		return -EINVAL;
-	err = sim_rq_init(rq, ibsrq->pd, init->attr.max_wr, init->attr.max_sge, udata);
-	if (err)
-		return err;
-	init->attr.max_wr = sim_ring_capacity(rq->ring);
-	if (!udata)
-		return 0;
 
-	resp.mi = sim_ring_mminfo(rq->ring);
-	err = sim_respond_to_user(udata, &resp, sizeof(resp));
+	mutex_init(&srq->resize_lock);
+	err = sim_ticket_take(&srq->ticket, ibsrq->device, SIM_OBJECT_SRQ, udata);
+	if (!err)
+		err = add_queue(srq, &init->attr, udata);
 	if (err)
-		sim_ring_destroy(rq->ring);
+		sim_ticket_return(&srq->ticket);
 	return err;
 }
 
@@ -97,15 +118,17 @@ static int apply(struct sim_srq *srq, struct sim_ring **spare, const u32 *limit)
 	struct sim_rq *rq = &srq->rq;
 	int err = 0;
 
+	mutex_lock(&srq->resize_lock);
 	spin_lock_irq(&rq->lock);
 	if ((limit ? *limit : srq->limit) > sim_ring_capacity(*spare ?: rq->ring))
 		err = -EINVAL;
 	else if (*spare)
 		err = sim_ring_replace(&rq->ring, spare, rq->ring->head,
-				       sim_ring_producer(rq->ring));
+				       sim_ring_producer(rq->ring), &rq->lock);
 	if (!err && limit)
 		srq->limit = *limit;
 	spin_unlock_irq(&rq->lock);
+	mutex_unlock(&srq->resize_lock);
 	return err;
 }
 
@@ -169,9 +192,10 @@ bool sim_srq_snapshot(struct ib_srq *ibsrq, struct rdma_sim_raw_srq *raw)
 /* Only QPs take requests, and ib_core has seen to it that they are gone. */
 static int sim_destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
 {
-	struct sim_rq *rq = &to_sim_srq(ibsrq)->rq;
+	struct sim_srq *srq = to_sim_srq(ibsrq);
 
-	sim_ring_retire(&rq->ring, &rq->lock);
+	sim_ring_retire(&srq->rq.ring, &srq->rq.lock);
+	sim_ticket_return(&srq->ticket);
 	return 0;
 }
 

@@ -4,7 +4,7 @@
 
 void sim_table_init(struct sim_table *table, u32 first, u32 last)
 {
-	xa_init_flags(&table->xa, XA_FLAGS_ALLOC);
+	xa_init_flags(&table->xa, XA_FLAGS_ALLOC | XA_FLAGS_ACCOUNT);
 	table->limit = XA_LIMIT(first, last);
 }
 

@@ -31,11 +31,6 @@ void sim_table_remove(struct sim_table *table, struct sim_entry *entry);
 struct sim_entry *sim_table_get(struct sim_table *table, u32 index);
 bool sim_table_hold(struct sim_table *table, struct sim_entry *entry);
 
-static inline u32 sim_table_capacity(const struct sim_table *table)
-{
-	return table->limit.max - table->limit.min + 1;
-}
-
 /* The caller holds whatever keeps the entry from being removed. */
 static inline void sim_entry_get(struct sim_entry *entry)
 {

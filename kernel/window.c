@@ -21,7 +21,7 @@ static int sim_alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata)
 		return -ENOMEM;
 	key->pd = ibmw->pd;
 	key->kind = ibmw->type == IB_MW_TYPE_1 ? SIM_KEY_WINDOW_1 : SIM_KEY_WINDOW_2;
-	err = sim_key_add(key);
+	err = sim_key_add(key, true);
 	ibmw->rkey = key->grant.key;
 	return err;
 }

@@ -51,7 +51,7 @@ qp_states() {
 
 @test "max_qp is what the next device reports and holds" {
 	run ! put 0 $MAX_QP
-	run ! put $((default_max_qp + 1)) $MAX_QP
+	run ! put 16777201 $MAX_QP
 	put 3 $MAX_QP
 	add_device sim sim0 d0 192.0.2.1/24
 	put 100 $MAX_QP
