@@ -36,11 +36,14 @@ static const struct ib_sge *seek(struct cursor *cursor)
 	return NULL;
 }
 
-static void note_absence(struct sim_progress *progress)
+static void note_absence(const struct cursor *cursor)
 {
+	struct sim_progress *progress = cursor->progress;
+	u64 step = 2ULL * progress->done + cursor->write;
+
 	progress->absent = true;
-	if (!progress->stalled_since || progress->done > progress->stalled_at) {
-		progress->stalled_at = progress->done;
+	if (!progress->stalled_since || step > progress->stalled_at) {
+		progress->stalled_at = step;
 		progress->stalled_since = ktime_get();
 	}
 }
@@ -66,7 +69,7 @@ static size_t map(struct cursor *cursor, size_t wanted)
 	err = mr->backing->map(mr, cursor->hold.iova + cursor->offset, cursor->write,
 			       &cursor->span);
 	if (err == -EAGAIN)
-		note_absence(cursor->progress);
+		note_absence(cursor);
 	return err ? 0 : min(cursor->span.length, wanted);
 }
 

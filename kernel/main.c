@@ -178,7 +178,7 @@ static int create_workqueues(void)
 	/* Storage consumers write dirty pages back through this one. */
 	sim_kernel_wq = alloc_workqueue("rdma_sim", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
 	sim_user_wq = alloc_workqueue("rdma_sim_user", WQ_UNBOUND, 0);
-	sim_pager_wq = alloc_workqueue("rdma_sim_pager", WQ_UNBOUND, 0);
+	sim_pager_wq = alloc_workqueue("rdma_sim_pager", WQ_UNBOUND, WQ_MAX_ACTIVE);
 	return sim_kernel_wq && sim_user_wq && sim_pager_wq ? 0 : -ENOMEM;
 }
 

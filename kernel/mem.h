@@ -124,8 +124,8 @@ struct sim_atomic {
 struct sim_progress {
 	u32 done;
 	bool absent; /* the last fault was a page that may yet come */
-	/* The farthest that it has waited at, and since when. */
-	u32 stalled_at;
+	/* The farthest that it has waited at, counting a step for each side, and since when. */
+	u64 stalled_at;
 	ktime_t stalled_since;
 };
 

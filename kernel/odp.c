@@ -78,7 +78,7 @@ static struct page *try_page(struct sim_odp *odp, unsigned long addr, unsigned i
 	if (!mmget_not_zero(mm))
 		return ERR_PTR(-EFAULT);
 	if (mmap_read_trylock(mm)) {
-		struct mem_cgroup *previous = set_active_memcg(odp->pager->memcg);
+		struct mem_cgroup *previous = set_active_memcg(odp->owner.memcg);
 
 		page = pin_if_ready(mm, addr & PAGE_MASK, flags);
 		if (!IS_ERR(page))
@@ -95,12 +95,12 @@ static struct page *try_page(struct sim_odp *odp, unsigned long addr, unsigned i
 static struct page *fault_page(struct sim_mr *mr, u64 iova, size_t length, unsigned int flags,
 			       atomic64_t *counter)
 {
-	unsigned long addr = mr->start + (iova - mr->ibmr.iova);
+	unsigned long addr = untagged_addr(mr->start + (iova - mr->ibmr.iova));
 	struct page *page = try_page(mr->odp, addr, flags, counter);
 
 	if (page != ERR_PTR(-ENODATA) || flags & FOLL_NOFAULT)
 		return page;
-	return ERR_PTR(sim_pager_request(mr->odp->pager, addr, length, flags));
+	return ERR_PTR(sim_pager_request(&mr->odp->owner, addr, length, flags));
 }
 
 static int map_on_demand(struct sim_mr *mr, u64 iova, bool write, struct sim_span *span)
@@ -119,14 +119,17 @@ static void unmap_on_demand(struct sim_mr *mr, const struct sim_span *span, bool
 {
 	struct page *page = virt_to_page(span->addr);
 
-	unpin_user_pages_dirty_lock(&page, 1, written);
+	if (written)
+		sim_pager_unpin_written(page);
+	else
+		unpin_user_page(page);
 }
 
 static void release_on_demand(struct sim_mr *mr)
 {
 	mmu_interval_notifier_remove(&mr->odp->notifier);
 	xa_destroy(&mr->odp->pages);
-	sim_pager_put(mr->odp->pager);
+	sim_owner_put(&mr->odp->owner);
 	kfree(mr->odp);
 }
 
@@ -148,52 +151,56 @@ int sim_odp_attach(struct sim_mr *mr)
 	if (!odp)
 		return -ENOMEM;
 	xa_init_flags(&odp->pages, XA_FLAGS_ACCOUNT);
-	odp->pager = sim_pager_create();
-	if (!odp->pager) {
-		err = -ENOMEM;
-		goto err_free;
-	}
 	err = mmu_interval_notifier_insert(&odp->notifier, current->mm, mr->start, mr->ibmr.length,
 					   &notifier_ops);
-	if (err)
-		goto err_pager;
+	if (err) {
+		kfree(odp);
+		return err;
+	}
+	sim_owner_init(&odp->owner);
 	mr->odp = odp;
 	mr->backing = &odp_backing;
 	return 0;
+}
 
-err_pager:
-	sim_pager_put(odp->pager);
-err_free:
-	kfree(odp);
-	return err;
+/* Returns -EAGAIN if the page at @offset in @sge is on its way. */
+static int prefetch_page(const struct sim_buf *buf, const struct ib_sge *sge, u32 offset,
+			 unsigned int flags)
+{
+	struct page *page = ERR_PTR(-ENOENT);
+	struct sim_hold hold;
+
+	if (!sim_key_get(buf, sge, &hold))
+		return -EFAULT;
+	if (hold.mr->odp)
+		page = fault_page(hold.mr, hold.iova + offset, sge->length - offset, flags,
+				  &hold.mr->odp->prefetched);
+	sim_key_put(&hold);
+
+	if (!IS_ERR(page))
+		unpin_user_page(page);
+	else if (flags & FOLL_NOFAULT && (PTR_ERR(page) == -ENODATA || PTR_ERR(page) == -EFAULT))
+		return 0;
+	return PTR_ERR_OR_ZERO(page);
 }
 
 /* Removing the device waits for this call, hence the @deadline. */
-static int fault_ahead(const struct sim_hold *hold, u32 length, unsigned int flags,
+static int fault_ahead(const struct sim_buf *buf, const struct ib_sge *sge, unsigned int flags,
 		       unsigned long deadline)
 {
-	struct sim_mr *mr = hold->mr;
-
-	if (!mr->odp)
-		return -ENOENT;
-	for (u64 done = 0; done < length; cond_resched()) {
-		struct page *page;
+	for (u64 done = 0; done < sge->length; cond_resched()) {
+		int err = prefetch_page(buf, sge, done, flags);
 
 		if (fatal_signal_pending(current))
 			return -EINTR;
 		if (time_after(jiffies, deadline))
 			return -ETIMEDOUT;
-		page = fault_page(mr, hold->iova + done, length - done, flags,
-				  &mr->odp->prefetched);
-		if (page == ERR_PTR(-EAGAIN)) {
+		if (err == -EAGAIN)
 			schedule_timeout_killable(1);
-			continue;
-		}
-		if (!IS_ERR(page))
-			unpin_user_page(page);
-		else if (!(flags & FOLL_NOFAULT))
-			return -EFAULT;
-		done += PAGE_SIZE - offset_in_page(hold->iova + done);
+		else if (err)
+			return err;
+		else
+			done += PAGE_SIZE - offset_in_page(sge->addr + done);
 	}
 	return 0;
 }
@@ -216,14 +223,8 @@ static int sim_advise_mr(struct ib_pd *pd, enum ib_uverbs_advise_mr_advice advic
 		return -EOPNOTSUPP;
 	}
 
-	for (u32 i = 0; i < num_sge && !err; i++) {
-		struct sim_hold hold;
-
-		if (!sim_key_get(&buf, &sge[i], &hold))
-			return -EFAULT;
-		err = fault_ahead(&hold, sge[i].length, gup_flags, deadline);
-		sim_key_put(&hold);
-	}
+	for (u32 i = 0; i < num_sge && !err; i++)
+		err = fault_ahead(&buf, &sge[i], gup_flags, deadline);
 	return err;
 }
 

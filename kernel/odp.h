@@ -10,7 +10,7 @@
 
 struct sim_odp {
 	struct mmu_interval_notifier notifier;
-	struct sim_pager *pager;
+	struct sim_owner owner;
 	struct xarray pages; /* by virtual page number */
 	/* In pages. */
 	atomic64_t faults;

@@ -166,6 +166,6 @@ void sim_requester_forget_retries(struct sim_requester *req);
 
 enum ib_wc_status sim_respond(struct sim_qp *qp, struct sim_message *msg);
 bool sim_responder_flush_step(struct sim_qp *qp);
-void sim_responder_reset(struct sim_responder *resp);
+void sim_responder_release_kept(struct sim_qp *qp);
 
 #endif

@@ -71,6 +71,7 @@ void sim_qp_reset(struct sim_qp *qp)
 	set_state(qp, IB_QPS_RESET);
 	hrtimer_cancel(&qp->req.timer);
 	sim_requester_forget_retries(&qp->req);
+	sim_responder_release_kept(qp);
 	sim_ring_discard(qp->sq.ring);
 	if (qp->rq.ring)
 		sim_rq_discard(&qp->rq);
@@ -80,8 +81,10 @@ void sim_qp_reset(struct sim_qp *qp)
 	spin_lock(&qp->lock);
 	qp->attr = (struct ib_qp_attr){ .cap = qp->attr.cap };
 	qp->req.psn = 0;
-	sim_responder_reset(&qp->resp);
+	qp->resp.psn = 0;
 	spin_unlock(&qp->lock);
+	qp->resp.established = false;
+	qp->resp.announced_last_wqe = false;
 }
 
 static bool values_in_range(const struct sim_qp *qp, const struct ib_qp_attr *attr, int mask)

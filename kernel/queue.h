@@ -44,6 +44,7 @@ struct sim_send {
 
 /* A receive work request, under the same rules. */
 struct sim_recv {
+	struct sim_recv *next; /* among those given back to an SRQ */
 	u64 wr_id;
 	const struct ib_pd *pd; /* of the queue, which need not be that of the QP */
 	enum ib_wc_status status;

@@ -104,9 +104,22 @@ static void complete_recv(struct sim_qp *qp, const struct sim_message *msg, u64 
 	sim_qp_complete(qp, qp->ibqp.recv_cq, &wc, send->flags & IB_SEND_SOLICITED);
 }
 
+/* The other QPs of an SRQ can still use it. */
+void sim_responder_release_kept(struct sim_qp *qp)
+{
+	if (qp->resp.kept && qp->ibqp.srq)
+		sim_srq_give_back(qp->ibqp.srq, qp->resp.kept);
+	else
+		kfree(qp->resp.kept);
+	qp->resp.kept = NULL;
+}
+
 static void keep_recv(struct sim_qp *qp, const struct sim_recv *recv)
 {
-	qp->resp.kept = kmemdup(recv, sizeof(*recv), GFP_KERNEL | __GFP_NOFAIL);
+	qp->resp.kept = kmemdup(recv, sizeof(*recv), GFP_NOIO | __GFP_NOFAIL);
+	/* A datagram starts anew each time, so it needs no claim to this one. */
+	if (qp->ibqp.srq && sim_qp_is_datagram(qp))
+		sim_responder_release_kept(qp);
 }
 
 static bool take_kept(struct sim_qp *qp, struct sim_recv *recv)
@@ -117,15 +130,6 @@ static bool take_kept(struct sim_qp *qp, struct sim_recv *recv)
 	kfree(qp->resp.kept);
 	qp->resp.kept = NULL;
 	return true;
-}
-
-void sim_responder_reset(struct sim_responder *resp)
-{
-	kfree(resp->kept);
-	resp->kept = NULL;
-	resp->psn = 0;
-	resp->established = false;
-	resp->announced_last_wqe = false;
 }
 
 /* What an SRQ holds is left to its other QPs. This one says that it will take no more. */

@@ -5,7 +5,8 @@
 struct sim_srq {
 	struct ib_srq ibsrq;
 	struct sim_ticket ticket;
-	struct mutex resize_lock; /* nothing is taken while the ring is copied */
+	struct mutex resize_lock;    /* nothing is taken while the ring is copied */
+	struct sim_recv *given_back; /* under that mutex; taken before those in the ring */
 	struct sim_rq rq;
 	u32 limit; /* under the queue's lock; 0 unless armed */
 };
@@ -28,6 +29,27 @@ static bool disarm_if_low(struct sim_srq *srq)
 	return low;
 }
 
+/* Takes over a request that a QP has allocated a copy of, and could not use. */
+void sim_srq_give_back(struct ib_srq *ibsrq, struct sim_recv *recv)
+{
+	struct sim_srq *srq = to_sim_srq(ibsrq);
+
+	mutex_lock(&srq->resize_lock);
+	recv->next = srq->given_back;
+	srq->given_back = recv;
+	mutex_unlock(&srq->resize_lock);
+}
+
+static bool take_given_back(struct sim_srq *srq, struct sim_recv *recv)
+{
+	if (!srq->given_back)
+		return false;
+	*recv = *srq->given_back;
+	kfree(srq->given_back);
+	srq->given_back = recv->next;
+	return true;
+}
+
 /* As sim_rq_take(), but may call the consumer back. */
 bool sim_srq_take(struct ib_srq *ibsrq, struct sim_recv *recv)
 {
@@ -40,7 +62,7 @@ bool sim_srq_take(struct ib_srq *ibsrq, struct sim_recv *recv)
 	bool taken;
 
 	mutex_lock(&srq->resize_lock);
-	taken = sim_rq_take(&srq->rq, recv);
+	taken = take_given_back(srq, recv) || sim_rq_take(&srq->rq, recv);
 	mutex_unlock(&srq->resize_lock);
 	if (!taken)
 		return false;
@@ -193,7 +215,10 @@ bool sim_srq_snapshot(struct ib_srq *ibsrq, struct rdma_sim_raw_srq *raw)
 static int sim_destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
 {
 	struct sim_srq *srq = to_sim_srq(ibsrq);
+	struct sim_recv unused;
 
+	while (take_given_back(srq, &unused))
+		;
 	sim_ring_retire(&srq->rq.ring, &srq->rq.lock);
 	sim_ticket_return(&srq->ticket);
 	return 0;

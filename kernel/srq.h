@@ -6,6 +6,7 @@
 #include "queue.h"
 
 bool sim_srq_take(struct ib_srq *ibsrq, struct sim_recv *recv);
+void sim_srq_give_back(struct ib_srq *ibsrq, struct sim_recv *recv);
 bool sim_srq_snapshot(struct ib_srq *ibsrq, struct rdma_sim_raw_srq *raw);
 
 #endif

@@ -126,11 +126,12 @@ kernel_bytes_below() {
 @test "a transfer waits for a late page, and does nothing twice" {
 	add_open_device
 	sim_slow_pages sim0 send write read atomic flush past-end
+	sim_slow_pages sim0 shared userfaultfd other-file reset
 }
 
 @test "a datagram with a stuck page on one side does not hold up the other" {
 	add_open_device
-	sim_slow_pages sim0 slow-receiver slow-sender
+	sim_slow_pages sim0 slow-receiver slow-sender shared-queue group
 }
 
 @test "a page that never comes fails the transfer and the prefetch, and its region can go" {
@@ -150,7 +151,7 @@ kernel_bytes_below() {
 	hoard sim_slow_pages sim0 stay
 	assert_output ready
 
-	assert_equal "$(json '-dd resource show qp' 'map(select(.pid) | .drv_sq_used) | length')" 2
+	assert_equal "$(json '-dd resource show qp' 'map(select(.pid) | .drv_sq_used) | sort')" '[0,1]'
 	run -0 rdma usage
 	assert_output --partial sim_slow_pages
 	rdma link delete sim0
