@@ -61,6 +61,28 @@ kernel_bytes_below() {
 	(($(kernel_bytes) < $1))
 }
 
+# flood KIND...: each in turn, as a user in a cgroup, while NVMe-oF goes on working.
+flood() {
+	local kind before cost charged
+
+	add_open_device
+	nvme_serve $ADDRESS
+	nvme_connect $ADDRESS
+	mkdir $CGROUP
+	before=$(kernel_bytes)
+	for kind; do
+		hoard in_cgroup become_nobody sim_hoard sim0 $kind $CGROUP/memory.current \
+			$((HOARD_MIB << 20))
+		assert_output --regexp '^[0-9]+: enough$'
+		cost=$(($(kernel_bytes) - before)) charged=$(<$CGROUP/memory.current)
+		echo "$kind, $output: $((cost >> 20)) MiB for $((charged >> 20))"
+		((cost <= 2 * charged))
+		nvme_read $ADDRESS 10
+		stop_background
+		await kernel_bytes_below $((before + (HOARD_MIB << 20) / 4))
+	done
+}
+
 @test "each kind of object stops at the limit that the device reports, and comes back" {
 	local kind
 
@@ -102,25 +124,16 @@ kernel_bytes_below() {
 	assert_equal "$(json 'statistic qp show' length)" 2
 }
 
-@test "a flood of any kind costs the host at most twice what the user's cgroup pays" {
-	local kind before cost charged
+@test "a flood of queues costs the host at most twice what the cgroup pays" {
+	flood qp cq srq
+}
 
-	add_open_device
-	nvme_serve $ADDRESS
-	nvme_connect $ADDRESS
-	mkdir $CGROUP
-	before=$(kernel_bytes)
-	for kind in ctx pd cq qp srq mr odp-mr scattered-mr mw ah; do
-		hoard in_cgroup become_nobody sim_hoard sim0 $kind $CGROUP/memory.current \
-			$((HOARD_MIB << 20))
-		assert_output --regexp '^[0-9]+: enough$'
-		cost=$(($(kernel_bytes) - before)) charged=$(<$CGROUP/memory.current)
-		echo "$kind, $output: $((cost >> 20)) MiB for $((charged >> 20))"
-		((cost <= 2 * charged))
-		nvme_read $ADDRESS 10
-		stop_background
-		await kernel_bytes_below $((before + (HOARD_MIB << 20) / 4))
-	done
+@test "a flood of regions costs the host at most twice what the cgroup pays" {
+	flood mr odp-mr scattered-mr
+}
+
+@test "a flood of small objects costs the host at most twice what the cgroup pays" {
+	flood ctx pd mw ah
 }
 
 @test "a transfer waits for a late page, and does nothing twice" {
