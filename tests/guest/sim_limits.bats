@@ -71,7 +71,7 @@ flood() {
 	mkdir $CGROUP
 	before=$(kernel_bytes)
 	for kind; do
-		hoard in_cgroup become_nobody sim_hoard sim0 $kind $CGROUP/memory.current \
+		hoard in_cgroup become_nobody sim_hoard sim0 "$kind" $CGROUP/memory.current \
 			$((HOARD_MIB << 20))
 		assert_output --regexp '^[0-9]+: enough$'
 		cost=$(($(kernel_bytes) - before)) charged=$(<$CGROUP/memory.current)
