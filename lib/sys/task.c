@@ -62,6 +62,16 @@ static bool read_status(struct host *host, struct task *task, u32 tid)
 	return true;
 }
 
+/* Under cgroup v1 Slurm makes a job's cgroup only in some hierarchies, and not in rdma's. */
+static void take_better_job(struct job *job, const char *path)
+{
+	struct job other;
+
+	job_from_cgroup(path, &other);
+	if (*other.slurm_job ? !*job->slurm_job : !*job->name)
+		*job = other;
+}
+
 /* Lines are ID:CONTROLLERS:PATH, and the unified hierarchy names no controller. */
 static bool read_cgroup(struct host *host, struct task *task, u32 tid)
 {
@@ -75,13 +85,13 @@ static bool read_cgroup(struct host *host, struct task *task, u32 tid)
 
 		strsep(&line, ":");
 		controllers = strsep(&line, ":");
-		if (line && (strstr(controllers, "rdma") || (!*controllers && !path)))
+		if (!line)
+			continue;
+		take_better_job(&task->job, line);
+		if (strstr(controllers, "rdma") || (!*controllers && !path))
 			path = line;
 	}
-	if (!path)
-		return false;
-	job_from_cgroup(path, &task->job);
-	task->cgroup = strdup(path);
+	task->cgroup = path ? strdup(path) : NULL;
 	return task->cgroup;
 }
 

@@ -18,6 +18,11 @@ static void ids_are_read_from_each_runtimes_path(void **state)
 		  ID, POD, "" },
 		{ "/system.slice/slurmstepd.scope/job_4711/step_0/user/task_1", "", "", "4711" },
 		{ "/slurm/uid_1000/job_7", "", "", "7" },
+		{ "/system.slice/n1_slurmstepd.scope/s5K1KKYAYG5D00/step_0/user/task_0", "", "",
+		  "s5K1KKYAYG5D00" },
+		{ "/system.slice/slurmstepd.scope/system", "", "", "" },
+		{ "/system.slice/slurmstepd.scope/job_", "", "", "" },
+		{ "/../../pod" POD "/" ID, ID, POD, "" },
 		{ "/user.slice/job_7/pod" POD "/" ID "0", "", "", "" },
 	};
 	struct job job;
