@@ -14,6 +14,8 @@
 /* Takes an answer, or an entry of a list, which lasts until it returns. A failure ends the list. */
 typedef int answer_fn(struct span answer, void *context);
 
+#define HOST_GAP_SIZE 512
+
 struct host_identity {
 	char name[65], release[65];
 	time_t time;
@@ -34,13 +36,20 @@ struct host {
 
 	u64 interval; /* that each wait takes, whatever is asked for; 0 if any will do */
 	bool omits_keys;
-	size_t gap_count; /* failures so far that a caller may have taken for absence */
+
+	/* A gap is a failure that a caller may have taken for absence. */
+	size_t gap_count;	 /* so far */
+	char gap[HOST_GAP_SIZE]; /* the first that nobody has told of yet, or empty */
 };
 
 /* Replace what @answer holds, which writes to memory. */
 int host_read(struct host *host, const struct question *question, struct writer *answer);
 /* For a question whose status is all its answer. */
 int host_confirm(struct host *host, const struct question *question);
+
+__printf(2, 3) void host_note_gap(struct host *host, const char *format, ...);
+/* A refusal that names the first gap since the last call; 0 if there was none. */
+int host_take_gap(struct host *host);
 
 /* The host was not asked, or did not answer in time. That always leaves a message. */
 static inline bool is_unread(int err)

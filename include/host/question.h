@@ -100,6 +100,7 @@ struct question {
 	u64 id;
 	const char *name;
 	bool with_driver_qps;
+	bool is_optional; /* the asker can do without, so a snapshot that lacks it has no gap */
 
 	/* The rest only helps a live host to answer. */
 	const struct object_table *table;

@@ -14,7 +14,7 @@ struct replay {
 	u64 time;
 	char view[VIEW_SIZE];
 	/* The first file or the like that was not read, since its caller may take it for absent. */
-	char gap[512];
+	char unread[HOST_GAP_SIZE];
 };
 
 /* At the first frame. */

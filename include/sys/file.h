@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Files of /proc, sysfs and /dev. Missing ones are routine, so no message is left. */
+/*
+ * Files of /proc, sysfs and /dev. Missing ones are routine, so no message is left.
+ * Any other failure to read one is a gap of the host, of which the command warns.
+ */
 #ifndef SYS_FILE_H
 #define SYS_FILE_H
 
@@ -15,7 +18,12 @@ __printf(3, 4) char *file_text(struct host *host, enum source source, const char
  */
 __printf(4, 5) ssize_t
 	file_read(struct host *host, char *text, size_t size, const char *path_format, ...);
-/* Fills only the mode, the device that it stands for, and the inode. */
+/* The same for a caller that deals with every failure, also with an older snapshot's. */
+__printf(4, 5) ssize_t file_read_optional(struct host *host, char *text, size_t size,
+					  const char *path_format, ...);
+/* Does @err say that there is no such file, process or value? */
+bool file_is_absent(int err);
+/* Its failure is no gap. Fills only the mode, the device that it stands for, and the inode. */
 __printf(3, 4) int file_status(struct host *host, struct stat *status, const char *path_format,
 			       ...);
 

@@ -28,6 +28,27 @@ int host_confirm(struct host *host, const struct question *question)
 	return host->ask(host, question, ignore, NULL);
 }
 
+void host_note_gap(struct host *host, const char *format, ...)
+{
+	va_list args;
+
+	host->gap_count++;
+	if (*host->gap)
+		return;
+	va_start(args, format);
+	vsnprintf(host->gap, sizeof(host->gap), format, args);
+	va_end(args);
+}
+
+int host_take_gap(struct host *host)
+{
+	if (!*host->gap)
+		return 0;
+	error_format("error: ", "%s", host->gap);
+	host->gap[0] = '\0';
+	return -EREMOTEIO;
+}
+
 int as_refusal(int err, const char *format, ...)
 {
 	char action[2 * DEVICE_NAME_SIZE];

@@ -80,12 +80,12 @@ static bool find_in_record(const struct row *row, struct layout_member *member, 
 {
 	static const char path[] = "/sys/kernel/%s/events/%s/%s/format";
 	char format[FORMAT_SIZE];
-	ssize_t length = file_read(&live_host, format, sizeof(format), path, "tracing", row->source,
-				   row->type);
+	ssize_t length = file_read_optional(&live_host, format, sizeof(format), path, "tracing",
+					    row->source, row->type);
 
 	if (length == -ENOENT)
-		length = file_read(&live_host, format, sizeof(format), path, "debug/tracing",
-				   row->source, row->type);
+		length = file_read_optional(&live_host, format, sizeof(format), path,
+					    "debug/tracing", row->source, row->type);
 	if (length < 0)
 		snprintf(gap, GAP_SIZE, "/sys/kernel/tracing/events/%s/%s cannot be read (%s)",
 			 row->source, row->type, strerror(-length));

@@ -47,8 +47,18 @@ static const struct answer *find(const struct replay *replay, const struct quest
 /* Whoever asks for a file, or for one netdev, takes a failure to mean that there is none. */
 static bool may_pass_for_absent(const struct question *question)
 {
+	if (question->is_optional)
+		return false;
 	return question->source >= FIRST_SILENT_SOURCE ||
 	       (question->source == SOURCE_NETDEVS && question->name);
+}
+
+static void note_unread(struct replay *replay, const struct question *question)
+{
+	replay->host.gap_count++;
+	if (!*replay->unread)
+		snprintf(replay->unread, sizeof(replay->unread), "%s (%s)",
+			 question->name ?: source_names[question->source], error_reason());
 }
 
 static int look_up(struct replay *replay, const struct question *question, answer_fn *take,
@@ -62,9 +72,8 @@ static int look_up(struct replay *replay, const struct question *question, answe
 		replay->time = answer->time;
 	err = answer ? answer_repeat(answer, take, context) :
 		       not_recorded(replay->snapshot, question);
-	if (is_unread(err) && may_pass_for_absent(question) && !replay->host.gap_count++)
-		snprintf(replay->gap, sizeof(replay->gap), "%s (%s)",
-			 question->name ?: source_names[question->source], error_reason());
+	if (is_unread(err) && may_pass_for_absent(question))
+		note_unread(replay, question);
 	return err;
 }
 

@@ -7,14 +7,26 @@
 #include "base/error.h"
 #include "sys/file.h"
 
-__printf(4, 0) static int ask(struct host *host, enum source source, struct writer *answer,
+/* The last three come from files of sysfs whose value the device lacks. */
+bool file_is_absent(int err)
+{
+	return err == -ENOENT || err == -ENOTDIR || err == -ESRCH || err == -ENODEV ||
+	       err == -EINVAL || err == -ENOSYS || err == -EOPNOTSUPP;
+}
+
+__printf(4, 0) static int ask(struct host *host, struct question question, struct writer *answer,
 			      const char *path_format, va_list args)
 {
 	char path[PATH_MAX];
+	int err = -ENAMETOOLONG;
 
-	if (vsnprintf(path, sizeof(path), path_format, args) >= (int)sizeof(path))
-		return -ENAMETOOLONG;
-	return host_read(host, &(const struct question){ source, .name = path }, answer);
+	question.name = path;
+	if (vsnprintf(path, sizeof(path), path_format, args) < (int)sizeof(path))
+		err = host_read(host, &question, answer);
+	if (err && !file_is_absent(err) && !is_unread(err) && !question.is_optional &&
+	    question.source != SOURCE_STATUS)
+		host_note_gap(host, "cannot read %s: %s", path, strerror(-err));
+	return err;
 }
 
 char *file_text(struct host *host, enum source source, const char *path_format, ...)
@@ -24,7 +36,7 @@ char *file_text(struct host *host, enum source source, const char *path_format, 
 	int err;
 
 	va_start(args, path_format);
-	err = ask(host, source, &answer, path_format, args);
+	err = ask(host, (struct question){ source }, &answer, path_format, args);
 	va_end(args);
 	put_char(&answer, '\0');
 	if (err || answer.error)
@@ -32,21 +44,40 @@ char *file_text(struct host *host, enum source source, const char *path_format, 
 	return answer.data;
 }
 
-ssize_t file_read(struct host *host, char *text, size_t size, const char *path_format, ...)
+__printf(5, 0) static ssize_t read_start(struct host *host, bool is_optional, char *text,
+					 size_t size, const char *path_format, va_list args)
 {
+	const struct question question = { SOURCE_FILE, .is_optional = is_optional };
 	struct writer answer = WRITER_TO_MEMORY;
-	va_list args;
-	size_t length;
-	int err;
+	const int err = ask(host, question, &answer, path_format, args);
+	size_t length = err ? 0 : min_u64(answer.length, size - 1);
 
-	va_start(args, path_format);
-	err = ask(host, SOURCE_FILE, &answer, path_format, args);
-	va_end(args);
-	length = err ? 0 : min_u64(answer.length, size - 1);
 	length -= length && answer.data[length - 1] == '\n';
 	*(char *)mempcpy(text, writer_string(&answer), length) = '\0';
 	writer_free(&answer);
 	return err ?: (ssize_t)length;
+}
+
+ssize_t file_read(struct host *host, char *text, size_t size, const char *path_format, ...)
+{
+	va_list args;
+	ssize_t length;
+
+	va_start(args, path_format);
+	length = read_start(host, false, text, size, path_format, args);
+	va_end(args);
+	return length;
+}
+
+ssize_t file_read_optional(struct host *host, char *text, size_t size, const char *path_format, ...)
+{
+	va_list args;
+	ssize_t length;
+
+	va_start(args, path_format);
+	length = read_start(host, true, text, size, path_format, args);
+	va_end(args);
+	return length;
 }
 
 int file_status(struct host *host, struct stat *status, const char *path_format, ...)
@@ -58,7 +89,7 @@ int file_status(struct host *host, struct stat *status, const char *path_format,
 	int err;
 
 	va_start(args, path_format);
-	err = ask(host, SOURCE_STATUS, &answer, path_format, args);
+	err = ask(host, (struct question){ SOURCE_STATUS }, &answer, path_format, args);
 	va_end(args);
 	if (!err &&
 	    sscanf(writer_string(&answer), "%o %u:%u %llu", &mode, &major, &minor, &inode) != 4)

@@ -171,7 +171,9 @@ static int run_on_one(struct cli *cli)
 {
 	const int err = cli->fleet.count ? fleet_open(&cli->fleet, 0, &cli->session) : 0;
 
-	return err ?: output_close(cli, fleet_check_gaps(&cli->fleet, run_line(cli)));
+	if (err)
+		return err;
+	return output_close(cli, fleet_check_gaps(&cli->fleet, cli->session.host, run_line(cli)));
 }
 
 int cli_run(struct cli *cli, char **words)

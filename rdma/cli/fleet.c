@@ -96,12 +96,15 @@ int fleet_open(struct fleet *fleet, size_t index, struct session *session)
 	return err;
 }
 
-int fleet_check_gaps(struct fleet *fleet, int result)
+int fleet_check_gaps(struct fleet *fleet, struct host *host, int result)
 {
-	if (!*fleet->replay.gap || result < 0)
+	if (result >= 0 && host_take_gap(host))
+		warning("the answer may be incomplete: %s", error_reason());
+	host->gap[0] = '\0';
+	if (!*fleet->replay.unread || result < 0)
 		return result;
 	error_format("error: ", "the answer may be incomplete, since this is unknown: %s",
-		     fleet->replay.gap);
+		     fleet->replay.unread);
 	if (!result)
 		return -ENOMSG;
 	warning("%s", error_reason());
@@ -149,7 +152,7 @@ int fleet_visit(struct fleet *fleet, struct session *session, host_fn *visit, vo
 			outcome->failed++;
 			continue;
 		}
-		result = fleet_check_gaps(fleet, visit(fleet, context, &stop));
+		result = fleet_check_gaps(fleet, session->host, visit(fleet, context, &stop));
 		if (!stop || result >= 0)
 			count_result(outcome, result);
 	}

@@ -21,8 +21,11 @@ struct fleet {
 int fleet_add(struct fleet *fleet, const char *path);
 /* Have @session answer from the first frame of snapshot @index. */
 int fleet_open(struct fleet *fleet, size_t index, struct session *session);
-/* Returns @result, or a failure if the answer may have taken something unread for absent. */
-int fleet_check_gaps(struct fleet *fleet, int result);
+/*
+ * Warn of what @host failed to read. Returns @result, or a failure if the answer may
+ * have taken for absent what a snapshot lacks.
+ */
+int fleet_check_gaps(struct fleet *fleet, struct host *host, int result);
 void fleet_free(struct fleet *fleet);
 
 /* As a command returns; it sets *@stop if the other hosts need no visit. */
