@@ -58,7 +58,8 @@ struct device {
 	u32 index;
 	u32 port_count;
 	char name[DEVICE_NAME_SIZE];
-	struct span attrs; /* all that the kernel said of it */
+	struct span attrs;	     /* all that the kernel said of it */
+	const struct driver *driver; /* for driver_of() alone */
 };
 
 #define PORT_ANY 0

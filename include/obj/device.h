@@ -12,11 +12,10 @@ extern const struct schema device_schema;
 /* "ib", "roce", "iw", "opa" or "usnic"; NULL if the kernel does not say. */
 const char *device_protocol(const struct device *device);
 bool device_speaks(const struct device *device, const char *protocol);
+bool device_is_sim(const struct device *device);
 int device_list(struct session *session, const struct scope *scope, struct sink *sink);
 
 int device_uverbs(struct session *session, const struct device *device, struct uverbs_node *node);
-/* "rxe" or "siw" for these two, which lack QP counters and cannot detach users; else NULL. */
-const char *uverbs_soft_driver(const struct uverbs_node *node);
 
 /* Each is empty if the driver does not say. */
 struct board {

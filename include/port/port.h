@@ -5,6 +5,7 @@
 
 #include <net/if.h>
 
+#include "obj/driver.h"
 #include "obj/object.h"
 #include "port/error_counters.h"
 
@@ -24,6 +25,7 @@ struct port {
 	const char *state_name, *physical_state_name;
 	char netdev[IFNAMSIZ]; /* empty if it has none in this namespace */
 
+	const struct driver *driver;
 	struct counter *counters;
 	size_t counter_count;
 	/* From whichever counters the driver has; VALUE_UNKNOWN if none. */

@@ -8,7 +8,7 @@
 #include "obj/listing.h"
 #include "base/array.h"
 #include "base/error.h"
-#include "obj/device.h"
+#include "obj/driver.h"
 #include "port/port_counters.h"
 #include "lib/change/send.h"
 
@@ -136,7 +136,7 @@ static int needs_net_raw(const struct binding *binding)
 static int why_not_bound(const struct binding *binding, const struct counter_sets *sets, int err)
 {
 	const struct device *device = binding->device;
-	struct uverbs_node node;
+	const struct driver *driver;
 
 	if (sets->bound_to != VALUE_UNKNOWN)
 		return error_set(EBUSY, "QP %llu is already bound to counter %llu", binding->lqpn,
@@ -155,8 +155,9 @@ static int why_not_bound(const struct binding *binding, const struct counter_set
 	if (sets->counter_count)
 		return error_set(ENOSPC, "%s has no counter set left; %zu are in use", device->name,
 				 sets->counter_count);
-	if (!device_uverbs(binding->session, device, &node) && uverbs_soft_driver(&node))
-		return error_set(EOPNOTSUPP, "%s has no QP counters", uverbs_soft_driver(&node));
+	driver = driver_of(binding->session, device);
+	if (driver->name && !driver->has_qp_counters)
+		return error_set(EOPNOTSUPP, "%s has no QP counters", driver->name);
 	return error_set(EOPNOTSUPP, "the driver of %s has no QP counters, or none to spare",
 			 device->name);
 }

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "lib/change/send.h"
-#include "obj/device.h"
+#include "obj/driver.h"
 #include "port/port_counters.h"
 
 struct choice {
@@ -110,11 +110,11 @@ static int set_ports(struct session *session, const struct device *device, struc
 /* The kernel accepts auto mode from any driver, and no question reveals the truth. */
 static void warn_if_useless(struct session *session, const struct device *device)
 {
-	struct uverbs_node node;
+	const struct driver *driver = driver_of(session, device);
 
-	if (!device_uverbs(session, device, &node) && uverbs_soft_driver(&node))
+	if (driver->name && !driver->has_qp_counters)
 		warning("%s has no QP counters, so auto mode on %s will count nothing",
-			uverbs_soft_driver(&node), device->name);
+			driver->name, device->name);
 }
 
 int counter_mode_set(struct session *session, const struct scope *scope,

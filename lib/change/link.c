@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "obj/device.h"
+#include "obj/driver.h"
 #include "lib/change/send.h"
 #include "sys/capability.h"
 #include "sys/holder.h"
@@ -87,7 +88,7 @@ static void warn_of_holders(struct session *session, const struct device *device
 	struct holders holders;
 
 	if (!has_host_capability(session->host, CAP_NET_ADMIN) ||
-	    device_uverbs(session, device, &node) || !uverbs_soft_driver(&node))
+	    !driver_of(session, device)->waits_for_users || device_uverbs(session, device, &node))
 		return;
 	holders_read(session->host, 0, node.number, &holders);
 	put_holders(&text, &session->tasks, &holders);

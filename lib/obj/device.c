@@ -84,6 +84,11 @@ bool device_speaks(const struct device *device, const char *protocol)
 	return !strcmp(device_protocol(device) ?: "", protocol);
 }
 
+bool device_is_sim(const struct device *device)
+{
+	return starts_with(span_string(device->attrs, RDMA_NLDEV_ATTR_FW_VERSION), SIM_FIRMWARE);
+}
+
 static int put_device(struct session *session, const struct device *device, void *sink)
 {
 	return object_put(sink, &device_schema, session, device, device->attrs);
@@ -102,7 +107,6 @@ static dev_t decode_device_number(u64 encoded)
 
 int device_uverbs(struct session *session, const struct device *device, struct uverbs_node *node)
 {
-	const char *firmware = span_string(device->attrs, RDMA_NLDEV_ATTR_FW_VERSION);
 	struct object reply;
 	const int err = object_fetch(&reply, session,
 				     &(const struct question){ SOURCE_UVERBS, device });
@@ -115,17 +119,10 @@ int device_uverbs(struct session *session, const struct device *device, struct u
 
 	node->number = decode_device_number(object_number_or(&reply, RDMA_NLDEV_ATTR_CHARDEV, 0));
 	node->driver_id = object_number_or(&reply, RDMA_NLDEV_ATTR_UVERBS_DRIVER_ID, 0);
-	node->is_sim = node->driver_id == RDMA_DRIVER_RXE && starts_with(firmware, SIM_FIRMWARE);
+	node->is_sim = node->driver_id == RDMA_DRIVER_RXE && device_is_sim(device);
 	snprintf(node->name, sizeof(node->name), "%s",
 		 attr_string(object_attr(&reply, RDMA_NLDEV_ATTR_CHARDEV_NAME)) ?: "");
 	return 0;
-}
-
-const char *uverbs_soft_driver(const struct uverbs_node *node)
-{
-	if (node->driver_id == RDMA_DRIVER_SIW)
-		return "siw";
-	return node->driver_id == RDMA_DRIVER_RXE && !node->is_sim ? "rxe" : NULL;
 }
 
 void device_read_limits(struct session *session, const struct device *device,

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The field tables of the tracked objects. The row order is iproute2's. */
+#include "obj/driver.h"
 #include "obj/owner_fields.h"
 
 #define ATTR(name) RDMA_NLDEV_ATTR_RES_##name
@@ -215,17 +216,14 @@ struct value counter_set_qps(const struct object *set)
 	return qps;
 }
 
-/* rdma_sim has the first names; mlx5 has the others, among its optional counters. */
 void counter_set_bytes(const struct record *set, u64 *tx_bytes, u64 *rx_bytes)
 {
+	const struct object *object = set->data;
+	const struct driver *driver = driver_of(object->session, object->device);
 	const struct value counters = record_attr(set, RDMA_NLDEV_ATTR_STAT_HWCOUNTERS);
 
-	*tx_bytes = items_number(&counters, "tx_bytes");
-	*rx_bytes = items_number(&counters, "rx_bytes");
-	if (*tx_bytes == VALUE_UNKNOWN) {
-		*tx_bytes = items_number(&counters, "rdma_tx_bytes");
-		*rx_bytes = items_number(&counters, "rdma_rx_bytes");
-	}
+	*tx_bytes = driver_counters_sum(driver, &counters, COUNTER_TX_BYTES);
+	*rx_bytes = driver_counters_sum(driver, &counters, COUNTER_RX_BYTES);
 }
 
 static const struct field mr_counter_fields[] = {

@@ -149,6 +149,7 @@ int port_read_figures(struct session *session, const struct device *device, stru
 
 	if (err != -ENOMEM)
 		err = read_standard_counters(session, port);
+	port->driver = driver_of(session, device);
 	sum_up(port);
 	port->rate = read_rate(session, port);
 	return err;

@@ -162,13 +162,12 @@ void check_error_counters(const struct facts *facts, const struct port_facts *po
 void check_auto_mode(const struct facts *facts, const struct port_facts *port,
 		     struct findings *findings)
 {
-	const char *driver = port->device->has_uverbs ? uverbs_soft_driver(&port->device->node) :
-							NULL;
+	const struct driver *driver = port->now->driver;
 
-	if (!port->is_auto_mode || !driver)
+	if (!port->is_auto_mode || !driver->name || driver->has_qp_counters)
 		return;
 	found(findings, SEVERITY_WARNING,
-	      "it is in auto mode, but %s has no QP counters, so nothing is counted", driver);
+	      "it is in auto mode, but %s has no QP counters, so nothing is counted", driver->name);
 	remedy(findings, "rdma statistic qp set link %s/%u auto off", port->now->device,
 	       port->now->number);
 }

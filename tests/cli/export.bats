@@ -67,7 +67,7 @@ is_closed() {
 @test "a default scrape lists no objects" {
 	log_requests
 	rdma export >/dev/null
-	prints "$(lines get port_get res_get stat_get)" sort -u < <(cut -d ' ' -f 1 "$FAKE_LOG")
+	prints "$(lines chardev get port_get res_get stat_get)" sort -u < <(cut -d ' ' -f 1 "$FAKE_LOG")
 }
 
 @test "promtool accepts every metric, whatever the names hold" {
