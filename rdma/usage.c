@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* rdma usage */
+#include "base/array.h"
 #include "base/error.h"
 #include "usage/usage.h"
 #include "rdma/cli/args.h"
 #include "rdma/cli/shape.h"
-#include "sys/capability.h"
 
 static int arg_by(struct cli *cli, void *target)
 {
-	static const char *const choices[] = { "process", "cgroup", "user", "dev", NULL };
+	static const char *const choices[] = { "process", "cgroup", "user", "dev", "job", NULL };
 	unsigned int choice;
 	const int err = arg_choice(cli, choices, &choice);
 
@@ -18,17 +18,15 @@ static int arg_by(struct cli *cli, void *target)
 }
 
 /* Why an object may have no owner that we can name. */
-static void warn_of_unattributed(struct session *session, const struct usage *row)
+static void warn_of_unattributed(const struct usage *row)
 {
 	const char *reason =
 		"the threads that made them are gone, and no single process holds them";
 
 	if (!usage_total_objects(row))
 		return;
-	if (!in_host_pid_namespace(session->host))
-		reason = "their owners may lie outside this pid namespace";
-	else if (!has_host_capability(session->host, CAP_SYS_PTRACE))
-		reason = "other users' open files are hidden without CAP_SYS_PTRACE";
+	if (row->unlisted[USAGE_OWNERS])
+		reason = row->unlisted[USAGE_OWNERS];
 	else if (row->unlisted[USAGE_CTX])
 		reason = "the threads that made them are gone, and their contexts are not listed";
 	warning("objects without a known owner: %llu; %s", usage_total_objects(row), reason);
@@ -39,17 +37,35 @@ static int put_report(struct cli *cli, const struct usage_query *query, struct s
 	struct usage_report report;
 	int err = usage_collect(&cli->session, query, &report);
 
+	if (err == -ENODEV && !query->scope.device) {
+		warning("%s", error_reason());
+		err = 0;
+	}
 	for (size_t i = 0; i < report.count && !err; i++) {
 		err = sink_put(sink, &usage_schema, report.rows[i]);
 		if (report.rows[i]->kind == USAGE_UNATTRIBUTED)
-			warn_of_unattributed(&cli->session, report.rows[i]);
+			warn_of_unattributed(report.rows[i]);
 	}
 	if (!err)
 		usage_warn_of_gaps(&report);
-	if (!err && !proc_is_ours(&cli->session.tasks))
-		warning("/proc belongs to another pid namespace, so names and limits are unknown");
 	usage_report_free(&report);
 	return err;
+}
+
+static bool is_traffic(const struct field *field)
+{
+	return field_is_counter(field) ||
+	       field->member.offset == offsetof(struct usage, uncounted_qps);
+}
+
+static bool shows_traffic(const struct shape *shape, const struct schema *chosen)
+{
+	const struct field *sort = shape->sort ? schema_find(&usage_schema, shape->sort) : NULL;
+
+	array_for_each(field, chosen->fields, chosen->count)
+		if (is_traffic(field))
+			return true;
+	return !shape->fields || (shape->sort && (!sort || is_traffic(sort)));
 }
 
 int cmd_usage(struct cli *cli)
@@ -67,9 +83,13 @@ int cmd_usage(struct cli *cli)
 	};
 	int err;
 
-	cli->usage = "Usage: rdma usage [by process | cgroup | user | dev] [dev DEV] [pid PID]\n"
-		     "                  [fields FIELD,...] [sort FIELD [desc]] [limit N]\n";
+	cli->usage =
+		"Usage: rdma usage [by process | job | cgroup | user | dev] [dev DEV] [pid PID]\n"
+		"                  [fields FIELD,...] [sort FIELD [desc]] [limit N]\n";
 	cli->schema = &usage_schema;
 	err = args_parse(cli, params) ?: output_open(cli, &shape, FORMAT_TABLE);
-	return err ?: put_report(cli, &query, cli->output.sink);
+	if (err)
+		return err;
+	query.omits_traffic = !shows_traffic(&shape, &cli->output.shaper.chosen);
+	return put_report(cli, &query, cli->output.sink);
 }

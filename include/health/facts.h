@@ -50,6 +50,7 @@ struct facts {
 	u32 pid;		/* whose view this is, or 0 for our own */
 	struct memlock memlock; /* of that process */
 	u64 interval_ns;	/* between samples */
+	enum usage_reuse reuse;
 
 	bool netns_is_shared;
 	size_t visible_devices, hidden_devices;
@@ -75,7 +76,7 @@ struct facts {
 	struct gids gid_tables;
 };
 
-/* Set @facts->pid and ->interval_ns first. Free @facts even after a failure. */
+/* Set @facts->pid, ->interval_ns and ->reuse first. Free @facts even after a failure. */
 int facts_gather(struct session *session, const struct scope *scope, struct facts *facts);
 void facts_free(struct facts *facts);
 
@@ -90,11 +91,8 @@ int facts_gather_ports(struct session *session, const struct scope *scope, struc
 /* A refusal leaves the rest to be checked, and its reason is kept. */
 int facts_tolerate(struct facts *facts, int err);
 
-/* A device that goes leaves the others to be checked, unless it is the one asked about. */
-static inline int unless_removed(const struct scope *scope, int err)
-{
-	return err == -ENODEV && !scope->device ? 0 : err;
-}
+/* So does a device that goes, unless it is the one asked about. */
+int facts_tolerate_removal(struct facts *facts, const struct scope *scope, int err);
 
 static inline const struct usage_report *last_sample(const struct facts *facts)
 {
@@ -102,8 +100,6 @@ static inline const struct usage_report *last_sample(const struct facts *facts)
 }
 
 /* leaks.c */
-/* The row of process @pid, or NULL. */
-const struct usage *sample_find(const struct usage_report *sample, u64 pid);
 /* Do the samples so far look as if @row, from the last one, were leaking? */
 bool has_growing_objects(const struct facts *facts, const struct usage *row);
 bool has_lasting_errors(const struct facts *facts, const struct usage *row);

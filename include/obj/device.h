@@ -28,8 +28,8 @@ struct device_limits {
 	u64 pd, cq, qp, mr, srq;
 };
 
-/* Opens the device for a moment. If it cannot, it warns and leaves @limits alone. */
-void device_read_limits(struct session *session, const struct device *device,
-			struct device_limits *limits);
+/* Opens the device for a moment. If it cannot, that is a refusal, and @limits stay as they are. */
+int device_read_limits(struct session *session, const struct device *device,
+		       struct device_limits *limits);
 
 #endif

@@ -13,7 +13,13 @@ struct listing {
 	bool with_driver_qps;
 	bool raw;	/* the driver's context in place of the fields, where there is one */
 	bool any_order; /* not port by port, which takes a buffer */
+	bool tells_of_driver_qps; /* warn of those that it leaves out */
+	u64 max_age; /* of a copy that may stand in for an unfiltered table; see kept.h */
 };
+
+/* All that one device has, in any order, and with the QPs that iproute2 leaves out. */
+struct listing listing_of_all(struct session *session, const struct resource *resource,
+			      const struct device *device);
 
 /*
  * An object that exists from start to end is put exactly once. If that cannot

@@ -23,6 +23,7 @@ struct session {
 	bool has_devices;
 	struct tasks tasks;
 	struct owners *owners; /* what owner.c has learnt of one device, or NULL */
+	struct map kept;       /* what kept.c has; it outlasts session_forget() */
 	struct scratch *scratch;
 	struct writer reply; /* the last one */
 };

@@ -17,4 +17,7 @@ struct tally {
 int resource_tally(struct session *session, const struct device *device,
 		   const struct resource *resource, bool with_driver_qps, struct tally *tally);
 
+/* For output that leaves out the driver's own types of QP, as iproute2's does. */
+void warn_of_driver_qps(struct session *session, const struct device *device);
+
 #endif

@@ -29,8 +29,11 @@ struct cgroup_limit {
 
 /* Take apart the text of rdma.max or rdma.current. Returns false if it has no line for @device. */
 bool cgroup_amounts_parse(char *text, const char *device, u64 amounts[CGROUP_RESOURCES]);
-/* For each resource, the limit with the least headroom in @cgroup and its ancestors. */
-void cgroup_limits_read(struct host *host, const char *cgroup, const char *device,
-			struct cgroup_limit limits[CGROUP_RESOURCES]);
+/*
+ * For each resource, the limit with the least headroom in @cgroup and its ancestors.
+ * Fails with a refusal if one of them cannot be read, and @limits then has none.
+ */
+int cgroup_limits_read(struct host *host, const char *cgroup, const char *device,
+		       struct cgroup_limit limits[CGROUP_RESOURCES]);
 
 #endif

@@ -12,20 +12,19 @@ struct tasks {
 	struct host *host;
 	struct map by_tid;
 	bool lacks_ranks; /* a warning has said so */
-	enum {
-		PROC_UNCHECKED,
-		PROC_OURS,
-		PROC_FOREIGN
-	} proc;
+	bool has_checked_proc;
+	char proc_fault[128]; /* why /proc is of no use; empty if it is */
 };
 
-/* These give NULL or false if the thread is gone or hidden. */
+/* These give NULL or false if the thread is gone, or hidden, which is a gap of the host. */
 const char *task_comm(struct tasks *tasks, u32 tid);
 bool task_tgid(struct tasks *tasks, u32 tid, u64 *tgid);
 bool task_uid(struct tasks *tasks, u32 tid, u64 *uid);
 /* Its path in the rdma controller's hierarchy, or else in the unified one. */
 const char *task_cgroup(struct tasks *tasks, u32 tid);
 const struct job *task_job(struct tasks *tasks, u32 tid);
+/* The path that names its job: another than the above only under cgroup v1. */
+const char *task_job_cgroup(struct tasks *tasks, u32 tid);
 /* Also false if it has none. The first that cannot be read gets a warning. */
 bool task_rank(struct tasks *tasks, u32 tid, u64 *rank);
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What each process, cgroup, user or device holds. */
+/* What each process, cgroup, user, device or job holds. */
 #ifndef USAGE_USAGE_H
 #define USAGE_USAGE_H
 
@@ -11,15 +11,17 @@ enum usage_by {
 	BY_PROCESS,
 	BY_CGROUP,
 	BY_USER,
-	BY_DEVICE
+	BY_DEVICE,
+	BY_JOB /* a process outside any job counts under its cgroup */
 };
 
-/* The first four are those of enum usage_by. */
+/* The first five are those of enum usage_by. */
 enum usage_kind {
 	USAGE_PROCESS,
 	USAGE_CGROUP,
 	USAGE_USER,
 	USAGE_DEVICE,
+	USAGE_JOB,
 	USAGE_KERNEL,
 	USAGE_UNATTRIBUTED,
 };
@@ -35,7 +37,12 @@ enum usage_object {
 	USAGE_OBJECTS,
 
 	USAGE_COUNTER = USAGE_OBJECTS, /* QP counter sets, which nobody is charged for */
-	USAGE_LISTINGS
+	USAGE_LISTINGS,
+	/* What else can be unknown */
+	USAGE_LIMITS = USAGE_LISTINGS,
+	USAGE_OWNERS,
+	USAGE_MR_BYTES,
+	USAGE_GAP_KINDS
 };
 
 /* The name of a kind, as `resource show` has it. */
@@ -44,7 +51,7 @@ const char *usage_object_name(enum usage_object kind);
 /* A figure that does not apply, or cannot be known, is VALUE_UNKNOWN. */
 struct usage {
 	enum usage_kind kind;
-	char *name; /* of the process, cgroup, user, device or module; may be empty */
+	char *name; /* of the process, cgroup, user, device, job or module; may be empty */
 	u64 pid, uid;
 	char *cgroup;
 	struct job job;
@@ -55,29 +62,41 @@ struct usage {
 	u64 mr_bytes;
 	struct memlock memlock;		       /* for several processes, only their pinned bytes */
 	u64 cgroup_headroom[CGROUP_RESOURCES]; /* the least on the devices that it uses */
-	u64 tx_bytes, rx_bytes; /* of the counter sets that only its QPs are bound to */
-	/* Why the kernel did not list a kind on some device that it uses; else NULL. */
-	const char *unlisted[USAGE_LISTINGS];
+	u64 tx_bytes, rx_bytes, errors; /* of its own counter sets, if they have all its QPs */
+	u64 uncounted_qps;		/* those that they lack */
+	/* Why something is unknown on some device that it uses; else NULL. */
+	const char *unlisted[USAGE_GAP_KINDS];
 
 	/* While collecting */
 	const struct device *last_device;
-	bool traffic_is_partial;
+	const struct device *devx_device; /* where it has MRs, and could have unlisted QPs */
+	size_t set_count;
+	bool pinned_is_partial;
 	struct usage *next;
 };
 
-/* A kind of object that the kernel would not list on a device. */
+/* Something that is unknown on a device, such as a kind that the kernel would not list. */
 struct usage_gap {
 	const struct device *device;
 	enum usage_object kind;
-	bool is_lasting; /* the kernel or the driver never does */
+	bool is_lasting; /* it follows from the kernel, the driver or our namespaces */
 	bool is_repeat;	 /* an earlier gap has the same reason */
 	char *reason;
+};
+
+/* Which tables need not be listed again while their counts stay the same. */
+enum usage_reuse {
+	REUSE_NONE,
+	REUSE_COSTLY, /* QPs that the firmware is asked for, for a few seconds */
+	REUSE_ALL,
 };
 
 struct usage_query {
 	enum usage_by by;
 	struct scope scope;
-	u32 pid; /* only this process's objects, unless 0 */
+	u32 pid;	    /* only this process's objects, unless 0 */
+	bool omits_traffic; /* for each counter set, the kernel walks all QPs */
+	enum usage_reuse reuse;
 };
 
 /* Without a pid in the query, the rows add up to all that the kernel lists. */
@@ -86,19 +105,29 @@ struct usage_report {
 	size_t count;
 	struct usage_gap *gaps;
 	size_t gap_count;
+	bool has_counter_sets;
+	struct map by_key;
 };
 
 /* Its records' data is a struct usage. */
 extern const struct schema usage_schema;
 
-/* A refusal is no failure, but a gap. Free @report even after a failure. */
+/*
+ * A refusal is no failure, but a gap. A device that goes is left out, and the rest is
+ * whole, with -ENODEV. Free @report even after a failure.
+ */
 int usage_collect(struct session *session, const struct usage_query *query,
 		  struct usage_report *report);
 void usage_report_free(struct usage_report *report);
-/* One warning that gives the reasons for all gaps, if there are any. */
+/* Give the reasons for all gaps, other than for unknown owners. */
 void usage_warn_of_gaps(const struct usage_report *report);
 /* Of the kinds that are known. */
 u64 usage_total_objects(const struct usage *usage);
+
+/* The same for an owner in every report. A process keeps it when it changes its name. */
+u64 usage_key(const struct usage *usage);
+/* The row of the owner that @other, from any report, is about; or NULL. */
+const struct usage *usage_find(const struct usage_report *report, const struct usage *other);
 
 /* Between the files of lib/usage */
 
@@ -106,7 +135,7 @@ struct usage_rows {
 	struct session *session;
 	const struct usage_query *query;
 	struct usage_report *report;
-	struct map by_name, by_pid;
+	struct map by_name, processes;
 	struct usage ignored; /* for what the query leaves out */
 };
 
@@ -114,13 +143,15 @@ struct usage_rows {
 struct usage *usage_row(struct usage_rows *rows, const struct device *device,
 			const struct owner *owner);
 
-/* Note the refusal @err, which is the last error. */
-int usage_add_gap(struct usage_report *report, const struct device *device, enum usage_object kind,
-		  int err);
-/* Tell each row that uses @device of the gaps there. */
-void usage_mark_rows(const struct usage_report *report, const struct device *device,
-		     bool has_counter_sets);
+/* Note the refusal @err, which is the last error. Returns its reason, or NULL if out of memory. */
+const char *usage_add_gap(struct usage_report *report, const struct device *device,
+			  enum usage_object kind, int err);
+/* The same for one that concerns only @row. */
+int usage_add_row_gap(struct usage_report *report, struct usage *row, const struct device *device,
+		      enum usage_object kind, int err);
+/* Tell each row that uses @device of the kinds that were not listed there. */
+void usage_mark_rows(const struct usage_report *report, const struct device *device);
 /* At the end: what a gap has left too low becomes unknown. */
-void usage_drop_partial_sums(struct usage *row);
+int usage_finish_row(struct session *session, struct usage_report *report, struct usage *row);
 
 #endif

@@ -6,6 +6,7 @@
 #include "obj/listing.h"
 #include "base/array.h"
 #include "base/error.h"
+#include "obj/driver.h"
 #include "port/counter_mode.h"
 #include "obj/system.h"
 #include "health/facts.h"
@@ -23,7 +24,10 @@ static int stat_node(const struct session *session, const char *name, struct sta
 {
 	const int err = file_status(session->host, node, NODE_FOLDER "%s", name);
 
-	return err ?: S_ISCHR(node->st_mode) ? 0 : -ENOENT;
+	if (err && !file_is_absent(err))
+		return is_unread(err) ? err :
+					error_errno(-err, "cannot look at " NODE_FOLDER "%s", name);
+	return !err && S_ISCHR(node->st_mode) ? 0 : -ENOENT;
 }
 
 static int find_node(struct session *session, struct device_facts *facts)
@@ -36,9 +40,10 @@ static int find_node(struct session *session, struct device_facts *facts)
 		err = stat_node(session, facts->node.name, &node);
 		facts->node_is_present = !err && node.st_rdev == facts->node.number;
 	}
-	facts->node_is_unknown = is_unread(err);
-	return is_unread(err) ? as_refusal(err, "cannot find the node of %s", facts->device->name) :
-				0;
+	facts->node_is_unknown = err && err != -ENOENT;
+	return facts->node_is_unknown ?
+		       as_refusal(err, "cannot find the node of %s", facts->device->name) :
+		       0;
 }
 
 static int count_objects(struct session *session, struct device_facts *facts)
@@ -54,11 +59,13 @@ static int count_objects(struct session *session, struct device_facts *facts)
 		{ &resource_mr, &used->mr, &limits->mr },
 		{ &resource_srq, &used->srq, &limits->srq },
 	};
+	const bool with_driver_qps = driver_of(session, facts->device)->has_driver_qps;
 	struct tally tally;
 	int err = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(kinds) && !err; i++) {
-		err = resource_tally(session, facts->device, kinds[i].resource, false, &tally);
+		err = resource_tally(session, facts->device, kinds[i].resource, with_driver_qps,
+				     &tally);
 		*kinds[i].count = tally.count;
 		if (tally.max != VALUE_UNKNOWN)
 			*kinds[i].max = tally.max;
@@ -82,11 +89,9 @@ static int add_device(struct session *session, const struct device *device, void
 	err = err ?: facts_tolerate(all, count_objects(session, facts));
 	/* A kernel that tells the limits saves opening the device. */
 	if (!err && !facts->limits.pd && facts->node_is_present)
-		device_read_limits(session, device, &facts->limits);
-	if (err == -ENODEV) {
-		warning("%s was removed during the check", device->name);
+		err = facts_tolerate(all, device_read_limits(session, device, &facts->limits));
+	if (err == -ENODEV)
 		all->device_count--;
-	}
 	return err;
 }
 
@@ -102,15 +107,25 @@ static size_t count_hidden(const struct session *session)
 	return nodes - min_u64(nodes, session->device_count);
 }
 
+static int find_cm_node(const struct session *session, struct facts *facts)
+{
+	const int err = stat_node(session, "rdma_cm", &(struct stat){});
+
+	facts->lacks_cm_node = err == -ENOENT;
+	return facts->lacks_cm_node ? 0 :
+				      as_refusal(err, "cannot find the connection manager's node");
+}
+
 int facts_gather_devices(struct session *session, const struct scope *scope, struct facts *facts)
 {
-	const int err = system_netns_is_shared(session, &facts->netns_is_shared);
-	const int cm_node = stat_node(session, "rdma_cm", &(struct stat){});
+	const int err = system_netns_is_shared(session, &facts->netns_is_shared) ?:
+				facts_tolerate(facts, find_cm_node(session, facts));
 
 	facts->visible_devices = session->device_count;
 	facts->hidden_devices = facts->netns_is_shared ? 0 : count_hidden(session);
-	facts->lacks_cm_node = cm_node && !is_unread(cm_node);
-	return err ?: unless_removed(scope, for_each_device(session, scope, add_device, facts));
+	return err   ?:
+		       facts_tolerate_removal(facts, scope,
+					      for_each_device(session, scope, add_device, facts));
 }
 
 static struct port_facts *find_port(const struct facts *facts, const struct device *device,
@@ -139,21 +154,26 @@ static int add_port(struct session *session, struct facts *facts, const struct d
 	const struct netdevs *netdevs = &facts->gid_tables.netdevs;
 	const struct netdev *netdev = netdev_by_name(netdevs, now->netdev);
 	struct counter_mode mode;
+	int err;
 
 	if (!port)
 		return -ENOMEM;
+	err = counter_mode_get(session, device->device, now->number, &mode);
 	*port = (struct port_facts){
 		.device = device,
 		.now = now,
 		.before = ports_find(&facts->first_ports, now->device_index, now->number),
 		.netdev_mtu = netdev->mtu,
 		.gsi_state = VALUE_UNKNOWN,
-		.is_auto_mode = !counter_mode_get(session, device->device, now->number, &mode) &&
-				mode.mode == RDMA_COUNTER_MODE_AUTO,
+		.is_auto_mode = !err && mode.mode == RDMA_COUNTER_MODE_AUTO,
 		.has_gid_table = gids_has_table(&facts->gid_tables, device->device, now->number),
 		.lacks_address = device->is_iwarp && lacks_address(netdevs, netdev),
 	};
-	return 0;
+	/* Without counters there is no mode. */
+	if (err == -EINVAL || err == -EOPNOTSUPP || err == -ENODEV)
+		return 0;
+	return facts_tolerate(facts, as_refusal(err, "cannot read the counter mode of %s/%u",
+						now->device, now->number));
 }
 
 static u64 path_mtu(const struct record *qp)
@@ -170,14 +190,15 @@ static int take_qp(struct sink *sink, const struct record *record)
 	const bool is_gsi = object_number(qp, RDMA_NLDEV_ATTR_RES_TYPE) == QP_TYPE_GSI;
 	/* Linux 5.10 lists only the first port's GSI QP, and without the port. */
 	const u64 number = object_number_or(qp, RDMA_NLDEV_ATTR_PORT_INDEX, is_gsi ? 1 : PORT_NONE);
+	const u64 state = object_number(qp, RDMA_NLDEV_ATTR_RES_STATE);
 	struct port_facts *port = find_port(facts, qp->device, number);
-	const u64 state = object_number(qp, RDMA_NLDEV_ATTR_RES_STATE), mtu = path_mtu(record);
+	const u64 mtu = state == QP_STATE_RTS ? path_mtu(record) : VALUE_UNKNOWN;
 
 	if (!port)
 		return 0;
 	if (is_gsi) {
 		port->gsi_state = state;
-	} else if (state == QP_STATE_RTS && mtu != VALUE_UNKNOWN && mtu > port->path_mtu) {
+	} else if (mtu != VALUE_UNKNOWN && mtu > port->path_mtu) {
 		port->path_mtu = mtu;
 		port->path_mtu_qp = object_number(qp, RDMA_NLDEV_ATTR_RES_LQPN);
 	}
@@ -204,24 +225,29 @@ static int add_gids(struct facts *facts)
 }
 
 /* Device by device, so that a refusal reads as it does in the samples. */
-static int read_qps(struct session *session, const struct device *device, void *facts)
+static int read_qps(struct session *session, const struct device *device, void *context)
 {
-	const struct listing qps = { &resource_qp, { .device = device }, .any_order = true };
-	struct qp_reader reader = { { take_qp }, facts };
+	struct listing qps = listing_of_all(session, &resource_qp, device);
+	struct qp_reader reader = { { take_qp }, context };
+	int err;
 
-	return facts_tolerate(facts, resource_list(session, &qps, &reader.sink));
+	qps.max_age = reader.facts->reuse == REUSE_ALL ? VALUE_UNLIMITED : 0;
+	err = resource_list(session, &qps, &reader.sink);
+	return facts_tolerate(reader.facts, err == -EAGAIN ? -EREMOTEIO : err);
 }
 
 int facts_gather_ports(struct session *session, const struct scope *scope, struct facts *facts)
 {
 	const struct ports *ports = &facts->last_ports;
-	int err = facts_tolerate(facts, gids_read(session, scope, &facts->gid_tables));
+	int err = facts_tolerate_removal(facts, scope,
+					 gids_read(session, scope, &facts->gid_tables));
 
-	err = unless_removed(scope, err);
 	for (size_t i = 0; i < facts->device_count; i++)
 		for (size_t j = 0; j < ports->count && !err; j++)
 			if (ports->list[j].device_index == facts->devices[i].device->index)
 				err = add_port(session, facts, &facts->devices[i], &ports->list[j]);
-	err = err ?: unless_removed(scope, for_each_device(session, scope, read_qps, facts));
+	err = err   ?:
+		      facts_tolerate_removal(facts, scope,
+					     for_each_device(session, scope, read_qps, facts));
 	return err ?: add_gids(facts);
 }

@@ -5,7 +5,9 @@
 #include "base/array.h"
 #include "base/error.h"
 #include "health/facts.h"
+#include "obj/kept.h"
 #include "sys/capability.h"
+#include "sys/file.h"
 
 static int add_unchecked(struct facts *facts, const char *reason)
 {
@@ -29,16 +31,47 @@ int facts_tolerate(struct facts *facts, int err)
 	return is_refusal(err) ? add_unchecked(facts, error_reason()) : err;
 }
 
+int facts_tolerate_removal(struct facts *facts, const struct scope *scope, int err)
+{
+	return err == -ENODEV && !scope->device ? add_unchecked(facts, error_reason()) :
+						  facts_tolerate(facts, err);
+}
+
+static int add_gap(struct facts *facts, const struct usage_gap *gap)
+{
+	if (gap->kind == USAGE_OWNERS)
+		return facts_tolerate(
+			facts,
+			error_set(EOPNOTSUPP,
+				  "the limits of those who hold some objects are unknown: %s",
+				  gap->reason));
+	/* Sizes matter only to orphans, and a host with GPUs would never be clear. */
+	return gap->kind == USAGE_MR_BYTES ? 0 : add_unchecked(facts, gap->reason);
+}
+
+/* States change while counts do not. */
+static bool must_see_states(const struct facts *facts)
+{
+	for (size_t i = 0; facts->sample_count && i < last_sample(facts)->count; i++)
+		if (has_lasting_errors(facts, last_sample(facts)->rows[i]))
+			return true;
+	return false;
+}
+
 int facts_take_sample(struct session *session, const struct scope *scope, struct facts *facts)
 {
-	const struct usage_query query = { BY_PROCESS, *scope, facts->pid };
-	struct usage_report *sample = &facts->samples[facts->sample_count++];
+	const struct usage_query query = { BY_PROCESS, *scope, facts->pid, .omits_traffic = true,
+					   .reuse = facts->reuse };
+	struct usage_report *sample = &facts->samples[facts->sample_count];
 	int err;
 
+	if (must_see_states(facts))
+		kept_forget(session);
 	owners_forget(session);
-	err = unless_removed(scope, usage_collect(session, &query, sample));
+	facts->sample_count++;
+	err = facts_tolerate_removal(facts, scope, usage_collect(session, &query, sample));
 	for (size_t i = 0; i < sample->gap_count && !err; i++)
-		err = add_unchecked(facts, sample->gaps[i].reason);
+		err = add_gap(facts, &sample->gaps[i]);
 	return err;
 }
 
@@ -56,8 +89,9 @@ bool facts_want_sample(const struct facts *facts)
 static int take_samples(struct session *session, const struct scope *scope, struct facts *facts)
 {
 	struct host *host = session->host;
-	int err = facts_tolerate(facts, ports_read(session, scope, &facts->first_ports)) ?:
-			  facts_take_sample(session, scope, facts);
+	int err =
+		facts_tolerate_removal(facts, scope, ports_read(session, scope, &facts->first_ports)) ?:
+			facts_take_sample(session, scope, facts);
 
 	facts->interval_ns = host->interval ?: facts->interval_ns;
 	while (!err && facts_want_sample(facts) && !facts->lacks_samples) {
@@ -108,7 +142,7 @@ static int add_cgroup(struct host *host, struct facts *facts, const char *path)
 	for (size_t i = 0; path && i < facts->device_count && !err; i++) {
 		const struct device *device = facts->devices[i].device;
 
-		cgroup_limits_read(host, path, device->name, limits);
+		err = facts_tolerate(facts, cgroup_limits_read(host, path, device->name, limits));
 		/* A limit of 0 on a device that nobody wants is a policy, not a fault. */
 		for (enum cgroup_resource kind = 0; kind < CGROUP_RESOURCES && !err; kind++)
 			if (facts->pid || limits[kind].current)
@@ -134,7 +168,8 @@ static int gather_limits(struct session *session, struct facts *facts)
 
 int facts_gather_setup(struct session *session, const struct scope *scope, struct facts *facts)
 {
-	const int err = facts_tolerate(facts, ports_read(session, scope, &facts->last_ports));
+	const int err = facts_tolerate_removal(facts, scope,
+					       ports_read(session, scope, &facts->last_ports));
 
 	facts->sees_all_processes = in_host_pid_namespace(session->host) &&
 				    has_host_capability(session->host, CAP_SYS_PTRACE);
@@ -143,11 +178,24 @@ int facts_gather_setup(struct session *session, const struct scope *scope, struc
 		       facts_gather_ports(session, scope, facts);
 }
 
+/* Its files under /proc, through which we saw its /dev and /sys, go with it. */
+static int check_process_lives(struct session *session, u32 pid)
+{
+	if (pid && file_status(session->host, &(struct stat){}, "/proc/%u/root", pid) == -ENOENT)
+		return error_set(ESRCH, "process %u has ended", pid);
+	return 0;
+}
+
 int facts_gather(struct session *session, const struct scope *scope, struct facts *facts)
 {
-	return take_samples(session, scope, facts)		 ?:
-		       facts_gather_setup(session, scope, facts) ?:
-								   gather_limits(session, facts);
+	int err = take_samples(session, scope, facts);
+
+	err = err ?: facts_gather_setup(session, scope, facts);
+	err = err ?: gather_limits(session, facts);
+	kept_forget(session);
+	return check_process_lives(session, facts->pid) ?:
+		       err				?:
+		       facts_tolerate(facts, host_take_gap(session->host));
 }
 
 void facts_free(struct facts *facts)

@@ -125,13 +125,16 @@ int device_uverbs(struct session *session, const struct device *device, struct u
 	return 0;
 }
 
-void device_read_limits(struct session *session, const struct device *device,
-			struct device_limits *limits)
+int device_read_limits(struct session *session, const struct device *device,
+		       struct device_limits *limits)
 {
-	if (host_read(session->host, &(const struct question){ SOURCE_LIMITS, device },
-		      &session->reply))
-		warning("the limits of %s are not checked (%s)", device->name, error_reason());
-	else
-		sscanf(writer_string(&session->reply), "%llu %llu %llu %llu %llu", &limits->pd,
-		       &limits->cq, &limits->qp, &limits->mr, &limits->srq);
+	const int err = host_read(session->host, &(const struct question){ SOURCE_LIMITS, device },
+				  &session->reply);
+
+	if (err)
+		return device_check_unchanged(session, device) ?:
+			       as_refusal(err, "cannot read the limits of %s", device->name);
+	sscanf(writer_string(&session->reply), "%llu %llu %llu %llu %llu", &limits->pd, &limits->cq,
+	       &limits->qp, &limits->mr, &limits->srq);
+	return 0;
 }

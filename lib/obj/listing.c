@@ -5,6 +5,8 @@
 #include "obj/listing.h"
 #include "base/error.h"
 #include "base/spool.h"
+#include "obj/driver.h"
+#include "obj/kept.h"
 #include "obj/raw.h"
 
 struct lister {
@@ -72,27 +74,44 @@ static int take_object(struct span attrs, void *context)
 	return lister->put_error = choose(lister, attrs);
 }
 
-static int read_table(struct lister *lister)
+static int ask_for_table(struct lister *lister)
 {
-	const struct resource *resource = lister->listing->resource;
-	struct host *host = lister->session->host;
+	const struct listing *listing = lister->listing;
+	const struct resource *resource = listing->resource;
+	struct session *session = lister->session;
 	const struct range ids = lister->ids;
+	struct question question = {
+		SOURCE_OBJECTS,
+		lister->device,
+		.name = resource->table.name,
+		.with_driver_qps = resource == &resource_qp &&
+				   (listing->with_driver_qps || ids.first == ids.last),
+		.table = &resource->table,
+		.ids = ids,
+	};
 	struct tally tally = { VALUE_UNKNOWN };
 	int err = 0;
 
 	/* The count only saves work. */
-	if (resource->table.has_serial_ids && !ids.first && ids.last)
-		err = resource_tally(lister->session, lister->device, resource, false, &tally);
+	if ((resource->table.has_serial_ids || listing->max_age) && !ids.first && ids.last)
+		err = resource_tally(session, lister->device, resource, question.with_driver_qps,
+				     &tally);
 	if (err && !is_refusal(err))
 		return err;
-	err = host->ask(host,
-			&(const struct question){
-				SOURCE_OBJECTS, lister->device, .name = resource->table.name,
-				.with_driver_qps = resource == &resource_qp &&
-						   (lister->listing->with_driver_qps ||
-						    ids.first == ids.last),
-				.table = &resource->table, .ids = ids, .expected = tally.count },
-			take_object, lister);
+	if (listing->tells_of_driver_qps && !question.with_driver_qps)
+		warn_of_driver_qps(session, lister->device);
+
+	question.expected = tally.count;
+	if (listing->max_age)
+		return kept_list(session, &question, listing->max_age, take_object, lister);
+	return session->host->ask(session->host, &question, take_object, lister);
+}
+
+static int read_table(struct lister *lister)
+{
+	const struct resource *resource = lister->listing->resource;
+	const int err = ask_for_table(lister);
+
 	if (lister->put_error)
 		return err;
 	if (is_unread(err))
@@ -150,6 +169,18 @@ static const struct ranges *shown_qps(const struct listing *listing)
 		if (listing->filter.conditions[i].field->kind == KIND_RANGES)
 			return &listing->filter.conditions[i].numbers;
 	return NULL;
+}
+
+struct listing listing_of_all(struct session *session, const struct resource *resource,
+			      const struct device *device)
+{
+	return (struct listing){
+		resource,
+		{ device },
+		.any_order = true,
+		.with_driver_qps = resource == &resource_qp &&
+				   driver_of(session, device)->has_driver_qps,
+	};
 }
 
 int resource_list(struct session *session, const struct listing *listing, struct sink *sink)

@@ -68,9 +68,7 @@ static u32 creating_process(const struct object *object)
 static int collect(struct owners *owners, const struct resource *resource,
 		   int (*put)(struct sink *sink, const struct record *record))
 {
-	const struct listing listing = { resource,
-					 { .device = owners->device },
-					 .any_order = true };
+	const struct listing listing = listing_of_all(owners->session, resource, owners->device);
 	struct collector collector = { { put }, owners };
 	const int err = resource_list(owners->session, &listing, &collector.sink);
 

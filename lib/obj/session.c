@@ -5,6 +5,7 @@
 #include "base/array.h"
 #include "base/error.h"
 #include "base/writer.h"
+#include "obj/kept.h"
 #include "obj/owner.h"
 #include "obj/session.h"
 
@@ -81,6 +82,7 @@ void session_forget(struct session *session)
 void session_close(struct session *session)
 {
 	session_forget(session);
+	kept_forget(session);
 	session->host->rest(session->host);
 	writer_free(&session->reply);
 	free(session->scratch);

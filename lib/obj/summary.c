@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdio.h>
 
+#include "base/error.h"
+#include "obj/driver.h"
 #include "obj/summary.h"
 
 #define SUMMARY RDMA_NLDEV_ATTR_RES_SUMMARY
@@ -87,8 +89,11 @@ static int put_summary(struct session *session, const struct device *device, voi
 {
 	const struct summary *summary = context;
 	struct object object;
-	const int err = fetch(session, device, summary->with_driver_qps, &object);
+	int err;
 
+	if (!summary->with_driver_qps)
+		warn_of_driver_qps(session, device);
+	err = fetch(session, device, summary->with_driver_qps, &object);
 	return err ?: sink_put(summary->sink, &schema, &object);
 }
 
@@ -113,4 +118,19 @@ int resource_tally(struct session *session, const struct device *device,
 			return 0;
 	*tally = (struct tally){ VALUE_UNKNOWN, VALUE_UNKNOWN };
 	return err;
+}
+
+void warn_of_driver_qps(struct session *session, const struct device *device)
+{
+	struct tally plain, all;
+
+	if (!driver_of(session, device)->has_driver_qps ||
+	    resource_tally(session, device, &resource_qp, true, &all) ||
+	    resource_tally(session, device, &resource_qp, false, &plain) ||
+	    all.count == VALUE_UNKNOWN)
+		return;
+	/* mlx5 always has one for itself. Unlike efa it also has a management QP. */
+	if (all.count > plain.count + !!plain.count)
+		warning("the QPs of %s whose type is the driver's own are left out; add -dd to see them",
+			device->name);
 }

@@ -80,7 +80,7 @@ static int find_files(struct session *session, struct search *search)
 	if (err)
 		return err;
 	if (!proc_is_ours(&session->tasks))
-		return error_set(ESRCH, "/proc belongs to another pid namespace; mount this one's");
+		return error_set(ESRCH, "%s", session->tasks.proc_fault);
 	err = holders_read(session->host, query->pid, 0, &holders);
 	for (size_t i = 0; i < holders.count && !err; i++)
 		err = add_file(search, &holders.list[i]);

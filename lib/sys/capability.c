@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <stdio.h>
+#include <string.h>
+
 #include "sys/capability.h"
 #include "sys/file.h"
 
@@ -6,21 +9,40 @@
 #define INITIAL_USER_NAMESPACE 0xeffffffdU
 #define INITIAL_PID_NAMESPACE 0xeffffffcU
 
+static bool is_initial(struct host *host, int err, const struct stat *namespace, ino_t initial)
+{
+	if (err && !file_is_absent(err) && !is_unread(err))
+		host_note_gap(host, "cannot tell the namespace of a process: %s", strerror(-err));
+	return err || namespace->st_ino == initial;
+}
+
+/* Anyone may read the map, and outside the initial namespace it leaves out some ids. */
+static bool maps_all_users(struct host *host, u32 pid)
+{
+	unsigned int inside, outside, count;
+	char map[64];
+
+	return file_read_optional(host, map, sizeof(map), "/proc/%u/uid_map", pid) < 0 ||
+	       (sscanf(map, "%u %u %u", &inside, &outside, &count) == 3 && count == UINT32_MAX);
+}
+
 bool in_host_user_namespace(struct host *host, u32 pid)
 {
 	struct stat namespace;
 	const int err = pid ? file_status(host, &namespace, "/proc/%u/ns/user", pid) :
 			      file_status(host, &namespace, "/proc/self/ns/user");
 
-	return err || namespace.st_ino == INITIAL_USER_NAMESPACE;
+	if (pid && err == -EACCES)
+		return maps_all_users(host, pid);
+	return is_initial(host, err, &namespace, INITIAL_USER_NAMESPACE);
 }
 
 bool in_host_pid_namespace(struct host *host)
 {
 	struct stat namespace;
+	const int err = file_status(host, &namespace, "/proc/self/ns/pid");
 
-	return file_status(host, &namespace, "/proc/self/ns/pid") ||
-	       namespace.st_ino == INITIAL_PID_NAMESPACE;
+	return is_initial(host, err, &namespace, INITIAL_PID_NAMESPACE);
 }
 
 bool has_host_capability(struct host *host, unsigned int capability)

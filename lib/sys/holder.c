@@ -116,5 +116,8 @@ int holders_find_sole(struct host *host, dev_t device, const struct map *owned,
 	}
 	map_clear(&search.files, free);
 	free(search.holders.list);
+	if (err && err != -ENOMEM && !is_unread(err))
+		host_note_gap(host, "cannot look for those who have the device open: %s",
+			      strerror(-err));
 	return err == -ENOMEM ? err : 0;
 }

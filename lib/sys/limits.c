@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/error.h"
 #include "base/parse.h"
 #include "sys/capability.h"
 #include "sys/file.h"
@@ -11,6 +12,8 @@
 
 #define CGROUP_ROOT "/sys/fs/cgroup"
 #define CGROUP_V1_ROOT CGROUP_ROOT "/rdma"
+#define CGROUP_HYBRID_ROOT CGROUP_ROOT "/unified"
+#define LIMITS_UNKNOWN "the limits of some cgroups are unknown: "
 #define MEMLOCK_LINE "\nMax locked memory"
 #define TEXT_SIZE 16384
 
@@ -97,15 +100,52 @@ static void read_level(struct host *host, const char *root, const char *cgroup, 
 	}
 }
 
-void cgroup_limits_read(struct host *host, const char *cgroup, const char *device,
-			struct cgroup_limit limits[CGROUP_RESOURCES])
+static bool is_unified_root(struct host *host, const char *folder)
 {
-	const bool is_v1 = !file_status(host, &(struct stat){}, CGROUP_V1_ROOT "/tasks");
-	const char *root = is_v1 ? CGROUP_V1_ROOT : CGROUP_ROOT;
+	return file_read_optional(host, (char[1]){}, 1, "%s/cgroup.controllers", folder) != -ENOENT;
+}
 
+/* Where the rdma controller is mounted; NULL if it is not. */
+static const char *find_root(struct host *host)
+{
+	const int err = file_status(host, &(struct stat){}, CGROUP_V1_ROOT "/tasks");
+
+	if (!err)
+		return CGROUP_V1_ROOT;
+	if (!file_is_absent(err) && !is_unread(err))
+		host_note_gap(host, "cannot read " CGROUP_V1_ROOT ": %s", strerror(-err));
+	if (is_unified_root(host, CGROUP_ROOT))
+		return CGROUP_ROOT;
+	return is_unified_root(host, CGROUP_HYBRID_ROOT) ? CGROUP_HYBRID_ROOT : NULL;
+}
+
+static void clear_limits(struct cgroup_limit *limits)
+{
 	for (enum cgroup_resource i = 0; i < CGROUP_RESOURCES; i++)
 		limits[i] = (struct cgroup_limit){ .headroom = VALUE_UNLIMITED };
+}
+
+int cgroup_limits_read(struct host *host, const char *cgroup, const char *device,
+		       struct cgroup_limit limits[CGROUP_RESOURCES])
+{
+	const size_t earlier_gaps = host->gap_count;
+	const char *root = find_root(host);
+
+	clear_limits(limits);
+	if (starts_with(cgroup, "/../") || !strcmp(cgroup, "/.."))
+		return error_set(EOPNOTSUPP,
+				 LIMITS_UNKNOWN "they lie outside this cgroup namespace");
+	/* The root cgroup can have no limit. */
+	if (!root)
+		return !strcmp(cgroup, "/") ?
+			       0 :
+			       error_set(EOPNOTSUPP, LIMITS_UNKNOWN CGROUP_ROOT " is not mounted");
+
 	/* The top counts too: in a cgroup namespace it is not the real root. */
 	for (const char *end = strchr(cgroup, '\0'); end; end = memrchr(cgroup, '/', end - cgroup))
 		read_level(host, root, cgroup, end - cgroup, device, limits);
+	if (host->gap_count == earlier_gaps)
+		return 0;
+	clear_limits(limits);
+	return error_set(EREMOTEIO, LIMITS_UNKNOWN "their files cannot be read");
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,26 +21,40 @@ struct task {
 	unsigned int asked, known;
 	u32 tgid, uid;
 	char comm[64];
-	char *cgroup;
+	char *cgroup, *job_cgroup;
 	struct job job;
 	u64 rank;
 	int rank_error;
 };
 
+static void check_proc(struct tasks *tasks)
+{
+	char status[PROC_FILE_SIZE];
+	const ssize_t result = file_read(tasks->host, status, sizeof(status), "/proc/self/status");
+	/* An id for each namespace from /proc's down to ours. */
+	const char *ids = file_find_key(status, "NSpid");
+	const char *fault = "", *cause = "";
+
+	if (result == -ENOENT) {
+		fault = "/proc is not mounted, or belongs to another pid namespace";
+	} else if (result < 0) {
+		fault = "cannot read /proc/self/status: ";
+		cause = file_failure(result);
+	} else if (ids && ids[strcspn(ids, "\t\n")] == '\t') {
+		fault = "/proc belongs to another pid namespace";
+	}
+	snprintf(tasks->proc_fault, sizeof(tasks->proc_fault), "%s%s", fault, cause);
+}
+
 bool proc_is_ours(struct tasks *tasks)
 {
-	if (tasks->proc == PROC_UNCHECKED) {
-		char status[PROC_FILE_SIZE];
-		const bool readable = file_read(tasks->host, status, sizeof(status),
-						"/proc/self/status") > 0;
-		/* An id for each namespace from /proc's down to ours. */
-		const char *ids = file_find_key(status, "NSpid");
-
-		tasks->proc = readable && (!ids || ids[strcspn(ids, "\t\n")] != '\t') ?
-				      PROC_OURS :
-				      PROC_FOREIGN;
-	}
-	return tasks->proc == PROC_OURS;
+	if (!tasks->has_checked_proc)
+		check_proc(tasks);
+	tasks->has_checked_proc = true;
+	if (*tasks->proc_fault)
+		host_note_gap(tasks->host, "%s, so the names and limits of processes are unknown",
+			      tasks->proc_fault);
+	return !*tasks->proc_fault;
 }
 
 static bool read_comm(struct host *host, struct task *task, u32 tid)
@@ -63,20 +78,22 @@ static bool read_status(struct host *host, struct task *task, u32 tid)
 }
 
 /* Under cgroup v1 Slurm makes a job's cgroup only in some hierarchies, and not in rdma's. */
-static void take_better_job(struct job *job, const char *path)
+static bool take_better_job(struct job *job, const char *path)
 {
 	struct job other;
 
 	job_from_cgroup(path, &other);
-	if (*other.slurm_job ? !*job->slurm_job : !*job->name)
-		*job = other;
+	if (*other.slurm_job ? *job->slurm_job : *job->name || !*other.name)
+		return false;
+	*job = other;
+	return true;
 }
 
 /* Lines are ID:CONTROLLERS:PATH, and the unified hierarchy names no controller. */
 static bool read_cgroup(struct host *host, struct task *task, u32 tid)
 {
 	char text[PROC_FILE_SIZE], *rest = text;
-	const char *path = NULL;
+	const char *path = NULL, *job_path = NULL;
 
 	file_read(host, text, sizeof(text), "/proc/%u/cgroup", tid);
 	while (rest) {
@@ -87,12 +104,18 @@ static bool read_cgroup(struct host *host, struct task *task, u32 tid)
 		controllers = strsep(&line, ":");
 		if (!line)
 			continue;
-		take_better_job(&task->job, line);
+		if (take_better_job(&task->job, line))
+			job_path = line;
 		if (strstr(controllers, "rdma") || (!*controllers && !path))
 			path = line;
 	}
-	task->cgroup = path ? strdup(path) : NULL;
-	return task->cgroup;
+	if (!path)
+		return false;
+	if (!job_path || strstr(path, job_id(&task->job)))
+		job_path = path;
+	task->cgroup = strdup(path);
+	task->job_cgroup = strdup(job_path);
+	return task->cgroup && task->job_cgroup;
 }
 
 static bool read_rank(struct host *host, struct task *task, u32 tid)
@@ -106,6 +129,16 @@ static bool read_rank(struct host *host, struct task *task, u32 tid)
 	return task->rank_error != -ENOENT && task->rank_error != -ESRCH;
 }
 
+/* With hidepid, the files of a living thread are missing just as those of a dead one. */
+static void note_if_hidden(struct host *host, u32 tid)
+{
+	if (file_read_optional(host, (char[1]){}, 1, "/proc/%u/comm", tid) == -ENOENT &&
+	    !host_confirm(host, &(const struct question){ SOURCE_THREAD, .pid = tid,
+							  .is_optional = true }))
+		host_note_gap(host, "/proc hides process %u, so its name and limits are unknown",
+			      tid);
+}
+
 static const struct task *learn(struct tasks *tasks, u32 tid, enum fact fact,
 				bool (*read_fact)(struct host *host, struct task *task, u32 tid))
 {
@@ -115,8 +148,12 @@ static const struct task *learn(struct tasks *tasks, u32 tid, enum fact fact,
 
 	if (!task)
 		return NULL;
-	if (!(task->asked & fact) && read_fact(tasks->host, task, tid))
-		task->known |= fact;
+	if (!(task->asked & fact)) {
+		if (read_fact(tasks->host, task, tid))
+			task->known |= fact;
+		else
+			note_if_hidden(tasks->host, tid);
+	}
 	task->asked |= fact;
 	return task->known & fact ? task : NULL;
 }
@@ -160,6 +197,13 @@ const struct job *task_job(struct tasks *tasks, u32 tid)
 	return task ? &task->job : NULL;
 }
 
+const char *task_job_cgroup(struct tasks *tasks, u32 tid)
+{
+	const struct task *task = learn(tasks, tid, FACT_CGROUP, read_cgroup);
+
+	return task ? task->job_cgroup : NULL;
+}
+
 bool task_rank(struct tasks *tasks, u32 tid, u64 *rank)
 {
 	const struct task *task = learn(tasks, tid, FACT_RANK, read_rank);
@@ -179,10 +223,12 @@ bool task_rank(struct tasks *tasks, u32 tid, u64 *rank)
 static void free_task(void *task)
 {
 	free(((struct task *)task)->cgroup);
+	free(((struct task *)task)->job_cgroup);
 	free(task);
 }
 
 void tasks_clear(struct tasks *tasks)
 {
 	map_clear(&tasks->by_tid, free_task);
+	tasks->has_checked_proc = false;
 }

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The field table of a usage report. Its metrics are those of a report by cgroup. */
+/* The field table of a usage report. Its metrics are those of a report by cgroup or by job. */
 #include "usage/usage.h"
 
 #define AT(member) MEMBER(struct usage, member)
 
-static const char *const kinds[] = { "process", "cgroup", "user", "dev", "kernel", "unattributed" };
+static const char *const kinds[] = { "process", "cgroup", "user",	 "dev",
+				     "job",	"kernel", "unattributed" };
 
 static bool get_owner(const struct field *field, const void *data, struct value *value)
 {
@@ -29,11 +30,11 @@ static bool get_ifname(const struct field *field, const void *data, struct value
 
 static bool get_unlisted(const struct field *field, const void *data, struct value *value)
 {
-	static struct item items[USAGE_LISTINGS];
+	static struct item items[USAGE_GAP_KINDS];
 	const struct usage *usage = data;
 
 	*value = (struct value){ .items = items };
-	for (enum usage_object kind = 0; kind < USAGE_LISTINGS; kind++)
+	for (enum usage_object kind = 0; kind < USAGE_GAP_KINDS; kind++)
 		if (usage->unlisted[kind])
 			items[value->count++] = (struct item){ usage_object_name(kind),
 							       KIND_PROSE,
@@ -52,7 +53,7 @@ static const struct metric headroom = { "rdma_cgroup_headroom",
 
 static const struct field fields[] = {
 	{ "kind", KIND_ENUM, AT(kind), .flags = FIELD_JSON_ONLY, .names = NAMES(kinds, "unknown"),
-	  .help = "process, cgroup, user, dev, kernel or unattributed" },
+	  .help = "process, cgroup, user, dev, job, kernel or unattributed" },
 	{ "owner", KIND_OWNER, AT(name), .get = get_owner, .help = "the name of that" },
 	{ "ifname", KIND_TEXT, .flags = FIELD_JSON_ONLY, .get = get_ifname, .help = "device name" },
 	{ "pid", KIND_UINT, AT(pid), .flags = FIELD_VARIES, .help = "process id" },
@@ -95,6 +96,12 @@ static const struct field fields[] = {
 	{ "rx_bytes", KIND_BYTES, AT(rx_bytes), .heading = "RX", .help = "received, by the same",
 	  METRIC("rdma_cgroup_receive_bytes_total",
 		 "Bytes received, in the counter sets of its QPs.") },
+	{ "errors", KIND_UINT, AT(errors), .flags = FIELD_TEXT_DETAIL,
+	  .help = "fatal and recovered errors, in the same",
+	  METRIC("rdma_cgroup_errors_total", "Errors in the counter sets of its QPs.") },
+	{ "uncounted_qp", KIND_UINT, AT(uncounted_qps), .flags = FIELD_VARIES | FIELD_TEXT_DETAIL,
+	  .help = "QPs outside those sets, which make the last three unknown", .sum = SUM_OF_ALL,
+	  METRIC("rdma_cgroup_uncounted_qps", "Its QPs that no counter set of its own counts.") },
 	{ "inferred", KIND_UINT, AT(inferred), .get = member_get_nonzero, .flags = FIELD_VARIES,
 	  .help = "objects that the kernel named no owner for" },
 	{ "job", KIND_TEXT, AT(job.name), .flags = FIELD_VARIES | FIELD_TEXT_ONLY,
@@ -108,7 +115,7 @@ static const struct field fields[] = {
 	{ "cgroup", KIND_TEXT, AT(cgroup), .flags = FIELD_VARIES | FIELD_TEXT_DETAIL,
 	  .help = "cgroup path" },
 	{ "unlisted", KIND_OBJECT, .flags = FIELD_VARIES | FIELD_JSON_ONLY, .get = get_unlisted,
-	  .help = "kinds that the kernel would not list, each with the reason" },
+	  .help = "what is unknown, such as kinds that the kernel would not list, and why" },
 };
 
 const struct schema usage_schema = SCHEMA("usage", fields, member_get);

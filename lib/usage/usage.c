@@ -1,68 +1,71 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Charges every object, and every QP counter set, to a row of the report. */
+/* Charges every object to a row of the report. */
+#include <stdio.h>
 #include <stdlib.h>
 
-#include "obj/summary.h"
-#include "obj/listing.h"
+#include "base/clock.h"
 #include "base/error.h"
-#include "usage/usage.h"
+#include "lib/usage/traffic.h"
+#include "obj/driver.h"
+#include "obj/listing.h"
+#include "obj/summary.h"
+
+#define COSTLY_MAX_AGE (5 * NS_PER_SECOND)
 
 static const struct resource *const resources[USAGE_LISTINGS] = {
 	&resource_ctx, &resource_pd,  &resource_cq,    &resource_qp,
 	&resource_mr,  &resource_srq, &resource_cm_id, &resource_qp_counter,
 };
 
-struct counter_set {
-	u64 tx_bytes, rx_bytes;
-	struct usage *row; /* of its QPs so far */
-	bool is_shared;	   /* between rows */
-};
-
 struct counting {
 	struct sink sink;
 	struct usage_rows rows;
-	enum usage_object kind; /* being listed */
-	struct map counters;	/* by cntn */
-	struct map counter_of_qp;
+	struct map *gone;  /* devices, by index */
+	bool must_restart; /* one went after some of its objects were counted */
+
+	/* Of the device being listed */
+	const struct driver *driver;
+	struct traffic traffic;
+	enum usage_object kind;
+	bool has_objects;
 };
 
 const char *usage_object_name(enum usage_object kind)
 {
-	return resources[kind]->schema.name;
+	static const char *const others[USAGE_GAP_KINDS] = {
+		[USAGE_LIMITS] = "limits",
+		[USAGE_OWNERS] = "owners",
+		[USAGE_MR_BYTES] = "mr_bytes",
+	};
+
+	return kind < USAGE_LISTINGS ? resources[kind]->schema.name : others[kind];
 }
 
-static int index_qps(struct counting *counting, const struct value *qps, struct counter_set *set)
+static int add_mr(struct counting *counting, const struct object *mr, const struct owner *owner,
+		  struct usage *row)
 {
-	for (size_t i = 0; i < qps->count; i++)
-		for (u64 lqpn = qps->ranges[i].first; lqpn <= qps->ranges[i].last; lqpn++)
-			if (map_put(&counting->counter_of_qp, lqpn, set))
-				return -ENOMEM;
-	return 0;
+	const u64 length = object_number_or(mr, RDMA_NLDEV_ATTR_RES_MRLEN, 0);
+
+	/* An MR of the whole address space has no length that could be added. */
+	row->mr_bytes += length <= INT64_MAX ? length : 0;
+	if (owner->kind == OWNER_KERNEL || row == &counting->rows.ignored)
+		return 0;
+	if (counting->driver->has_unlisted_qps)
+		row->devx_device = mr->device;
+	if (length || !counting->driver->has_sizeless_dmabuf || row->unlisted[USAGE_MR_BYTES])
+		return 0;
+	return usage_add_row_gap(
+		counting->rows.report, row, mr->device, USAGE_MR_BYTES,
+		error_set(EOPNOTSUPP,
+			  "some registered sizes are unknown: %s tells none for dma-buf MRs",
+			  counting->driver->name));
 }
 
-static int take_counter(struct sink *sink, const struct record *record)
+static int add_qp(struct counting *counting, const struct object *qp, struct usage *row)
 {
-	struct counting *counting = container_of(sink, struct counting, sink);
-	const u64 cntn = object_number(record->data, RDMA_NLDEV_ATTR_STAT_COUNTER_ID);
-	struct counter_set *set = map_get_or_add(&counting->counters, cntn, sizeof(*set));
-	const struct value qps = counter_set_qps(record->data);
-
-	if (!set)
-		return -ENOMEM;
-	counter_set_bytes(record, &set->tx_bytes, &set->rx_bytes);
-	return index_qps(counting, &qps, set);
-}
-
-static void note_qp(struct counting *counting, const struct object *qp, struct usage *row)
-{
-	const u64 lqpn = object_number_or(qp, RDMA_NLDEV_ATTR_RES_LQPN, 0);
-	struct counter_set *set = map_get(&counting->counter_of_qp, lqpn);
-
 	row->qps_in_error += object_number_or(qp, RDMA_NLDEV_ATTR_RES_STATE, 0) == QP_STATE_ERR;
-	if (!set)
-		return;
-	set->is_shared |= set->row && set->row != row;
-	set->row = row;
+	return counting->rows.query->omits_traffic ? 0 :
+						     traffic_add_qp(&counting->traffic, qp, row);
 }
 
 static int take_object(struct sink *sink, const struct record *record)
@@ -78,74 +81,91 @@ static int take_object(struct sink *sink, const struct record *record)
 	row = usage_row(&counting->rows, object->device, &owner);
 	if (!row)
 		return error_no_memory();
+
+	counting->has_objects = true;
 	row->objects[counting->kind]++;
 	row->inferred += owner.pid && !owner.thread;
-	if (counting->kind == USAGE_MR) {
-		/* An MR of the whole address space has no length that could be added. */
-		const u64 length = object_number_or(object, RDMA_NLDEV_ATTR_RES_MRLEN, 0);
-
-		row->mr_bytes += length <= INT64_MAX ? length : 0;
-	} else if (counting->kind == USAGE_QP) {
-		note_qp(counting, object, row);
-	}
-	return 0;
+	if (counting->kind == USAGE_MR)
+		return add_mr(counting, object, &owner, row);
+	return counting->kind == USAGE_QP ? add_qp(counting, object, row) : 0;
 }
 
-static int charge_traffic(struct counting *counting, const struct device *device)
+static u64 max_age(const struct counting *counting, enum usage_object kind)
 {
-	const struct owner nobody = { OWNER_UNKNOWN };
-	const struct counter_set *set;
+	const enum usage_reuse reuse = counting->rows.query->reuse;
 
-	for (size_t cursor = 0; (set = map_next(&counting->counters, &cursor));) {
-		struct usage *row = set->row;
+	if (reuse == REUSE_COSTLY && kind == USAGE_QP && counting->driver->asks_firmware)
+		return COSTLY_MAX_AGE;
+	return reuse == REUSE_ALL ? VALUE_UNLIMITED : 0;
+}
 
-		if (!row || (set->tx_bytes == VALUE_UNKNOWN && set->rx_bytes == VALUE_UNKNOWN))
-			continue;
-		if (set->is_shared)
-			row = usage_row(&counting->rows, device, &nobody);
-		if (!row)
-			return error_no_memory();
-		add_known(&row->tx_bytes, set->tx_bytes);
-		add_known(&row->rx_bytes, set->rx_bytes);
-	}
-	return 0;
+static int list_objects(struct counting *counting, const struct device *device,
+			enum usage_object kind)
+{
+	struct listing listing = listing_of_all(counting->rows.session, resources[kind], device);
+
+	listing.max_age = max_age(counting, kind);
+	counting->kind = kind;
+	return resource_list(counting->rows.session, &listing, &counting->sink);
 }
 
 static int list_kind(struct counting *counting, const struct device *device, enum usage_object kind)
 {
-	const struct listing listing = { resources[kind], { .device = device }, .any_order = true };
-	int err;
+	const int err = kind == USAGE_COUNTER ? traffic_read_sets(&counting->traffic) :
+						list_objects(counting, device, kind);
 
-	counting->kind = kind;
-	counting->sink.put = kind == USAGE_COUNTER ? take_counter : take_object;
-	err = resource_list(counting->rows.session, &listing, &counting->sink);
-	return is_refusal(err) ? usage_add_gap(counting->rows.report, device, kind, err) : err;
+	if (!is_refusal(err) && err != -EAGAIN)
+		return err;
+	return usage_add_gap(counting->rows.report, device, kind, err) ? 0 : -ENOMEM;
 }
 
 /* A device's own row needs no owners, and the kernel counts some kinds that it does not list. */
 static void take_kernels_counts(struct session *session, struct usage *row)
 {
+	const bool with_driver_qps = driver_of(session, row->last_device)->has_driver_qps;
 	struct tally tally;
 
 	for (enum usage_object kind = 0; kind < USAGE_OBJECTS; kind++)
 		if (row->unlisted[kind] &&
-		    !resource_tally(session, row->last_device, resources[kind], false, &tally))
+		    !resource_tally(session, row->last_device, resources[kind], with_driver_qps,
+				    &tally) &&
+		    (tally.count || kind != USAGE_QP || !row->devx_device))
 			row->objects[kind] = tally.count;
 }
 
 static int count_device(struct session *session, const struct device *device, void *context)
 {
 	struct counting *counting = context;
-	int err = list_kind(counting, device, USAGE_COUNTER);
+	int err = 0;
 
+	if (map_get(counting->gone, device->index))
+		return -ENODEV;
+	counting->driver = driver_of(session, device);
+	counting->traffic = (struct traffic){ &counting->rows, device };
+	counting->has_objects = false;
+	if (!counting->rows.query->omits_traffic)
+		err = list_kind(counting, device, USAGE_COUNTER);
 	for (enum usage_object kind = 0; kind < USAGE_OBJECTS && !err; kind++)
 		err = list_kind(counting, device, kind);
-	err = err ?: charge_traffic(counting, device);
-	usage_mark_rows(counting->rows.report, device, counting->counters.count);
+	err = err ?: traffic_charge(&counting->traffic);
+	usage_mark_rows(counting->rows.report, device);
+	traffic_free(&counting->traffic);
+	if (err != -ENODEV)
+		return err;
+	counting->must_restart |= counting->has_objects;
+	return map_put(counting->gone, device->index, counting->gone) ?: err;
+}
 
-	map_clear(&counting->counter_of_qp, NULL);
-	map_clear(&counting->counters, free);
-	return err;
+u64 usage_key(const struct usage *usage)
+{
+	if (usage->kind == USAGE_PROCESS)
+		return usage->pid;
+	return hash_bytes(usage->kind, usage->name, strlen(usage->name));
+}
+
+const struct usage *usage_find(const struct usage_report *report, const struct usage *other)
+{
+	return map_get(&report->by_key, usage_key(other));
 }
 
 u64 usage_total_objects(const struct usage *usage)
@@ -157,34 +177,59 @@ u64 usage_total_objects(const struct usage *usage)
 	return total;
 }
 
+/* dma-buf MRs hold a GPU's memory, so they are large. One more makes VALUE_UNKNOWN the smallest. */
+static u64 size_rank(const struct usage *row)
+{
+	return row->unlisted[USAGE_MR_BYTES] ? UINT64_MAX : row->mr_bytes + 1;
+}
+
 static int compare_sizes(const void *left, const void *right)
 {
 	const struct usage *a = *(struct usage *const *)left, *b = *(struct usage *const *)right;
-	/* One more makes VALUE_UNKNOWN the smallest. */
-	int order = compare_u64(b->mr_bytes + 1, a->mr_bytes + 1);
+	int order = compare_u64(size_rank(b), size_rank(a));
 
 	order = order ?: compare_u64(usage_total_objects(b), usage_total_objects(a));
 	return order ?: compare_u64(a->pid, b->pid) ?: strcmp(a->name, b->name);
 }
 
-int usage_collect(struct session *session, const struct usage_query *query,
+static int finish(struct session *session, const struct usage_query *query,
 		  struct usage_report *report)
 {
-	struct counting counting = { .rows = { session, query, report } };
-	int err;
+	int err = 0;
 
-	*report = (struct usage_report){};
-	err = for_each_device(session, &query->scope, count_device, &counting);
-	map_clear(&counting.rows.by_name, NULL);
-	map_clear(&counting.rows.by_pid, NULL);
 	for (size_t i = 0; i < report->count; i++) {
-		usage_drop_partial_sums(report->rows[i]);
+		struct usage *row = report->rows[i];
+
+		err = usage_finish_row(session, report, row) ?: err;
 		if (query->by == BY_DEVICE && !query->pid)
-			take_kernels_counts(session, report->rows[i]);
+			take_kernels_counts(session, row);
+		err = map_put(&report->by_key, usage_key(row), row) ?: err;
 	}
 	if (report->count)
 		qsort(report->rows, report->count, sizeof(*report->rows), compare_sizes);
 	return err;
+}
+
+int usage_collect(struct session *session, const struct usage_query *query,
+		  struct usage_report *report)
+{
+	char reason[MESSAGE_SIZE];
+	struct counting counting;
+	struct map gone = {};
+	int err;
+
+	*report = (struct usage_report){};
+	do {
+		usage_report_free(report);
+		counting = (struct counting){ { take_object }, { session, query, report }, &gone };
+		err = for_each_device(session, &query->scope, count_device, &counting);
+		map_clear(&counting.rows.by_name, NULL);
+		map_clear(&counting.rows.processes, free);
+	} while (err == -ENODEV && counting.must_restart);
+	map_clear(&gone, NULL);
+
+	snprintf(reason, sizeof(reason), "%s", error_reason());
+	return finish(session, query, report) ?: err ? error_set(-err, "%s", reason) : 0;
 }
 
 void usage_report_free(struct usage_report *report)
@@ -198,6 +243,7 @@ void usage_report_free(struct usage_report *report)
 	}
 	while (report->gap_count)
 		free(report->gaps[--report->gap_count].reason);
+	map_clear(&report->by_key, NULL);
 	free(report->rows);
 	free(report->gaps);
 	*report = (struct usage_report){};

@@ -212,6 +212,7 @@ int listing_run(struct cli *cli, const struct resource *resource, list_fn *list)
 	struct clauses clauses = {
 		.listing.resource = resource,
 		.listing.with_driver_qps = cli->options.details > 1,
+		.listing.tells_of_driver_qps = resource == &resource_qp,
 		.listing.raw = cli->options.raw,
 	};
 

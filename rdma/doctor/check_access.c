@@ -57,6 +57,6 @@ void check_unchecked(const struct facts *facts, struct findings *findings)
 		found(findings, SEVERITY_NOTE, "not everything was checked: %s",
 		      facts->unchecked[i]);
 		remedy(findings,
-		       "none, if the kernel or the driver lacks it; 'rdma --debug doctor' shows their answers");
+		       "run it as root outside any container, if it was not; 'rdma --debug doctor' shows the kernel's answers");
 	}
 }

@@ -16,9 +16,17 @@ void check_qps_in_error(const struct facts *facts, const struct usage *row,
 	found(findings, SEVERITY_WARNING,
 	      "%llu of its %llu QPs are in state ERR, and their number did not fall in %.1f s; QPs of dead peers stay until it destroys them",
 	      row->qps_in_error, row->objects[USAGE_QP], seconds_watched(facts));
-	remedy(findings,
-	       "restart it, or have it destroy them; they are: rdma resource show qp pid %llu state ERR",
-	       row->pid);
+	if (row->kind == USAGE_PROCESS)
+		remedy(findings,
+		       "restart it, or have it destroy them; they are: rdma resource show qp pid %llu state ERR",
+		       row->pid);
+	else if (row->kind == USAGE_KERNEL)
+		remedy(findings,
+		       "see what the module says in dmesg; they are: rdma resource show qp comm %s state ERR",
+		       row->name);
+	else
+		remedy(findings,
+		       "as root on the host, find their owner: rdma resource show qp state ERR count by owner,tgid");
 }
 
 void check_growth(const struct facts *facts, const struct usage *row, struct findings *findings)
@@ -27,12 +35,15 @@ void check_growth(const struct facts *facts, const struct usage *row, struct fin
 		return;
 	found(findings, SEVERITY_WARNING,
 	      "its objects grew in each of %zu intervals, from %llu to %llu in %.1f s",
-	      facts->sample_count - 1,
-	      usage_total_objects(sample_find(&facts->samples[0], row->pid)),
+	      facts->sample_count - 1, usage_total_objects(usage_find(&facts->samples[0], row)),
 	      usage_total_objects(row), seconds_watched(facts));
-	remedy(findings,
-	       "unless it is still starting, it leaks; see which kind: rdma usage pid %llu",
-	       row->pid);
+	if (row->kind == USAGE_PROCESS)
+		remedy(findings,
+		       "unless it is still starting, it leaks; see which kind: rdma usage pid %llu",
+		       row->pid);
+	else
+		remedy(findings,
+		       "unless it is still connecting, it leaks; see which kind: rdma usage");
 }
 
 static bool has_unattributed_memory_objects(const struct usage_report *sample)
@@ -54,12 +65,12 @@ static bool has_unattributed_memory_objects(const struct usage_report *sample)
  */
 void check_orphans(const struct facts *facts, const struct usage *row, struct findings *findings)
 {
-	const struct usage *before = sample_find(&facts->samples[0], row->pid);
+	const struct usage *before = usage_find(&facts->samples[0], row);
 	/* What it had registered itself would show in its own VmPin. */
 	const bool is_foreign = row->mr_bytes && !row->memlock.pinned;
 	const bool is_own = row->memlock.pinned && row->memlock.pinned != VALUE_UNKNOWN;
 
-	if (is_own || row->unlisted[USAGE_MR] || (row->unlisted[USAGE_CTX] && !is_foreign))
+	if (is_own || row->mr_bytes == VALUE_UNKNOWN || (row->unlisted[USAGE_CTX] && !is_foreign))
 		return;
 	if (row->kind == USAGE_UNATTRIBUTED && facts->sees_all_processes &&
 	    has_unattributed_memory_objects(&facts->samples[0]) &&

@@ -67,8 +67,13 @@ static void judge_device_limit(const struct device_facts *device, const char *ki
 {
 	if (!limit || used == VALUE_UNKNOWN || !is_nearly(used, limit))
 		return;
-	found(findings, used < limit ? SEVERITY_WARNING : SEVERITY_ERROR,
-	      "%llu of its %llu objects of kind %s are in use", used, limit, kind);
+	if (used > limit)
+		found(findings, SEVERITY_ERROR,
+		      "%llu objects of kind %s are in use, counting the kernel's own, and it offers %llu",
+		      used, kind, limit);
+	else
+		found(findings, used < limit ? SEVERITY_WARNING : SEVERITY_ERROR,
+		      "%llu of its %llu objects of kind %s are in use", used, limit, kind);
 	remedy(findings, "find the holder: rdma usage dev %s sort %s desc", device->device->name,
 	       kind);
 }

@@ -83,7 +83,7 @@ static int arg_device_name(struct cli *cli, void *target)
 
 int cmd_doctor(struct cli *cli)
 {
-	struct facts facts = { .interval_ns = NS_PER_SECOND };
+	struct facts facts = { .interval_ns = NS_PER_SECOND, .reuse = REUSE_ALL };
 	const char *device = NULL;
 	const struct param params[] = {
 		{ "dev", arg_device_name, &device },

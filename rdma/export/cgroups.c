@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Usage and QP traffic by cgroup: the largest by name, and the rest as one. */
+/* Usage and QP traffic by cgroup or by job: the largest by name, and the rest as one. */
 #include <stdlib.h>
 
 #include "base/array.h"
@@ -13,7 +13,7 @@ static const struct metric folded = { "rdma_cgroups_folded",
 				      "Cgroups beyond the limit, which add up to [other]." };
 static const struct metric unlisted = {
 	"rdma_cgroup_unlisted_info",
-	"A kind of object that the kernel would not list, so that its series are missing; always 1."
+	"What is unknown, such as a kind that the kernel would not list, so that its series are missing; always 1."
 };
 
 static void add_job(struct exposition *metrics, const struct job *job, const struct label *labels)
@@ -25,9 +25,14 @@ static void add_job(struct exposition *metrics, const struct job *job, const str
 		exposition_add(metrics, &info, LABEL(&pod, "slurm_job", job->slurm_job), 1);
 }
 
+static bool is_of_processes(const struct usage *row)
+{
+	return row->kind == USAGE_CGROUP || row->kind == USAGE_JOB;
+}
+
 static const char *row_name(const struct usage *row)
 {
-	if (row->kind == USAGE_CGROUP)
+	if (is_of_processes(row))
 		return row->name;
 	return row->kind == USAGE_KERNEL ? "[kernel]" : "[unattributed]";
 }
@@ -49,7 +54,7 @@ static int add_report(struct scrape *scrape, const struct usage_report *report,
 	if (!others)
 		return error_no_memory();
 	for (size_t i = 0; i < report->count; i++) {
-		if (report->rows[i]->kind == USAGE_CGROUP && ++cgroups > scrape->cgroup_limit)
+		if (is_of_processes(report->rows[i]) && ++cgroups > scrape->cgroup_limit)
 			others[count++] = (struct record){ &usage_schema, report->rows[i] };
 		else
 			add_row(&scrape->metrics, report->rows[i], labels);
@@ -78,7 +83,7 @@ static int add_gaps(struct scrape *scrape, const struct usage_report *report,
 
 int collect_cgroups(struct scrape *scrape, const struct device *device, const struct label *labels)
 {
-	const struct usage_query query = { BY_CGROUP, { device } };
+	const struct usage_query query = { scrape->is_by_job ? BY_JOB : BY_CGROUP, { device } };
 	struct usage_report report;
 	int err = usage_collect(scrape->session, &query, &report);
 

@@ -24,17 +24,19 @@ int cmd_export(struct cli *cli)
 {
 	struct scrape scrape = { &cli->session };
 	const char *endpoint = NULL, *path = NULL;
+	u64 job_limit = 0;
 	const struct param params[] = {
 		{ "listen", arg_word, &endpoint },
 		{ "textfile", arg_word, &path },
 		{ "cgroups", arg_cgroups, &scrape.cgroup_limit },
 		{ "node-exporter", arg_flag, &scrape.with_node_exporter },
+		{ "jobs", arg_cgroups, &job_limit },
 		{},
 	};
 	int err;
 
 	cli->usage = "Usage: rdma export [listen [ADDRESS:]PORT | textfile PATH]\n"
-		     "                   [cgroups [limit N]] [node-exporter]\n";
+		     "                   [{jobs | cgroups} [limit N]] [node-exporter]\n";
 	err = args_parse(cli, params);
 	if (err)
 		return err;
@@ -42,6 +44,10 @@ int cmd_export(struct cli *cli)
 		return error_set(EINVAL, "export writes Prometheus's text format, not JSON");
 	if (endpoint && path)
 		return error_set(EINVAL, "give 'listen' or 'textfile', not both");
+	if (job_limit && scrape.cgroup_limit)
+		return error_set(EINVAL, "give 'jobs' or 'cgroups', not both");
+	scrape.is_by_job = job_limit;
+	scrape.cgroup_limit = job_limit ?: scrape.cgroup_limit;
 	if (endpoint)
 		return scrape_serve(&scrape, endpoint, &cli->out);
 	return path ? scrape_to_file(&scrape, path) : scrape_run(&scrape, &cli->out);

@@ -2,6 +2,7 @@
 /* Runs each collector on each device, so that a failure costs only its own series. */
 #include "obj/summary.h"
 #include "base/error.h"
+#include "obj/driver.h"
 #include "rdma/export/scrape.h"
 
 static const struct metric devices = { "rdma_devices", "Devices that the exporter can see." };
@@ -27,15 +28,19 @@ static int collect_objects(struct scrape *scrape, const struct device *device,
 {
 	struct collector collector = { { take_summary }, scrape, labels };
 
-	return resource_summary(scrape->session, &(const struct scope){ device }, false,
+	return resource_summary(scrape->session, &(const struct scope){ device },
+				driver_of(scrape->session, device)->has_driver_qps,
 				&collector.sink);
 }
 
 static void run_collector(struct scrape *scrape, const char *name, collector_fn *collect,
 			  const struct device *device, const struct label *labels)
 {
-	const int err = collect(scrape, device, labels);
+	struct host *host = scrape->session->host;
+	int err = collect(scrape, device, labels);
 
+	err = err ?: host_take_gap(host);
+	host->gap[0] = '\0';
 	if (err == -ENODEV)
 		return;
 	if (unless_refused(err))

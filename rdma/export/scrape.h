@@ -9,6 +9,7 @@
 struct scrape {
 	struct session *session;
 	u64 cgroup_limit; /* on each device; 0 for no series by cgroup */
+	bool is_by_job;
 	bool with_node_exporter;
 
 	/* Of the scrape under way */

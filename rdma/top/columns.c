@@ -73,8 +73,15 @@ static const struct column ports[] = {
 	{ "CM_ID", USAGE(objects[USAGE_CM_ID]), 11 }, \
 	{ "REGISTERED", USAGE(mr_bytes), 9 }, \
 	{ "PINNED", USAGE(memlock.pinned), 2 }, \
+	{ .id = USAGE(uncounted_qps), .form = FORM_HIDDEN }, \
 	{ .id = USAGE(cgroup_headroom[CGROUP_HANDLES]), .form = FORM_HIDDEN }, \
 	{ .id = USAGE(cgroup_headroom[CGROUP_OBJECTS]), .form = FORM_HIDDEN }
+
+#define TRAFFIC \
+	{ "TX", USAGE(tx_bytes), 1, FORM_RATE, ROLE_TX, .sorts_first = true }, \
+	{ "RX", USAGE(rx_bytes), 1, FORM_RATE, ROLE_RX }
+
+#define ERROR_RATE { "ERR/S", USAGE(errors), 4, FORM_RATE, .is_alarming = true, .is_rare = true }
 /* clang-format on */
 
 static const struct column processes[] = {
@@ -83,20 +90,28 @@ static const struct column processes[] = {
 	{ "UID", USAGE(uid), 8, FORM_ID },
 	HOLDINGS,
 	{ "HEADROOM", USAGE(memlock.headroom), 12 },
-	{ "TX", USAGE(tx_bytes), 1, FORM_RATE, ROLE_TX, .sorts_first = true },
-	{ "RX", USAGE(rx_bytes), 1, FORM_RATE, ROLE_RX },
-	{ "JOB", USAGE(job.name), 7 },
+	TRAFFIC,
+	{ "JOB", USAGE(job.name), 1, .is_rare = true },
 	{ "CGROUP", USAGE(cgroup), 13, FORM_PATH },
+	ERROR_RATE,
 	{ "HISTORY", USAGE(tx_bytes), 6, FORM_HISTORY },
 };
 
 static const struct column cgroups[] = {
 	{ "CGROUP", USAGE(name), 0, FORM_PATH },
-	{ "JOB", USAGE(job.name), 6 },
+	{ "JOB", USAGE(job.name), 1, .is_rare = true },
 	HOLDINGS,
-	{ "TX", USAGE(tx_bytes), 1, FORM_RATE, ROLE_TX, .sorts_first = true },
-	{ "RX", USAGE(rx_bytes), 1, FORM_RATE, ROLE_RX },
+	TRAFFIC,
+	ERROR_RATE,
 	{ "HISTORY", USAGE(tx_bytes), 7, FORM_HISTORY },
+};
+
+static const struct column jobs[] = {
+	{ "JOB", USAGE(name), 0 },
+	HOLDINGS,
+	TRAFFIC,
+	ERROR_RATE,
+	{ "HISTORY", USAGE(tx_bytes), 6, FORM_HISTORY },
 };
 
 static const struct column qps[] = {
@@ -120,6 +135,7 @@ static const struct layout {
 	[PANE_PORTS] = { ports, ARRAY_SIZE(ports) },
 	[PANE_PROCESSES] = { processes, ARRAY_SIZE(processes) },
 	[PANE_CGROUPS] = { cgroups, ARRAY_SIZE(cgroups) },
+	[PANE_JOBS] = { jobs, ARRAY_SIZE(jobs) },
 	[PANE_QPS] = { qps, ARRAY_SIZE(qps) },
 };
 

@@ -11,6 +11,7 @@ enum pane_id {
 	PANE_PORTS,
 	PANE_PROCESSES,
 	PANE_CGROUPS,
+	PANE_JOBS,
 	PANE_QPS,
 	PANES
 };
@@ -45,6 +46,7 @@ struct column {
 	enum form form;
 	enum role role;
 	bool is_alarming; /* unless it is zero */
+	bool is_rare;	  /* and so takes no room on a screen while no row has it */
 	bool sorts_first;
 	const struct field *field; /* the one that @id names, or else one of top's own */
 	size_t cell;		   /* in a row of the pane */

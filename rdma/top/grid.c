@@ -31,12 +31,24 @@ static size_t usual_width(const struct grid *grid, const struct column *column)
 	return strlen(column->field->kind == KIND_BYTES ? "999.9MiB" : "999");
 }
 
+static bool is_needless(const struct grid *grid, const struct column *column)
+{
+	if (!column->is_rare || column == grid->pane->sort || frame_is_plain(grid->frame))
+		return false;
+	for (size_t i = 0; i < grid->pane->count; i++)
+		if (entry_knows(grid->pane->rows[i], column))
+			return false;
+	return true;
+}
+
 static size_t measure(struct grid *grid, const struct column *column)
 {
 	const struct pane *pane = grid->pane;
 	size_t width = max_u64(usual_width(grid, column),
 			       strlen(column->heading) + (column == pane->sort));
 
+	if (is_needless(grid, column))
+		return 0;
 	/* Plain frames follow one another, and so are their own history. */
 	if (column->form == FORM_HISTORY)
 		return frame_is_plain(grid->frame) ? 0 : width;

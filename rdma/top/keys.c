@@ -8,7 +8,7 @@ const char *const key_help[][2] = {
 	{ "Left Right < >", "sort by another column, even one that is out of sight" },
 	{ "r", "reverse the order" },
 	{ "/", "filter by name, state, job, cgroup, pid or QP number" },
-	{ "c", "cgroups or processes" },
+	{ "J c", "jobs or cgroups, and again for processes" },
 	{ "p", "ports alone, to scroll, sort and filter them" },
 	{ "u", "bits or bytes per second" },
 	{ "Esc", "drop the filter, or go back" },
@@ -128,6 +128,14 @@ static void press_in_pane(struct pane *pane, int key)
 	}
 }
 
+static enum reaction toggle_owners(struct view *view, enum pane_id owners)
+{
+	view->owners = view->owners == owners ? PANE_PROCESSES : owners;
+	view->pid = 0;
+	view->ports_alone = false;
+	return REACTION_SAMPLE;
+}
+
 static enum reaction press_command(struct view *view, struct pane *pane, int key)
 {
 	switch (key) {
@@ -136,10 +144,9 @@ static enum reaction press_command(struct view *view, struct pane *pane, int key
 	case PRESS_ENTER:
 		return open_process(view, pane);
 	case 'c':
-		view->owners = view->owners == PANE_CGROUPS ? PANE_PROCESSES : PANE_CGROUPS;
-		view->pid = 0;
-		view->ports_alone = false;
-		return REACTION_SAMPLE;
+		return toggle_owners(view, PANE_CGROUPS);
+	case 'J':
+		return toggle_owners(view, PANE_JOBS);
 	case PRESS_ESCAPE:
 		go_back(view, pane);
 		break;

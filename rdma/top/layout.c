@@ -11,12 +11,12 @@
 /* The charts appear when they leave this many lines to the lower table. */
 #define LINES_BEFORE_CHARTS 22
 
-static const char *const captions[PANES] = { "Ports", "Processes", "Cgroups", "QPs" };
+static const char *const captions[PANES] = { "Ports", "Processes", "Cgroups", "Jobs", "QPs" };
 
 static const char *const legend[] = {
 	"A dash is a figure that is unknown: not counted, or seen only once so far.",
 	"HISTORY is TX plus RX, scaled to its own peak; packets if bytes are unknown.",
-	"A process has traffic of its own once its QPs have counter sets, as after",
+	"A process has traffic of its own once all its QPs have counter sets, as after",
 	"    rdma statistic qp set link DEV/PORT auto type,pid on",
 	"SET_TX and SET_RX are of the whole counter set CNTN, and stand at its first QP.",
 };
@@ -202,6 +202,7 @@ static void put_hints(struct frame *frame, const struct view *view)
 	} else {
 		if (focus == PANE_PROCESSES)
 			put_hint(frame, "Enter", "QPs");
+		put_hint(frame, "J", focus == PANE_JOBS ? "processes" : "jobs");
 		put_hint(frame, "c", focus == PANE_CGROUPS ? "processes" : "cgroups");
 		put_hint(frame, "p", "ports");
 	}

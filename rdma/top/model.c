@@ -56,11 +56,26 @@ static double sum_of_known(const struct entries *entries, enum role role)
 	return sum;
 }
 
+/* The device is followed through a change of name. Once it has gone, there is nothing to read. */
+static int find_scope(const struct model *model, struct scope *scope)
+{
+	struct session *session = model->session;
+	const int err = session_load_devices(session);
+
+	*scope = (struct scope){};
+	array_for_each(device, session->devices, session->device_count)
+		if (device->index == model->device_index)
+			scope->device = device;
+	return err ?: scope->device || model->device_index == VALUE_UNKNOWN ? 0 : -ENODEV;
+}
+
 static int sample_ports(struct model *model)
 {
 	struct entries *entries = &model->entries[PANE_PORTS];
 	struct port_reader reader = { { take_port }, entries };
-	int err = tolerate(link_list(model->session, &(const struct scope){}, &reader.sink));
+	struct scope scope;
+	int err = tolerate(find_scope(model, &scope) ?:
+				   link_list(model->session, &scope, &reader.sink));
 
 	err = end_sample(model, entries, err);
 	history_add(&model->tx, sum_of_known(entries, ROLE_TX));
@@ -68,19 +83,11 @@ static int sample_ports(struct model *model)
 	return err;
 }
 
-/* A process stays the same when it changes its name. */
-static u64 owner_key(const struct usage *usage)
-{
-	if (usage->kind == USAGE_PROCESS)
-		return usage->pid;
-	return hash_bytes(usage->kind, usage->name, strlen(usage->name));
-}
-
 /* After a listing that broke off, the sums are too low by an unknown amount. */
 static int add_owner(struct entries *entries, const struct usage *usage, bool is_complete)
 {
 	const struct record record = { &usage_schema, usage };
-	struct entry *entry = entries_add(entries, owner_key(usage), &record);
+	struct entry *entry = entries_add(entries, usage_key(usage), &record);
 
 	if (!entry)
 		return -ENOMEM;
@@ -94,21 +101,31 @@ static int add_owner(struct entries *entries, const struct usage *usage, bool is
 /* What a kernel lacks is news only once. */
 static void warn_of_new_gaps(struct model *model, const struct usage_report *report)
 {
-	u64 digest = 0;
+	const bool has_unread = host_take_gap(model->session->host);
+	u64 digest = has_unread;
 
 	array_for_each(gap, report->gaps, report->gap_count)
 		digest = hash_bytes(digest, gap->reason, strlen(gap->reason));
-	if (digest != model->gaps_digest)
-		usage_warn_of_gaps(report);
+	if (digest == model->gaps_digest)
+		return;
+	if (has_unread)
+		warning("some figures may be missing: %s", error_reason());
+	usage_warn_of_gaps(report);
 	model->gaps_digest = digest;
 }
 
 static int sample_usage(struct model *model, enum pane_id owners)
 {
-	const struct usage_query query = { owners == PANE_CGROUPS ? BY_CGROUP : BY_PROCESS };
+	static const enum usage_by groupings[PANES] = {
+		[PANE_PROCESSES] = BY_PROCESS,
+		[PANE_CGROUPS] = BY_CGROUP,
+		[PANE_JOBS] = BY_JOB,
+	};
+	struct usage_query query = { groupings[owners], .reuse = REUSE_COSTLY };
 	struct entries *entries = &model->entries[owners];
-	struct usage_report report;
-	const int result = usage_collect(model->session, &query, &report);
+	struct usage_report report = {};
+	const int result = find_scope(model, &query.scope) ?:
+				   usage_collect(model->session, &query, &report);
 	int err = tolerate(result);
 
 	for (size_t i = 0; i < report.count && !err; i++)
@@ -116,16 +133,21 @@ static int sample_usage(struct model *model, enum pane_id owners)
 	warn_of_new_gaps(model, &report);
 	usage_report_free(&report);
 	/* The others' totals would grow old, and their next rates span the whole absence. */
-	entries_clear(&model->entries[query.by == BY_CGROUP ? PANE_PROCESSES : PANE_CGROUPS]);
+	for (enum pane_id other = PANE_PROCESSES; other <= PANE_JOBS; other++)
+		if (other != owners)
+			entries_clear(&model->entries[other]);
 	return end_sample(model, entries, err);
 }
 
 static int sample_qps(struct model *model, u32 pid)
 {
 	struct entries *entries = &model->entries[PANE_QPS];
+	struct scope scope;
+	const int err = pid ? find_scope(model, &scope) ?:
+			      qps_read(model->session, &scope, pid, entries) :
+			      0;
 
-	return end_sample(model, entries,
-			  pid ? tolerate(qps_read(model->session, pid, entries)) : 0);
+	return end_sample(model, entries, tolerate(err));
 }
 
 int model_sample_owners(struct model *model, enum pane_id owners, u32 pid)
@@ -140,13 +162,13 @@ int model_sample(struct model *model, enum pane_id owners, u32 pid)
 	return sample_ports(model) ?: sample_usage(model, owners) ?: sample_qps(model, pid);
 }
 
-int model_init(struct model *model, struct session *session)
+int model_init(struct model *model, struct session *session, const struct device *device)
 {
 	const struct schema *const schemas[PANES] = { &link_schema, &usage_schema, &usage_schema,
-						      &resource_qp.schema };
+						      &usage_schema, &resource_qp.schema };
 	int err = 0;
 
-	*model = (struct model){ session };
+	*model = (struct model){ session, device ? device->index : VALUE_UNKNOWN };
 	for (enum pane_id id = 0; id < PANES && !err; id++)
 		err = columns_init(&model->entries[id].columns, id, schemas[id]);
 	return err;

@@ -65,7 +65,7 @@ static int take_counter_set(struct sink *sink, const struct record *record)
 
 static int read_device(struct session *session, const struct device *device, void *context)
 {
-	struct listing listing = { &resource_qp, { .device = device }, .any_order = true };
+	struct listing listing = listing_of_all(session, &resource_qp, device);
 	struct reader *reader = context;
 	struct entries *entries = reader->entries;
 	const size_t first = entries->fresh_count;
@@ -75,7 +75,7 @@ static int read_device(struct session *session, const struct device *device, voi
 	err = resource_list(session, &listing, &reader->sink);
 	for (size_t i = first; i < entries->fresh_count && !err; i++)
 		err = map_put(&reader->by_lqpn, entries->fresh[i].id, &entries->fresh[i]);
-	listing.resource = &resource_qp_counter;
+	listing = listing_of_all(session, &resource_qp_counter, device);
 	reader->sink.put = take_counter_set;
 	if (!err && entries->fresh_count > first)
 		err = resource_list(session, &listing, &reader->sink);
@@ -83,9 +83,9 @@ static int read_device(struct session *session, const struct device *device, voi
 	return err;
 }
 
-int qps_read(struct session *session, u32 pid, struct entries *entries)
+int qps_read(struct session *session, const struct scope *scope, u32 pid, struct entries *entries)
 {
 	struct reader reader = { .pid = pid, .entries = entries };
 
-	return for_each_device(session, &(const struct scope){}, read_device, &reader);
+	return for_each_device(session, scope, read_device, &reader);
 }

@@ -153,12 +153,12 @@ static int run_on_terminal(struct top *top)
 
 static int arg_owners(struct cli *cli, void *target)
 {
-	static const char *const choices[] = { "process", "cgroup", NULL };
+	static const char *const choices[] = { "process", "cgroup", "job", NULL };
 	unsigned int choice;
 	const int err = arg_choice(cli, choices, &choice);
 
 	if (!err)
-		*(enum pane_id *)target = choice ? PANE_CGROUPS : PANE_PROCESSES;
+		*(enum pane_id *)target = PANE_PROCESSES + choice;
 	return err;
 }
 
@@ -170,16 +170,19 @@ int cmd_top(struct cli *cli)
 		{ "count", arg_limit, &top.count },
 		{ "by", arg_owners, &top.view.owners },
 		{ "pid", arg_process, &top.view.pid },
+		{ "dev", arg_device, &cli->scope },
 		{},
 	};
 	int err;
 
 	cli->usage =
-		"Usage: rdma top [interval SECONDS] [count N] [by process | cgroup] [pid PID]\n";
+		"Usage: rdma top [interval SECONDS] [count N] [by process | job | cgroup] [pid PID] [dev DEV]\n";
 	err = args_parse(cli, params);
 	if (!err && cli->options.json)
 		err = error_set(EINVAL, "top has no JSON form; use 'statistic' or 'usage'");
-	err = err ?: session_load_devices(&cli->session) ?: model_init(&top.model, &cli->session);
+	err = err					  ?:
+		      session_load_devices(&cli->session) ?:
+		      model_init(&top.model, &cli->session, cli->scope.device);
 	if (!err) {
 		top.view.interval = cli->session.host->interval ?: top.view.interval;
 		view_init(&top.view, &top.model);

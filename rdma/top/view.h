@@ -46,7 +46,7 @@ static inline bool pane_falls(const struct pane *pane)
 
 struct view {
 	struct pane panes[PANES];
-	enum pane_id owners; /* processes or cgroups */
+	enum pane_id owners; /* processes, cgroups or jobs */
 	u32 pid;	     /* whose QPs take their place, unless 0 */
 	bool ports_alone, shows_help, is_typing, in_bytes;
 	u64 interval;

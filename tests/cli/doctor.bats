@@ -12,8 +12,8 @@ load helpers
 		'device b0 1' 'reply port_get : port_state=1'
 	run -2 --separate-stderr rdma doctor interval 0.01
 	assert_line --regexp '^error: b0/1: its state is DOWN'
-	refute_output --partial a0
-	assert_regex "$stderr" '^warning: a0 was removed during the check'
+	assert_equal "$(grep a0 <<<"$output")" \
+		'note: host: not everything was checked: device a0 was removed while it was being read [unchecked]'
 	refuses 'a0 was removed' rdma doctor dev a0 interval 0.01
 }
 

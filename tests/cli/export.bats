@@ -126,6 +126,7 @@ is_closed() {
 	refuses 'cannot write none/x: No such file' rdma export textfile none/x
 	refuses 'not both' rdma export listen 0 textfile x
 	refuses 'not JSON' rdma -j export
+	refuses "'jobs' or 'cgroups', not both" rdma export jobs cgroups
 	refuses "limit '0'" rdma export cgroups limit 0
 	refuses "limit '10001'" rdma export cgroups limit 10001
 	refuses "Unknown parameter 'limit'" rdma export limit 5

@@ -33,6 +33,11 @@ prints() {
 		fail "$*: got status $status and"$'\n'"$output|"$'\n'"wanted"$'\n'"$text|"
 }
 
+# json FILTER WORD...
+json() {
+	rdma -j "${@:2}" 2>/dev/null | jq -c "$1"
+}
+
 # From now on $FAKE_LOG gets a line for each request.
 log_requests() {
 	export FAKE_LOG=$BATS_TEST_TMPDIR/log

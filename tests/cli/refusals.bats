@@ -17,11 +17,6 @@ setup() {
 		'device b0 1' "$UP" 'object qp 7 port=1 module=both' 'object qp 8 port=1 state=6 module=one'
 }
 
-# json FILTER WORD...
-json() {
-	rdma -j "${@:2}" 2>/dev/null | jq -c "$1"
-}
-
 @test "a listing that one device refuses has the other's objects, and then fails" {
 	run -1 --separate-stderr rdma resource show qp fields ifname,lqpn
 	assert_output "$(lines 'ifname b0 lqpn '{7,8}' ')"
@@ -70,11 +65,11 @@ json() {
 
 @test "traffic is unknown if some of it may be on a device whose QPs are" {
 	local set='object counter 1 port=1 counters{ counter{ label=tx_bytes value=9 } } qps{ qp{ lqpn=7 } }'
-	local first=('device a0 1' 'object qp 7 port=1 module=both' "$set" 'device b0 1' 'object pd 1 module=both' 'fail EIO qp_get')
+	local first=('device a0 1' 'object qp 7 port=1 module=both' "$set" 'device b0 1' 'object pd 1 module=both')
 
 	scene "${first[@]}"
 	prints '[9]' json 'map(.tx_bytes)' usage
-	scene "${first[@]}" "$set"
+	scene "${first[@]}" 'fail EIO qp_get'
 	prints '[null]' json 'map(.tx_bytes)' usage
 }
 

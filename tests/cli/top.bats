@@ -96,7 +96,7 @@ top_pid() {
 	shows 'TX▼.*beta.*alpha'
 	press r
 	shows 'TX▲.*beta.*alpha' # the unknown stay last
-	press Right Right Right Right Right
+	press Right Right Right Right Right Right
 	shows 'COMMAND▲.*alpha.*beta'
 	press r
 	shows 'COMMAND▼.*beta.*alpha'
@@ -116,8 +116,10 @@ top_pid() {
 	press Down Enter
 	shows "QPs of $BETA beta: 1.* UD +ERR"
 
+	press J
+	shows 'Jobs: 1.* 41 .*J processes'
 	press c u
-	shows 'Cgroups: 1.* 41 .* 0B/s'
+	shows '0B/s.*Cgroups: 1.* 41 '
 	press Enter
 	shows 'Choose a process'
 	press '?'

@@ -111,6 +111,8 @@ static int answer(const struct subject *it, struct writer *reply)
 		put_span(reply, it->device->attrs);
 	else if (it->device && it->command == RDMA_NLDEV_CMD_RES_GET)
 		put_summary(it->device, it->attrs, reply);
+	else if (it->device && it->command == RDMA_NLDEV_CMD_GET_CHARDEV)
+		return ENOENT;
 	return reply->length ? 0 : EINVAL;
 }
 
