@@ -55,7 +55,6 @@ struct facts {
 	bool netns_is_shared;
 	size_t visible_devices, hidden_devices;
 	bool lacks_cm_node;
-	bool sees_all_processes;
 
 	struct device_facts *devices;
 	size_t device_count;

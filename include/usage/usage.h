@@ -106,6 +106,7 @@ struct usage_report {
 	struct usage_gap *gaps;
 	size_t gap_count;
 	bool has_counter_sets;
+	bool met_unreadable; /* the host had a gap meanwhile */
 	struct map by_key;
 };
 

@@ -116,16 +116,28 @@ static int find_cm_node(const struct session *session, struct facts *facts)
 				      as_refusal(err, "cannot find the connection manager's node");
 }
 
-int facts_gather_devices(struct session *session, const struct scope *scope, struct facts *facts)
+/* Without a device, the mode decides what is wrong, so it must be known. */
+static int find_hidden_devices(struct session *session, struct facts *facts)
 {
-	const int err = system_netns_is_shared(session, &facts->netns_is_shared) ?:
-				facts_tolerate(facts, find_cm_node(session, facts));
+	const int err = as_refusal(system_netns_is_shared(session, &facts->netns_is_shared),
+				   "cannot read the namespace mode");
 
 	facts->visible_devices = session->device_count;
+	if (err)
+		return facts->visible_devices ? facts_tolerate(facts, err) : err;
 	facts->hidden_devices = facts->netns_is_shared ? 0 : count_hidden(session);
-	return err   ?:
-		       facts_tolerate_removal(facts, scope,
-					      for_each_device(session, scope, add_device, facts));
+	return 0;
+}
+
+int facts_gather_devices(struct session *session, const struct scope *scope, struct facts *facts)
+{
+	int err = find_hidden_devices(session, facts);
+
+	err = err ?: facts_tolerate(facts, find_cm_node(session, facts));
+	if (err)
+		return err;
+	return facts_tolerate_removal(facts, scope,
+				      for_each_device(session, scope, add_device, facts));
 }
 
 static struct port_facts *find_port(const struct facts *facts, const struct device *device,

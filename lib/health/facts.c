@@ -6,7 +6,6 @@
 #include "base/error.h"
 #include "health/facts.h"
 #include "obj/kept.h"
-#include "sys/capability.h"
 #include "sys/file.h"
 
 static int add_unchecked(struct facts *facts, const char *reason)
@@ -171,8 +170,6 @@ int facts_gather_setup(struct session *session, const struct scope *scope, struc
 	const int err = facts_tolerate_removal(facts, scope,
 					       ports_read(session, scope, &facts->last_ports));
 
-	facts->sees_all_processes = in_host_pid_namespace(session->host) &&
-				    has_host_capability(session->host, CAP_SYS_PTRACE);
 	return err						   ?:
 		       facts_gather_devices(session, scope, facts) ?:
 		       facts_gather_ports(session, scope, facts);

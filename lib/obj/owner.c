@@ -165,8 +165,13 @@ static int ask_holders(struct owners *owners)
 	struct map owned = {};
 	int err;
 
-	if (!orphans || !proc_is_ours(&owners->session->tasks) || !knows_all_contexts(owners) ||
-	    device_uverbs(owners->session, owners->device, &node))
+	if (!orphans || !proc_is_ours(&owners->session->tasks) || !knows_all_contexts(owners))
+		return 0;
+	err = device_uverbs(owners->session, owners->device, &node);
+	if (err && err != -ENOENT && err != -ENODEV)
+		host_note_gap(owners->session->host, "cannot find the node of %s: %s",
+			      owners->device->name, error_reason());
+	if (err)
 		return 0;
 	err = count_by_process(owners, &owned) ?:
 		      holders_find_sole(owners->session->host, node.number, &owned, &sole);

@@ -48,6 +48,9 @@ bool in_host_pid_namespace(struct host *host)
 bool has_host_capability(struct host *host, unsigned int capability)
 {
 	const struct question question = { SOURCE_CAPABILITY, .id = capability };
+	const int err = in_host_user_namespace(host, 0) ? host_confirm(host, &question) : -EPERM;
 
-	return in_host_user_namespace(host, 0) && !host_confirm(host, &question);
+	if (err && err != -EPERM && !is_unread(err))
+		host_note_gap(host, "cannot read our capabilities: %s", strerror(-err));
+	return !err;
 }

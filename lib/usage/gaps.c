@@ -50,7 +50,8 @@ void usage_mark_rows(const struct usage_report *report, const struct device *dev
 	}
 }
 
-static int explain_unattributed(struct host *host, const struct usage *row)
+static int explain_unattributed(struct host *host, const struct usage_report *report,
+				const struct usage *row)
 {
 	if (!usage_total_objects(row))
 		return 0;
@@ -61,6 +62,8 @@ static int explain_unattributed(struct host *host, const struct usage *row)
 	if (!has_host_capability(host, CAP_SYS_PTRACE))
 		return error_set(EOPNOTSUPP,
 				 "other users' open files are hidden without CAP_SYS_PTRACE");
+	if (report->met_unreadable)
+		return error_set(EREMOTEIO, "not all that tells of them could be read");
 	return 0;
 }
 
@@ -98,7 +101,8 @@ static void drop_partial_sums(const struct usage_report *report, struct usage *r
 int usage_finish_row(struct session *session, struct usage_report *report, struct usage *row)
 {
 	const bool is_unattributed = row->kind == USAGE_UNATTRIBUTED;
-	int err = is_unattributed ? explain_unattributed(session->host, row) : explain_no_qps(row);
+	int err = is_unattributed ? explain_unattributed(session->host, report, row) :
+				    explain_no_qps(row);
 
 	if (err && is_unattributed)
 		err = usage_add_row_gap(report, row, row->last_device, USAGE_OWNERS, err);

@@ -120,10 +120,15 @@ static struct usage *user_row(struct usage_rows *rows, u32 pid)
 	struct question question = { SOURCE_USER };
 	struct writer name = WRITER_TO_MEMORY;
 	struct usage *row;
+	int err;
 
 	if (!task_uid(&rows->session->tasks, pid, &question.id))
 		return unseen_row(rows);
-	if (host_read(rows->session->host, &question, &name))
+	err = host_read(rows->session->host, &question, &name);
+	if (err && err != -ENOENT && !is_unread(err))
+		host_note_gap(rows->session->host, "cannot look up user %llu: %s", question.id,
+			      strerror(-err));
+	if (err)
 		put_decimal(&name, question.id);
 	row = named_row(rows, USAGE_USER, writer_string(&name));
 	writer_free(&name);

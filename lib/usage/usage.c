@@ -213,6 +213,7 @@ static int finish(struct session *session, const struct usage_query *query,
 int usage_collect(struct session *session, const struct usage_query *query,
 		  struct usage_report *report)
 {
+	const size_t earlier_gaps = session->host->gap_count;
 	char reason[MESSAGE_SIZE];
 	struct counting counting;
 	struct map gone = {};
@@ -227,6 +228,7 @@ int usage_collect(struct session *session, const struct usage_query *query,
 		map_clear(&counting.rows.processes, free);
 	} while (err == -ENODEV && counting.must_restart);
 	map_clear(&gone, NULL);
+	report->met_unreadable = session->host->gap_count > earlier_gaps;
 
 	snprintf(reason, sizeof(reason), "%s", error_reason());
 	return finish(session, query, report) ?: err ? error_set(-err, "%s", reason) : 0;

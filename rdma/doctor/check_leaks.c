@@ -72,7 +72,7 @@ void check_orphans(const struct facts *facts, const struct usage *row, struct fi
 
 	if (is_own || row->mr_bytes == VALUE_UNKNOWN || (row->unlisted[USAGE_CTX] && !is_foreign))
 		return;
-	if (row->kind == USAGE_UNATTRIBUTED && facts->sees_all_processes &&
+	if (row->kind == USAGE_UNATTRIBUTED && !row->unlisted[USAGE_OWNERS] &&
 	    has_unattributed_memory_objects(&facts->samples[0]) &&
 	    has_unattributed_memory_objects(last_sample(facts))) {
 		found(findings, SEVERITY_WARNING,

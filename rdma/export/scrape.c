@@ -39,7 +39,8 @@ static void run_collector(struct scrape *scrape, const char *name, collector_fn 
 	struct host *host = scrape->session->host;
 	int err = collect(scrape, device, labels);
 
-	err = err ?: host_take_gap(host);
+	if (!err || is_refusal(err))
+		err = host_take_gap(host) ?: err;
 	host->gap[0] = '\0';
 	if (err == -ENODEV)
 		return;

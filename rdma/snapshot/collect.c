@@ -265,7 +265,9 @@ static void read_first_frame(struct collector *collector)
 	read_processes(collector);
 	read_facts(session);
 	proc_is_ours(&session->tasks);
+	in_host_pid_namespace(session->host);
 	has_host_capability(session->host, CAP_NET_ADMIN);
+	has_host_capability(session->host, CAP_SYS_PTRACE);
 	routes_ask_all(session->host);
 	read_views(collector, true);
 }
