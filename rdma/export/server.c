@@ -3,6 +3,7 @@
  * The HTTP server, in one thread. libmicrohttpd's own time-out starts anew with
  * every byte, so the deadlines are kept here.
  */
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -17,6 +18,7 @@
 #define REQUEST_BYTES ((size_t)16 * 1024)
 #define REQUEST_NS (5 * NS_PER_SECOND)
 #define RESPONSE_NS (30 * NS_PER_SECOND)
+#define REUSE_NS NS_PER_SECOND
 #define NS_PER_MS 1000000
 
 struct client {
@@ -28,9 +30,10 @@ struct server {
 	struct scrape *scrape;
 	struct client clients[MAX_CLIENTS];
 	u64 time_scraping;
-	/* Requests that are ready together share one scrape. */
-	struct MHD_Response *metrics;
+	struct MHD_Response *metrics; /* of the last scrape */
 	unsigned int metrics_status;
+	u64 scraped_at;
+	bool is_fresh; /* requests that are ready together share one scrape */
 };
 
 /* It stands still during a scrape, when no client can be heard. */
@@ -59,12 +62,15 @@ static struct client *next_due(struct server *server)
 	return first;
 }
 
+static int socket_of(struct MHD_Connection *connection)
+{
+	return mhd.get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+}
+
 /* The library then reads the end of the stream, and cleans up. */
 static struct client *cut_off(struct client *client)
 {
-	shutdown(mhd.get_connection_info(client->connection, MHD_CONNECTION_INFO_CONNECTION_FD)
-			 ->connect_fd,
-		 SHUT_RDWR);
+	shutdown(socket_of(client->connection), SHUT_RDWR);
 	client->connection = NULL;
 	return client;
 }
@@ -121,9 +127,27 @@ static void read_metrics(struct server *server)
 		writer_free(&text);
 		put_format(&text, "%s\n", error_message());
 	}
+	if (server->metrics)
+		mhd.destroy_response(server->metrics);
 	server->metrics = make_response(writer_string(&text));
 	writer_free(&text);
 	server->time_scraping += clock_now() - start;
+	server->scraped_at = clock_now();
+	server->is_fresh = server->metrics;
+}
+
+/*
+ * A client that has given up looks like one that has only finished sending, as `nc -N`
+ * does. Those that queued up behind a scrape get its result, which costs nothing.
+ */
+static bool needs_scrape(const struct server *server, struct MHD_Connection *connection)
+{
+	struct pollfd peer = { .fd = socket_of(connection), .events = POLLRDHUP };
+
+	if (server->is_fresh)
+		return false;
+	return !server->metrics || clock_now() - server->scraped_at > REUSE_NS ||
+	       poll(&peer, 1, 0) <= 0;
 }
 
 static bool has_body(struct MHD_Connection *connection)
@@ -153,7 +177,7 @@ static enum MHD_Result answer(void *context, struct MHD_Connection *connection, 
 		return reply(connection, strcmp(path, "/") ? MHD_HTTP_NOT_FOUND : MHD_HTTP_OK,
 			     "The metrics are at /metrics.\n");
 
-	if (!server->metrics)
+	if (needs_scrape(server, connection))
 		read_metrics(server);
 	if (!server->metrics)
 		return MHD_NO;
@@ -174,11 +198,8 @@ static int cut_off_overdue(struct server *server)
 
 static int serve(struct server *server, struct MHD_Daemon *daemon)
 {
-	while (mhd.run_wait(daemon, cut_off_overdue(server)) == MHD_YES) {
-		if (server->metrics)
-			mhd.destroy_response(server->metrics);
-		server->metrics = NULL;
-	}
+	while (mhd.run_wait(daemon, cut_off_overdue(server)) == MHD_YES)
+		server->is_fresh = false;
 	return error_errno(errno, "cannot wait for requests");
 }
 
@@ -220,5 +241,7 @@ int scrape_serve(struct scrape *scrape, const char *endpoint, struct writer *out
 	signal(SIGTERM, stop);
 	err = announce(fd, out) ?: serve(&server, daemon);
 	mhd.stop_daemon(daemon);
+	if (server.metrics)
+		mhd.destroy_response(server.metrics);
 	return err;
 }

@@ -201,6 +201,26 @@ is_closed() {
 	is_served
 }
 
+@test "scrapes that were given up do not each cost a reading, and a live one is fresh" {
+	local scrapes
+
+	log_requests
+	serve 0
+	kill -STOP "$SERVER"
+	for _ in {1..60}; do
+		connect
+		printf 'GET /metrics HTTP/1.0\r\n\r\n' >&"$CLIENT"
+		exec {CLIENT}>&-
+	done
+	: >"$FAKE_LOG"
+	kill -CONT "$SERVER"
+	prints 200 status_of "${URL%metrics}"
+	scrapes=$(grep -c ^res_get "$FAKE_LOG" || true)
+	assert [ "$scrapes" -le 3 ]
+	prints 200 status_of "$URL"
+	assert [ "$(grep -c ^res_get "$FAKE_LOG")" -gt "$scrapes" ]
+}
+
 @test "idle connections cannot lock a scraper out" {
 	serve 0
 	for _ in {1..300}; do
