@@ -17,25 +17,20 @@
 /* Not among long_options, where it would make --d and --de ambiguous. */
 #define DEBUG_OPTION "debug"
 
-static const char short_options[] = "-:Vhdjprofb:S:";
+static const char short_options[] = "-:Vhdjproftb:S:";
 static const struct option long_options[] = {
-	{ "version", no_argument, NULL, 'V' },
-	{ "help", no_argument, NULL, 'h' },
-	{ "details", no_argument, NULL, 'd' },
-	{ "json", no_argument, NULL, 'j' },
-	{ "pretty", no_argument, NULL, 'p' },
-	{ "raw", no_argument, NULL, 'r' },
-	{ "oneline", no_argument, NULL, 'o' },
-	{ "force", no_argument, NULL, 'f' },
-	{ "batch", required_argument, NULL, 'b' },
-	{ "snapshot", required_argument, NULL, 'S' },
-	{},
+	{ "version", no_argument, NULL, 'V' },	   { "help", no_argument, NULL, 'h' },
+	{ "details", no_argument, NULL, 'd' },	   { "json", no_argument, NULL, 'j' },
+	{ "pretty", no_argument, NULL, 'p' },	   { "raw", no_argument, NULL, 'r' },
+	{ "oneline", no_argument, NULL, 'o' },	   { "force", no_argument, NULL, 'f' },
+	{ "batch", required_argument, NULL, 'b' }, { "snapshot", required_argument, NULL, 'S' },
+	{ "timestamp", no_argument, NULL, 't' },   {},
 };
 
 /* Turn "-json" and "-js" into "-j", but leave "-jp" and "-pr" as the bundles they are. */
 static void shorten(char *word)
 {
-	if (word[0] != '-' || !word[1 + strspn(word + 1, "Vhdjprof")])
+	if (word[0] != '-' || !word[1 + strspn(word + 1, "Vhdjproft")])
 		return;
 	for (const struct option *option = long_options; option->name; option++) {
 		if ((word[1] == option->val || word[1] == option->name[0]) &&
@@ -80,6 +75,9 @@ static int set_option(struct options *options, int letter, const char *word)
 		return 0;
 	case 'f':
 		options->force = true;
+		return 0;
+	case 't':
+		options->timestamp = true;
 		return 0;
 	case 'b':
 		options->batch = optarg;
@@ -189,7 +187,7 @@ static int run(struct cli *cli, int argc, char **argv, char **words)
 		return cli_report(writer_flush(&cli->out));
 	}
 	if (cli->options.help)
-		return cli_run(cli, (char *[]){ NULL });
+		return cli_run(cli, (char *[]){ (char *)"help", *words, NULL });
 	if (cli->options.batch && *words)
 		return cli_report(
 			error_set(EINVAL, "'%s' cannot be given with a batch file", *words));

@@ -3,13 +3,18 @@
 #include "obj/monitor.h"
 #include "rdma/cli/args.h"
 
+static void announce(void *cli)
+{
+	output_announce(cli, "Monitoring", "devices");
+}
+
 static int listen_to_events(struct cli *cli)
 {
 	const int err = args_end(cli);
 
 	output_open_stream(cli);
 	cli->output.printer.options.unbuffered = true;
-	return err ?: monitor_events(&cli->session, cli->output.sink);
+	return err ?: monitor_events(&cli->session, cli->output.sink, announce, cli);
 }
 
 int cmd_monitor(struct cli *cli)

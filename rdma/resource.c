@@ -31,7 +31,7 @@ static bool is_lone_device(struct cli *cli)
 
 static int show(struct cli *cli)
 {
-	if (!args_left(cli) || is_lone_device(cli))
+	if (!args_left(cli) || is_lone_device(cli) || args_skip_scope_keyword(cli))
 		return show_summary(cli);
 	for (size_t i = 0; i < ARRAY_SIZE(resources); i++)
 		if (args_accept(cli, resources[i]->schema.name))

@@ -5,19 +5,33 @@
 #include "rdma/cli/args.h"
 #include "rdma/cli/interval.h"
 #include "rdma/cli/listing.h"
+#include "rdma/cli/shape.h"
 
 static int sample_ports(struct session *session, void *scope, struct sink *sink)
 {
 	return port_counters_list(session, scope, sink);
 }
 
-static int show_rates(struct cli *cli)
+/* "interval SECONDS [count N]" and "fields FIELD,...", in either order. */
+static int read_rate_words(struct cli *cli)
 {
 	struct interval interval = {};
-	const int err = arg_interval(cli, &interval) ?: args_end(cli);
+	const struct param params[] = {
+		{ "interval", arg_interval, &interval, .required = true },
+		{ "fields", arg_fields, &interval.fields },
+		{},
+	};
 
 	cli->schema = &port_counters_schema;
-	return err ?: interval_run(cli, &interval, &cli->scope, sample_ports, &cli->scope);
+	return args_parse(cli, params) ?:
+		       interval_run(cli, &interval, &cli->scope, sample_ports, &cli->scope);
+}
+
+/* The menu has taken the first of them. */
+static int show_rates(struct cli *cli)
+{
+	cli->words--;
+	return read_rate_words(cli);
 }
 
 static int show_ports(struct cli *cli)
@@ -29,9 +43,7 @@ static int show_ports(struct cli *cli)
 
 	if (err)
 		return err;
-	if (args_accept(cli, "interval"))
-		return show_rates(cli);
-	return args_end(cli) ?: cli_show(cli, arg_link, port_counters_list);
+	return args_left(cli) ? read_rate_words(cli) : cli_show(cli, arg_link, port_counters_list);
 }
 
 static int show_mrs(struct cli *cli)
@@ -42,11 +54,8 @@ static int show_mrs(struct cli *cli)
 static int show(struct cli *cli)
 {
 	static const struct command commands[] = {
-		{ "link", show_ports },
-		{ "mr", show_mrs },
-		{ "help", cmd_help },
-		{ "interval", show_rates },
-		{},
+		{ "link", show_ports },	    { "mr", show_mrs },	      { "help", cmd_help },
+		{ "interval", show_rates }, { "fields", show_rates }, {},
 	};
 
 	return menu_run(cli, commands, show_ports);
@@ -143,20 +152,22 @@ int cmd_statistic(struct cli *cli)
 		{},
 	};
 
-	cli->usage = "Usage: rdma statistic show [link LINK] [interval SECONDS [count N]]\n"
-		     "       rdma statistic mr [dev DEV] [mrn N]\n"
-		     "       rdma statistic mode [supported] [link LINK]\n"
-		     "       rdma statistic set link DEV/PORT optional-counters NAME[,NAME]...\n"
-		     "       rdma statistic unset link DEV/PORT optional-counters\n"
-		     "       rdma statistic qp show [link LINK] [FIELD VALUE]...\n"
-		     "                              [interval SECONDS [count N]]\n"
-		     "       rdma statistic qp mode [link LINK]\n"
-		     "       rdma statistic qp set link LINK auto off\n"
-		     "       rdma statistic qp set link LINK auto type | pid | type,pid on\n"
-		     "                             [optional-counters on | off]\n"
-		     "       rdma statistic qp bind link DEV/PORT lqpn LIST | pid PID [cntn N]\n"
-		     "       rdma statistic qp unbind link DEV/PORT cntn N [lqpn N]\n"
-		     "\n"
-		     "LINK is DEV/PORT, or DEV for all its ports.\n";
+	cli->usage =
+		"Usage: rdma statistic show [link LINK]\n"
+		"                           [interval SECONDS [count N] [fields FIELD,...]]\n"
+		"       rdma statistic mr [dev DEV] [mrn N]\n"
+		"       rdma statistic mode [supported] [link LINK]\n"
+		"       rdma statistic set link DEV/PORT optional-counters NAME[,NAME]...\n"
+		"       rdma statistic unset link DEV/PORT optional-counters\n"
+		"       rdma statistic qp show [link LINK] [FIELD VALUE]...\n"
+		"                              [interval SECONDS [count N] [fields FIELD,...]]\n"
+		"       rdma statistic qp mode [link LINK]\n"
+		"       rdma statistic qp set link LINK auto off\n"
+		"       rdma statistic qp set link LINK auto type | pid | type,pid on\n"
+		"                             [optional-counters on | off]\n"
+		"       rdma statistic qp bind link DEV/PORT lqpn LIST | pid PID [cntn N]\n"
+		"       rdma statistic qp unbind link DEV/PORT cntn N [lqpn N]\n"
+		"\n"
+		"LINK is DEV/PORT, or DEV for all its ports.\n";
 	return menu_run(cli, commands, show);
 }

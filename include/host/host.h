@@ -19,6 +19,7 @@ typedef int answer_fn(struct span answer, void *context);
 struct host_identity {
 	char name[65], release[65];
 	time_t time;
+	u32 nanoseconds; /* past @time */
 };
 
 struct host {

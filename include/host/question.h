@@ -29,7 +29,7 @@ enum source {
 	SOURCE_DEVICES,
 	SOURCE_OBJECTS,	   /* device, name of the table, with_driver_qps; -EAGAIN if not exact */
 	SOURCE_FRMR_POOLS, /* device */
-	SOURCE_EVENTS,	   /* has no end */
+	SOURCE_EVENTS,	   /* has no end; the first entry is empty, and says that we listen */
 	SOURCE_QUERY,	   /* device, pid, its descriptor as id, name of a kind in queried.h */
 	SOURCE_NETDEVS,	   /* name, or NULL for all: rtnetlink's messages, as in the rest */
 	SOURCE_ADDRESSES,

@@ -5,7 +5,8 @@
 
 #include "obj/object.h"
 
-/* Put a record for each event, until the sink or the socket fails. */
-int monitor_events(struct session *session, struct sink *sink);
+/* Put a record for each event, until the sink or the socket fails. First, call @on_start. */
+int monitor_events(struct session *session, struct sink *sink, void (*on_start)(void *context),
+		   void *context);
 
 #endif

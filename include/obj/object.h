@@ -84,9 +84,11 @@ extern const struct names qp_type_names, qp_state_names, poll_context_names;
 	{ "caps", KIND_FLAGS, RDMA_NLDEV_ATTR_CAP_FLAGS, FIELD_DETAIL, \
 	  .names = NAMES(bit_names, "UNKNOWN"), .before = "\ncaps: <", .separator = ", ", \
 	  .after = ">", .help = "capabilities" }
+#define DRIVER_PREFIX "drv_"
 #define DRIVER_FIELDS \
 	{ "driver", KIND_PAIRS, RDMA_NLDEV_ATTR_DRIVER, FIELD_DRIVER_DETAIL | FIELD_WRAP, \
-	  .get = object_get_driver_fields, .before = "\n", .help = "the driver's own fields" }
+	  .get = object_get_driver_fields, .prefix = DRIVER_PREFIX, .before = "\n", \
+	  .help = "the driver's own fields, or one of them as drv_NAME" }
 #define COUNTER_FIELDS \
 	{ "counters", KIND_PAIRS, RDMA_NLDEV_ATTR_STAT_HWCOUNTERS, .get = object_get_counters, \
 	  .before = "\n", .help = "the counters, under the driver's names" }

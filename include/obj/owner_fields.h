@@ -20,9 +20,10 @@ field_getter object_get_comm, object_get_other_comm, object_get_owner, object_ge
 	{ "uid", KIND_UINT, 0, FIELD_ON_REQUEST, .get = object_get_uid, .help = "its user" }, \
 	{ "cgroup", KIND_TEXT, 0, FIELD_ON_REQUEST | FIELD_CGROUP, .get = object_get_cgroup, \
 	  .help = "its cgroup; as a filter, also those below" }, \
-	{ "job", KIND_TEXT, 0, FIELD_ON_REQUEST, .get = object_get_job, .alias = object_get_job_id, \
+	{ "job", KIND_TEXT, 0, FIELD_ON_REQUEST | FIELD_IN_RATES, .get = object_get_job, \
+	  .alias = object_get_job_id, \
 	  .help = "its Slurm job, pod or container; as a filter, also the bare id" }, \
-	{ "rank", KIND_UINT, 0, FIELD_ON_REQUEST, .get = object_get_rank, \
+	{ "rank", KIND_UINT, 0, FIELD_ON_REQUEST | FIELD_IN_RATES, .get = object_get_rank, \
 	  .help = "its rank, by its environment" }
 /* clang-format on */
 

@@ -18,8 +18,19 @@ struct print_options {
 	unsigned int details; /* how often -d was given */
 	bool pretty;
 	bool oneline;
-	bool unbuffered; /* write each record at once */
+	bool unbuffered;  /* write each record at once */
+	bool timestamp;	  /* text has the time too */
+	const char *time; /* that the record begins with, or NULL */
 };
+
+/* RFC 3339, in local time and to the microsecond. Zeroed, it is empty. */
+struct time_text {
+	char text[64];
+	u64 second;
+};
+
+/* @wall_ns counts from 1970. */
+const char *time_format(struct time_text *time, u64 wall_ns);
 
 struct printer {
 	struct sink sink;
@@ -27,10 +38,13 @@ struct printer {
 	struct print_options options;
 	size_t count; /* records so far */
 	struct table *table;
+	struct time_text time;
 };
 
 void printer_init(struct printer *printer, struct writer *writer,
 		  const struct print_options *options);
+/* For streams: the time of the next record. */
+void printer_set_time(struct printer *printer, u64 wall_ns);
 /*
  * End the output, and return @status or else a failure to write. After a
  * failure without records it prints nothing, not even an empty array.

@@ -9,14 +9,20 @@
 #include "base/map.h"
 #include "record/row.h"
 
+#define RATE_SUFFIX "_per_s"
+
 struct rates {
 	struct sink *next;
 	struct row_type type;
 	struct map before, now; /* samples, by a hash of what they are of */
 };
 
-/* @schema has one field of pairs. */
-int rates_init(struct rates *rates, const struct schema *schema, struct sink *next);
+/*
+ * @schema has one field of pairs. In @rates->type any of them can be picked. @fields is the
+ * comma list that will be chosen from that, or NULL; no other field on request is read.
+ */
+int rates_init(struct rates *rates, const struct schema *schema, const char *fields,
+	       struct sink *next);
 /* Take a sample that was read at @time, in nanoseconds. */
 int rates_put(struct rates *rates, const struct record *record, u64 time);
 /*

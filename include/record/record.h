@@ -70,11 +70,12 @@ enum field_flag {
 	FIELD_DRIVER_DETAIL = BIT(3), /* shown with -dd */
 	FIELD_JSON_ONLY = BIT(4),
 	FIELD_TEXT_ONLY = BIT(5),
-	FIELD_WRAP = BIT(6),	/* pairs: start a new line after 80 columns of numbers */
-	FIELD_CGROUP = BIT(7),	/* a filter takes any spelling, and also matches those below */
-	FIELD_PRECISE = BIT(8), /* a real: more than one decimal in text */
-	FIELD_COUNTER = BIT(9), /* it only runs up; implied by a metric that is a counter */
-	FIELD_VARIES = BIT(10), /* even among hosts that are alike, so diff ignores it */
+	FIELD_WRAP = BIT(6),	  /* pairs: start a new line after 80 columns of numbers */
+	FIELD_CGROUP = BIT(7),	  /* a filter takes any spelling, and also matches those below */
+	FIELD_PRECISE = BIT(8),	  /* a real: more than one decimal in text */
+	FIELD_COUNTER = BIT(9),	  /* it only runs up; implied by a metric that is a counter */
+	FIELD_VARIES = BIT(10),	  /* even among hosts that are alike, so diff ignores it */
+	FIELD_IN_RATES = BIT(11), /* though on request elsewhere */
 };
 
 /* A counter if its name ends in "_total", and otherwise a gauge. Known by its address. */
@@ -125,6 +126,11 @@ struct field {
 	struct member member;
 	field_getter *get;   /* if not the schema's */
 	field_getter *alias; /* a second value that satisfies a filter */
+
+	/* Of pairs. With a prefix, `fields` can pick one by any name that begins with it. */
+	const char *prefix;
+	const char *picked;	 /* that name; a comma may end it */
+	field_getter *get_pairs; /* then gives them all */
 
 	/* An unsigned figure with a metric is exported, and gets a column in top. */
 	const struct metric *metric;

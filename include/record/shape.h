@@ -19,12 +19,14 @@ struct shape {
 struct shaper {
 	struct sink *input; /* where the records go */
 
-	struct sink choose, take_first;
+	struct sink notice, choose, take_first;
 	struct sink *output;
 	struct schema by, chosen;
 	struct grouper grouper;
 	struct sorter sorter;
 	bool groups, sorts;
+	u64 unseen; /* of the first 64 chosen fields, the picked pairs that no record has had */
+	bool has_noticed;
 	u64 room; /* for records, under the limit */
 };
 
@@ -37,6 +39,10 @@ static inline bool shaper_is_full(const struct shaper *shaper)
 	return shaper->input && !shaper->room;
 }
 
+/* Look which of the picked pairs @record has. What comes through the input is noticed anyway. */
+void shaper_notice(struct shaper *shaper, const struct record *record);
+/* Fails if there were records, and none had one of the picked pairs. */
+int shaper_check_picks(const struct shaper *shaper);
 /* Pass on what was held back. @status is that of the records' source. */
 int shaper_finish(struct shaper *shaper, int status);
 void shaper_free(struct shaper *shaper);

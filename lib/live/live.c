@@ -82,11 +82,14 @@ static int enter(struct host *host, u32 pid)
 static void identify(struct host *host, struct host_identity *identity)
 {
 	struct utsname names = {};
+	struct timespec wall;
 
 	uname(&names);
 	memcpy(identity->name, names.nodename, sizeof(identity->name));
 	memcpy(identity->release, names.release, sizeof(identity->release));
-	identity->time = time(NULL);
+	clock_gettime(CLOCK_REALTIME, &wall);
+	identity->time = wall.tv_sec;
+	identity->nanoseconds = wall.tv_nsec;
 }
 
 static u64 now(struct host *host)

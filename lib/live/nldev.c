@@ -148,6 +148,7 @@ int list_events(const struct question *question, answer_fn *take, void *context)
 	int result = netlink_open(&netlink, NETLINK_RDMA) ?:
 			     netlink_subscribe(netlink, NLDEV_GROUP_NOTIFY);
 
+	result = result ?: take((struct span){}, context);
 	while (!result) {
 		result = netlink_next(netlink, NETLINK_REPLY_SIZE, &message);
 		if (result > 0) {

@@ -42,17 +42,26 @@ static const struct schema schema = SCHEMA("event", fields, object_get);
 struct listener {
 	struct session *session;
 	struct sink *sink;
+	void (*on_start)(void *context); /* NULL once it has been called */
+	void *context;
 };
 
 static int put_event(struct span message, void *context)
 {
-	const struct listener *listener = context;
+	struct listener *listener = context;
 
+	if (listener->on_start) {
+		listener->on_start(listener->context);
+		listener->on_start = NULL;
+		return 0;
+	}
 	return object_put(listener->sink, &schema, listener->session, NULL, message);
 }
 
-int monitor_events(struct session *session, struct sink *sink)
+int monitor_events(struct session *session, struct sink *sink, void (*on_start)(void *context),
+		   void *context)
 {
+	struct listener listener = { session, sink, on_start, context };
 	bool supported;
 	const int err = system_has_monitor(session, &supported);
 
@@ -60,5 +69,5 @@ int monitor_events(struct session *session, struct sink *sink)
 		return error_verbatim(EOPNOTSUPP, "RDMA monitoring is not supported by the kernel");
 	return err   ?:
 		       session->host->ask(session->host, &(const struct question){ SOURCE_EVENTS },
-					  put_event, &(struct listener){ session, sink });
+					  put_event, &listener);
 }

@@ -2,7 +2,6 @@
 /* Getters for the fields that the kernel sends as nests. */
 #include "obj/object.h"
 
-#define DRIVER_PREFIX "drv_"
 #define MAX_QP_NUMBER 0xffffff
 
 /* A counter set's QPs come singly, and are printed so: a range could be millions of numbers. */

@@ -245,6 +245,10 @@ void json_put_record(struct writer *writer, const struct record *record,
 	const unsigned int hidden = hidden_flags(options);
 
 	open_bracket(&json, '{');
+	if (options->time) {
+		put_key(&json, "time", true);
+		json_put_string(writer, options->time);
+	}
 	for (; field < end; field++) {
 		struct value value;
 

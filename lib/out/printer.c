@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <stdio.h>
+#include <time.h>
+
+#include "base/clock.h"
 #include "out/json.h"
 #include "out/printer.h"
 #include "out/table.h"
@@ -59,6 +63,33 @@ void printer_init(struct printer *printer, struct writer *writer,
 		(struct printer){ .sink.put = print_record, .writer = writer, .options = *options };
 	if (options->format == FORMAT_JSON_LINES)
 		printer->options.pretty = false;
+}
+
+/* Looking up the time zone costs a system call, so that is done once a second. */
+const char *time_format(struct time_text *time, u64 wall_ns)
+{
+	const time_t second = wall_ns / NS_PER_SECOND;
+	char *digit;
+
+	if (!*time->text || time->second != (u64)second) {
+		const struct tm *local = localtime(&second);
+		const long east = local->tm_gmtoff, minutes = (east < 0 ? -east : east) / 60;
+		const size_t length = strftime(time->text, sizeof(time->text), "%FT%T", local);
+
+		snprintf(time->text + length, sizeof(time->text) - length, ".000000%c%02ld:%02ld",
+			 east < 0 ? '-' : '+', minutes / 60, minutes % 60);
+		time->second = second;
+	}
+	digit = strchr(time->text, '.') + strlen("000000");
+	for (u64 rest = wall_ns / 1000; *digit != '.'; rest /= 10)
+		*digit-- = '0' + rest % 10;
+	return time->text;
+}
+
+void printer_set_time(struct printer *printer, u64 wall_ns)
+{
+	if (printer->options.format == FORMAT_JSON_LINES || printer->options.timestamp)
+		printer->options.time = time_format(&printer->time, wall_ns);
 }
 
 int printer_finish(struct printer *printer, int status)

@@ -258,6 +258,8 @@ void text_put_record(struct writer *writer, const struct record *record,
 	const struct field *field = record->schema->fields, *end = field + record->schema->count;
 	const unsigned int hidden = hidden_flags(options);
 
+	if (options->time)
+		put_label(writer, "", options->time, " ");
 	for (; field < end; field++) {
 		struct value value;
 		bool is_present;

@@ -2,9 +2,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
+#include "base/array.h"
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/parse.h"
 #include "record/rate.h"
 
 #define RATE_NAME_SIZE 128
@@ -18,7 +21,7 @@ static size_t counters_index(const struct row_type *type)
 	return i;
 }
 
-/* Not by name or by list of QPs: those may change while it stays the same counter. */
+/* Not by name, job or list of QPs: those may change while it stays the same counter. */
 static u64 identity(const struct row_type *type, const struct row *sample)
 {
 	u64 hash = 0;
@@ -27,7 +30,7 @@ static u64 identity(const struct row_type *type, const struct row *sample)
 		const struct field *field = &type->schema.fields[i];
 
 		if (sample->cells[i].is_present && field_is_scalar(field) &&
-		    field->kind != KIND_OWNER)
+		    field->kind != KIND_OWNER && !(type->sources[i]->flags & FIELD_ON_REQUEST))
 			hash = value_hash(hash + i, field, &sample->cells[i].value);
 	}
 	return hash;
@@ -44,7 +47,7 @@ static size_t compute(const struct value *before, const struct value *now, doubl
 
 		if (old > new->value.num)
 			continue;
-		snprintf(names[count], RATE_NAME_SIZE, "%s_per_s", new->name);
+		snprintf(names[count], RATE_NAME_SIZE, "%s" RATE_SUFFIX, new->name);
 		rates[count] = (struct item){ names[count], KIND_REAL };
 		rates[count++].value.real = (new->value.num - old) / seconds;
 	}
@@ -94,10 +97,31 @@ int rates_put(struct rates *rates, const struct record *record, u64 time)
 	return before ? put_rates(rates, before, now) : 0;
 }
 
-int rates_init(struct rates *rates, const struct schema *schema, struct sink *next)
+static int stop_at_name(const char *word, void *name)
 {
-	*rates = (struct rates){ .next = next };
-	return row_type_add_printed(&rates->type, schema);
+	return !strcasecmp(word, name);
+}
+
+static bool is_kept(const struct field *field, const char *fields)
+{
+	if (!(field->flags & FIELD_ON_REQUEST))
+		return true;
+	return fields ? parse_list("fields", fields, stop_at_name, (void *)field->name) > 0 :
+			field->flags & FIELD_IN_RATES;
+}
+
+int rates_init(struct rates *rates, const struct schema *schema, const char *fields,
+	       struct sink *next)
+{
+	struct row_type *type = &rates->type;
+
+	*rates = (struct rates){ .next = next, .type.schema.name = schema->name };
+	array_for_each(field, schema->fields, schema->count)
+		if (is_kept(field, fields) &&
+		    row_type_add(type, field, field->flags & ~FIELD_ON_REQUEST))
+			return -ENOMEM;
+	((struct field *)type->schema.fields)[counters_index(type)].prefix = "";
+	return 0;
 }
 
 void rates_advance(struct rates *rates)

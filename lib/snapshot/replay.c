@@ -113,6 +113,7 @@ static void identify(struct host *host, struct host_identity *identity)
 
 	*identity = replay->snapshot->identity;
 	identity->time += replay->snapshot->frames[replay->frame].time / NS_PER_SECOND;
+	identity->nanoseconds = replay->snapshot->frames[replay->frame].time % NS_PER_SECOND;
 }
 
 static u64 now(struct host *host)

@@ -38,6 +38,16 @@ bool args_accept(struct cli *cli, const char *keyword)
 	return true;
 }
 
+bool args_accept_twin(struct cli *cli, const char *keyword)
+{
+	const char *twin = !strcmp(keyword, "dev")  ? "link" :
+			   !strcmp(keyword, "link") ? "dev" :
+						      NULL;
+
+	return twin && args_left(cli) && !strcmp(*cli->words, twin) && !args_at_cursor(cli) &&
+	       args_accept(cli, twin);
+}
+
 bool args_are_help(const struct cli *cli)
 {
 	return args_left(cli) && !strcmp(cli->words[0], "help") && !cli->words[1];
@@ -55,7 +65,7 @@ static int missing(const char *keyword)
 
 int args_expect(struct cli *cli, const char *keyword)
 {
-	if (args_accept(cli, keyword))
+	if (args_accept(cli, keyword) || args_accept_twin(cli, keyword))
 		return 0;
 	return args_left(cli) ? args_unknown(cli) : missing(keyword);
 }
@@ -69,17 +79,26 @@ int args_end(struct cli *cli)
 	return 0;
 }
 
+/* The index of the one whose keyword comes next, or -1. */
+static int accept_param(struct cli *cli, const struct param *params, u64 seen)
+{
+	for (int i = 0; params[i].keyword; i++)
+		if (!(args_at_cursor(cli) && seen & BIT(i)) && args_accept(cli, params[i].keyword))
+			return i;
+	for (int i = 0; params[i].keyword; i++)
+		if (args_accept_twin(cli, params[i].keyword))
+			return i;
+	return -1;
+}
+
 int args_parse(struct cli *cli, const struct param *params)
 {
 	u64 seen = 0;
 	int i, err;
 
 	while (args_left(cli)) {
-		for (i = 0; params[i].keyword; i++)
-			if (!(args_at_cursor(cli) && seen & BIT(i)) &&
-			    args_accept(cli, params[i].keyword))
-				break;
-		if (!params[i].keyword)
+		i = accept_param(cli, params, seen);
+		if (i < 0)
 			return args_unknown(cli);
 		if (seen & BIT(i))
 			return error_set(EINVAL, "'%s' is given twice", params[i].keyword);

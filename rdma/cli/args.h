@@ -32,6 +32,10 @@ int args_parse(struct cli *cli, const struct param *params);
 int args_expect(struct cli *cli, const char *keyword);
 /* Step over @keyword if it comes next. */
 bool args_accept(struct cli *cli, const char *keyword);
+/* Where the keyword `dev` or `link` was refused: step over the other, if that is spelt out. */
+bool args_accept_twin(struct cli *cli, const char *keyword);
+/* Step over `dev` or `link` before a name that needs no keyword. */
+bool args_skip_scope_keyword(struct cli *cli);
 /* Is `help` all that is left? For a command that would take it for a name. */
 bool args_are_help(const struct cli *cli);
 /* Refuse any further word. */
@@ -57,8 +61,17 @@ arg_reader arg_process; /* u32: a process that exists, given by any of its threa
 arg_reader arg_netdev;	/* const char * */
 
 /* These fill a struct scope. */
-arg_reader arg_device; /* DEV */
+arg_reader arg_device; /* DEV; after `link` also DEV/PORT, if that is its only port */
 arg_reader arg_link;   /* DEV, DEV/, DEV/PORT or DEV/- */
 arg_reader arg_port;   /* DEV/PORT */
+
+/* arg_device() in two steps, for a command that first enters another namespace. */
+struct device_word {
+	const char *text;
+	bool is_link;
+};
+
+arg_reader arg_device_word;
+int args_find_device(struct cli *cli, const struct device_word *word, struct scope *scope);
 
 #endif

@@ -61,25 +61,64 @@ static int read_port(const char *word, const char *text, unsigned int forms, str
 	return 0;
 }
 
-static int read_scope(struct cli *cli, unsigned int forms, struct scope *scope)
+static int find_scope(struct cli *cli, const char *word, unsigned int forms, struct scope *scope)
 {
-	const char *word, *end;
-	int err;
+	const char *end = strchrnul(word, '/');
 
-	offer_names(cli, forms);
-	err = arg_word(cli, &word);
-	if (err)
-		return err;
 	if (!(forms & FORM_PORT))
 		return find_device(cli, word, strlen(word), scope);
-	end = strchrnul(word, '/');
-	err = find_device(cli, word, end - word, scope);
-	return err ?: read_port(word, *end ? end + 1 : end, forms, scope);
+	return find_device(cli, word, end - word, scope) ?:
+		       read_port(word, *end ? end + 1 : end, forms, scope);
+}
+
+static int read_scope(struct cli *cli, unsigned int forms, struct scope *scope)
+{
+	const char *word;
+
+	offer_names(cli, forms);
+	return arg_word(cli, &word) ?: find_scope(cli, word, forms, scope);
+}
+
+/* The answer is for the whole device, so it must not pass for that of one port among several. */
+int args_find_device(struct cli *cli, const struct device_word *word, struct scope *scope)
+{
+	const int err = find_scope(cli, word->text, FORM_DEVICE | (word->is_link ? FORM_PORT : 0),
+				   scope);
+
+	if (err)
+		return err;
+	if (scope->port == PORT_NONE || (scope->port != PORT_ANY && scope->device->port_count > 1))
+		return error_set(EINVAL, "this command cannot tell ports apart; use 'dev %s'",
+				 scope->device->name);
+	scope->port = PORT_ANY;
+	return 0;
+}
+
+int arg_device_word(struct cli *cli, void *target)
+{
+	struct device_word *word = target;
+
+	word->is_link = !strcmp(cli->keyword, "link");
+	offer_names(cli, FORM_DEVICE);
+	return arg_word(cli, &word->text);
 }
 
 int arg_device(struct cli *cli, void *target)
 {
-	return read_scope(cli, FORM_DEVICE, target);
+	struct device_word word;
+
+	return arg_device_word(cli, &word) ?: args_find_device(cli, &word, target);
+}
+
+bool args_skip_scope_keyword(struct cli *cli)
+{
+	const char *word = *cli->words;
+
+	if (!word || !cli->words[1] || (strcmp(word, "dev") != 0 && strcmp(word, "link") != 0))
+		return false;
+	if (!session_load_devices(&cli->session) && device_by_name(&cli->session, word))
+		return false;
+	return args_accept(cli, word);
 }
 
 int arg_link(struct cli *cli, void *target)

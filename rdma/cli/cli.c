@@ -8,6 +8,7 @@
 
 static const char usage[] =
 	"Usage: rdma [OPTIONS] OBJECT [COMMAND | help]\n"
+	"       rdma help OBJECT\n"
 	"       rdma [OPTIONS] [-f] -b FILE\n"
 	"\n"
 	"Objects:\n"
@@ -28,20 +29,23 @@ static const char usage[] =
 	"  diff       what differs among snapshots\n"
 	"\n"
 	"Options:\n"
-	"  -V[ersion]  print the version\n"
-	"  -d[etails]  more fields; twice for the driver's own\n"
-	"  -j[son]     JSON output\n"
-	"  -p[retty]   indent JSON\n"
-	"  -r[aw]      the driver's binary context in place of fields\n"
-	"  -o[neline]  keep each record on one line\n"
-	"  -b[atch]    run the commands in FILE; - is standard input\n"
-	"  -f[orce]    go on with a batch after a failure\n"
-	"  -S FILE     answer from a snapshot; several, or a folder, for a fleet\n"
-	"  -deb[ug]    log what is said to the kernel, for a fault report\n";
+	"  -V[ersion]    print the version\n"
+	"  -d[etails]    more fields; twice for the driver's own\n"
+	"  -j[son]       JSON output\n"
+	"  -p[retty]     indent JSON\n"
+	"  -r[aw]        the driver's binary context in place of fields\n"
+	"  -o[neline]    keep each record on one line\n"
+	"  -b[atch]      run the commands in FILE; - is standard input\n"
+	"  -f[orce]      go on with a batch after a failure\n"
+	"  -S FILE       answer from a snapshot; several, or a folder, for a fleet\n"
+	"  -t[imestamp]  begin each record of a stream with its time\n"
+	"  -deb[ug]      log what is said to the kernel, for a fault report\n";
+
+static int help_with_object(struct cli *cli);
 
 /* clang-format off */
 static const struct command objects[] = {
-	{ "help", cmd_help },
+	{ "help", help_with_object },
 	{ "dev", cmd_dev },
 	{ "link", cmd_link },
 	{ "resource", cmd_resource },
@@ -85,6 +89,9 @@ int menu_run(struct cli *cli, const struct command *commands, int (*by_default)(
 			return cli_require(cli, command->needs) ?: command->run(cli);
 	if (commands == objects)
 		return error_verbatim(EINVAL, "Unknown object '%s'.", *cli->words);
+	for (const struct command *command = commands; command->name; command++)
+		if (args_accept_twin(cli, command->name))
+			return cli_require(cli, command->needs) ?: command->run(cli);
 	return args_unknown(cli);
 }
 
@@ -102,6 +109,26 @@ int cmd_help(struct cli *cli)
 	put_string(&cli->out, cli->usage);
 	if (cli->schema)
 		put_fields(&cli->out, cli->schema);
+	return 0;
+}
+
+/* `help OBJECT`. Further words are dropped, or `help` might become the value of a change. */
+static int help_with_object(struct cli *cli)
+{
+	char *words[] = { *cli->words, (char *)"help", NULL };
+
+	if (!args_left(cli))
+		return cmd_help(cli);
+	if (cli->is_completing)
+		return args_at_cursor(cli) ? menu_run(cli, objects, NULL) : 0;
+	if (abbreviates(*cli->words, "help"))
+		return cmd_help(cli);
+	cli->words = words;
+	cli->after_dashes = NULL;
+	/* Those that have no menu fail on the word, with their usage set. */
+	if (menu_run(cli, objects, NULL) < 0)
+		cmd_help(cli);
+	cli->words = NULL;
 	return 0;
 }
 

@@ -10,7 +10,7 @@
 
 struct options {
 	unsigned int details;
-	bool json, pretty, oneline, raw, force, debug, version, help;
+	bool json, pretty, oneline, raw, force, timestamp, debug, version, help;
 	const char *batch;
 };
 
@@ -19,6 +19,7 @@ struct output {
 	struct sink *sink; /* where the records go; NULL until it is open */
 	struct printer printer;
 	struct shaper shaper;
+	struct sink add_time; /* for a stream */
 	/* With several snapshots: */
 	struct sink add_host, *after_host;
 	struct schema shaped, printed; /* each with `host` in front */
@@ -82,6 +83,10 @@ void cli_print_message(const char *message);
 int output_open(struct cli *cli, const struct shape *shape, enum format format);
 /* The same for a command that prints as things happen: text, or JSON Lines. */
 void output_open_stream(struct cli *cli);
+/* On stderr: that a stream is listening, as "@doing @what since TIME". */
+void cli_announce(const char *doing, const char *what, u64 wall_ns);
+/* The same for a stream of the host's, unless that is a snapshot. */
+void output_announce(struct cli *cli, const char *doing, const char *what);
 /* @status is that of the records' source. */
 int output_close(struct cli *cli, int status);
 /* A printer like the stream's, for a command that ends it itself. */

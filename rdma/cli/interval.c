@@ -9,6 +9,7 @@
 struct sampler {
 	struct sink sink;
 	struct rates rates;
+	struct shaper shaper;
 	struct session *session;
 	struct scope *scope;
 	char device[DEVICE_NAME_SIZE]; /* empty for all */
@@ -58,6 +59,35 @@ static int take_sample(struct sampler *sampler)
 	return err == -ENODEV ? 0 : err;
 }
 
+static int open_output(struct cli *cli, struct sampler *sampler, const char *fields)
+{
+	struct rates *rates = &sampler->rates;
+	int err = rates_init(rates, cli->schema, fields, NULL);
+
+	output_open_stream(cli);
+	if (!err)
+		err = shaper_init(&sampler->shaper, &(const struct shape){ fields },
+				  &rates->type.schema, cli->output.sink);
+	rates->next = sampler->shaper.input;
+	return err;
+}
+
+/* Only the first sample tells which counters there are. */
+static int start(struct cli *cli, struct sampler *sampler)
+{
+	const struct rates *rates = &sampler->rates;
+	const struct row *sample;
+	int err;
+
+	for (size_t cursor = 0; (sample = map_next(&rates->now, &cursor));)
+		shaper_notice(&sampler->shaper,
+			      &(const struct record){ &rates->type.schema, sample });
+	err = shaper_check_picks(&sampler->shaper);
+	if (!err)
+		output_announce(cli, "Sampling", "counters");
+	return err;
+}
+
 int interval_run(struct cli *cli, const struct interval *interval, struct scope *scope,
 		 sample_fn *sample, void *context)
 {
@@ -72,8 +102,7 @@ int interval_run(struct cli *cli, const struct interval *interval, struct scope 
 
 	snprintf(sampler.device, sizeof(sampler.device), "%s",
 		 scope->device ? scope->device->name : "");
-	output_open_stream(cli);
-	err = rates_init(&sampler.rates, cli->schema, cli->output.sink);
+	err = open_output(cli, &sampler, interval->fields);
 	for (u64 done = 0; !err && (!interval->count || done <= interval->count); done++) {
 		if (done && !host->wait_until(host, due)) {
 			if (done == 1)
@@ -86,12 +115,15 @@ int interval_run(struct cli *cli, const struct interval *interval, struct scope 
 			break;
 		}
 		err = take_sample(&sampler) ?: writer_flush(&cli->out);
+		if (!err && !done)
+			err = start(cli, &sampler);
 		rates_advance(&sampler.rates);
 		/* After a stall, skip what was missed rather than catch up. */
 		due += interval->nanoseconds;
 		if (due < host->now(host))
 			due = host->now(host) + interval->nanoseconds;
 	}
+	shaper_free(&sampler.shaper);
 	rates_free(&sampler.rates);
 	return err;
 }

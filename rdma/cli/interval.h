@@ -6,8 +6,9 @@
 #include "rdma/cli/args.h"
 
 struct interval {
-	u64 nanoseconds; /* 0 if not asked for */
-	u64 count;	 /* 0 for no end */
+	u64 nanoseconds;    /* 0 if not asked for */
+	u64 count;	    /* 0 for no end */
+	const char *fields; /* a comma list, or NULL for all */
 };
 
 typedef int sample_fn(struct session *session, void *context, struct sink *sink);

@@ -136,9 +136,9 @@ static int read_clauses(struct cli *cli, struct clauses *clauses)
 	is_reshaped = shape->fields || shape->sort || shape->count;
 	if (is_reshaped && cli->options.raw && clauses->listing.resource->table.raw_command)
 		return error_set(EINVAL, "raw records have no fields to choose, sort or count by");
-	if ((is_reshaped || shape->limit) && clauses->interval.nanoseconds)
-		return error_set(EINVAL,
-				 "'interval' does not go with fields, sort, limit or 'count by'");
+	if ((shape->sort || shape->count || shape->limit) && clauses->interval.nanoseconds)
+		return error_set(EINVAL, "'interval' does not go with sort, limit or 'count by'");
+	clauses->interval.fields = shape->fields;
 	clauses->listing.any_order = shape->sort || shape->count;
 	return args_end(cli);
 }
@@ -240,7 +240,7 @@ int listing_show(struct cli *cli, const struct schema *schema, arg_reader *read_
 	int err = 0;
 
 	cli->schema = schema;
-	if (args_left(cli) && begins_with_scope(cli))
+	if (args_skip_scope_keyword(cli) || (args_left(cli) && begins_with_scope(cli)))
 		err = read_name(cli, &clauses.listing.scope);
 	/* An unfinished first word may as well become a clause. */
 	if (err && !args_at_cursor(cli))

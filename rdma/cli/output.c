@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The printer that a command gets, under the options that it was given. */
+#include <stdio.h>
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "rdma/cli/args.h"
 
@@ -12,6 +14,7 @@ static void init_printer(struct cli *cli, struct printer *printer, enum format f
 		.details = cli->options.details,
 		.pretty = cli->options.pretty,
 		.oneline = cli->options.oneline,
+		.timestamp = cli->options.timestamp,
 	};
 
 	printer_init(printer, &cli->out, &options);
@@ -51,12 +54,45 @@ static void lead_to(struct cli *cli, struct sink *sink)
 	cli->output.sink = cli->fleet.is_many ? &cli->output.add_host : sink;
 }
 
+static u64 wall_time(struct host *host)
+{
+	struct host_identity identity;
+
+	host->identify(host, &identity);
+	return identity.time * NS_PER_SECOND + identity.nanoseconds;
+}
+
+static int add_time(struct sink *sink, const struct record *record)
+{
+	struct cli *cli = container_of(sink, struct cli, output.add_time);
+	struct printer *printer = &cli->output.printer;
+
+	printer_set_time(printer, wall_time(cli->session.host));
+	return printer->sink.put(&printer->sink, record);
+}
+
+void cli_announce(const char *doing, const char *what, u64 wall_ns)
+{
+	char line[MESSAGE_SIZE];
+
+	snprintf(line, sizeof(line), "%s %s since %s", doing, what,
+		 time_format(&(struct time_text){}, wall_ns));
+	cli_print_message(line);
+}
+
+void output_announce(struct cli *cli, const char *doing, const char *what)
+{
+	if (!cli->fleet.count)
+		cli_announce(doing, what, wall_time(cli->session.host));
+}
+
 void output_open_stream(struct cli *cli)
 {
 	if (cli->output.sink)
 		return;
 	cli_stream_printer(cli, &cli->output.printer);
-	lead_to(cli, &cli->output.printer.sink);
+	cli->output.add_time.put = add_time;
+	lead_to(cli, &cli->output.add_time);
 }
 
 static int init_shaper(struct cli *cli, const struct shape *shape)

@@ -45,18 +45,15 @@ static int print(struct cli *cli, const struct findings *findings)
 }
 
 /* The device is looked up only here, since a process's namespace may have others than ours. */
-static int examine(struct cli *cli, const char *device, struct facts *facts)
+static int examine(struct cli *cli, const struct device_word *device, struct facts *facts)
 {
 	struct session *session = &cli->session;
 	struct findings findings = {};
 	struct scope scope = {};
 	int err = session_load_devices(session);
 
-	if (!err && device) {
-		scope.device = device_by_name(session, device);
-		if (!scope.device)
-			err = error_verbatim(ENODEV, "Wrong device name - %s", device);
-	}
+	if (!err && device->text)
+		err = args_find_device(cli, device, &scope);
 	err = err ?: facts_gather(session, &scope, facts);
 	err = err ?: diagnose(facts, &findings) ?: print(cli, &findings);
 	free(findings.list);
@@ -64,7 +61,8 @@ static int examine(struct cli *cli, const char *device, struct facts *facts)
 	return err;
 }
 
-static int examine_as_process(struct cli *cli, const char *device, struct facts *facts)
+static int examine_as_process(struct cli *cli, const struct device_word *device,
+			      struct facts *facts)
 {
 	struct host *host = cli->session.host;
 	int err = host->enter(host, facts->pid);
@@ -76,17 +74,12 @@ static int examine_as_process(struct cli *cli, const char *device, struct facts 
 	return host->enter(host, 0) ?: err;
 }
 
-static int arg_device_name(struct cli *cli, void *target)
-{
-	return args_at_cursor(cli) ? arg_device(cli, &cli->scope) : arg_word(cli, target);
-}
-
 int cmd_doctor(struct cli *cli)
 {
 	struct facts facts = { .interval_ns = NS_PER_SECOND, .reuse = REUSE_ALL };
-	const char *device = NULL;
+	struct device_word device = {};
 	const struct param params[] = {
-		{ "dev", arg_device_name, &device },
+		{ "dev", arg_device_word, &device },
 		{ "pid", arg_process, &facts.pid },
 		{ "interval", arg_seconds, &facts.interval_ns },
 		{},
@@ -98,5 +91,5 @@ int cmd_doctor(struct cli *cli)
 	err = args_parse(cli, params);
 	if (err)
 		return err;
-	return facts.pid ? examine_as_process(cli, device, &facts) : examine(cli, device, &facts);
+	return facts.pid ? examine_as_process(cli, &device, &facts) : examine(cli, &device, &facts);
 }

@@ -19,6 +19,27 @@ NO_MODE='reply stat_get mode=1 : mode=0'
 	refuses 'no counters for none0/1' rdma statistic show link none0
 }
 
+@test "rates have a start line and the time of day, and take fields" {
+	local time='[0-9-]{10}T[0-9:]{8}[.][0-9]{6}-03:30' rates=(statistic show interval 0.01 count 1) before times
+
+	scene 'device a0 1' 'reply stat_get : port=1 counters{ counter{ label=rx value=1 } counter{ label=tx value=2 } }'
+	export TZ=XYZ3:30
+	before=$EPOCHREALTIME
+	run -0 --separate-stderr rdma -j "${rates[@]}" fields tx,ifname
+	assert_output --regexp '^\{"time":"'"$time"'","tx_per_s":0[.0]*,"ifname":"a0"\}$'
+	# shellcheck disable=SC2154 # bats sets it
+	assert_regex "$stderr" "^Sampling counters since $time\$"
+	times=$(echo "$before"; { echo "${stderr##* }"; jq -r .time <<<"$output"; } | date -f - +%s.%6N; echo "$EPOCHREALTIME")
+	sort -Cnu <<<"$times"
+
+	run -0 --separate-stderr rdma -t "${rates[@]}" fields port,rx_per_s
+	assert_output --regexp "^$time port 1 rx_per_s 0.0 \$"
+	run -0 --separate-stderr rdma "${rates[@]}"
+	assert_line --index 0 'link a0/1 '
+	refuses "no record has the field 'typo'" rdma "${rates[@]}" fields rx,typo
+	refuses "'interval' is missing" rdma statistic show fields rx
+}
+
 @test "optional counters are switched by index" {
 	scene 'device a0 1' "$STATUS" 'reply stat_set' 'device b0 1' "$STATUS" 'fail EOPNOTSUPP stat_set'
 	sends 'stat_set dev=0 port=1 counters{ index=2 index=1 }' rdma stat set link a0/1 optional-counters ecn,cnp

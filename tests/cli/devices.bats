@@ -140,8 +140,9 @@ load helpers
 	assert_output "$(lines $'[RENAME]\tdev 3 new0' $'[NETDEV_RENAME]\tdev 3 new0 port 300 netdev 9 eth1' \
 		$'[NETDEV_ATTACH]\t' $'[UNKNOWN 0x06]\tdev 3 a\\x20b')"
 	# shellcheck disable=SC2154 # bats sets it
-	[[ $stderr == 'warning: events came faster than they were read'* ]]
+	[[ $stderr == 'Monitoring devices since 2'*$'\nwarning: events came faster than they were read'* ]]
 
 	run -1 --separate-stderr rdma -jp monitor
-	assert_line --index 1 '{"event_type":"[NETDEV_RENAME]","rdma_index":3,"rdma_dev":"new0","port":300,"netdev_idx":9,"netdev_name":"eth1"}'
+	assert_equal "$(jq -c 'del(.time)' <<<"${lines[1]}")" \
+		'{"event_type":"[NETDEV_RENAME]","rdma_index":3,"rdma_dev":"new0","port":300,"netdev_idx":9,"netdev_name":"eth1"}'
 }

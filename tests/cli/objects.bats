@@ -77,6 +77,17 @@ UMR='object qp 9 port=1 type=0 subtype=REG_UMR type=255'
 		rdma -ddj res show mr
 }
 
+@test "a driver's field can be chosen by its name" {
+	scene 'device a0 1' 'object qp 7 port=1 driver{ str=sq_used u32=3 str=rq_used u32=4 }' 'object qp 8 port=1'
+	prints $'drv_rq_used 4 lqpn 7 drv_sq_used 3 \nlqpn 8 ' rdma res show qp fields drv_rq_used,lqpn,drv_sq_used
+	prints '[{"lqpn":8},{"lqpn":7,"drv_sq_used":3}]' \
+		jq -c . <(rdma -j res show qp fields lqpn,drv_sq_used sort lqpn desc)
+	run -0 rdma res show qp fields lqpn,drv_typo
+	assert_line "warning: no record has the field 'drv_typo'"
+	refuses 'not sorted or counted by' rdma res show qp sort drv_sq_used
+	refuses 'given twice' rdma res show qp fields driver,drv_sq_used
+}
+
 @test "driver fields wrap once their numbers pass 80 columns" {
 	scene 'device a0 1' "object cq 1 driver{ $(printf 'str=field%d u32=12345678 ' {1..6}) }"
 	prints "$(lines 'dev a0 cqn 1 ' "    $(printf 'drv_field%d 12345678 ' {1..5})" '    drv_field6 12345678 ')" \

@@ -91,6 +91,43 @@ setup() {
 	done
 }
 
+@test "help OBJECT and OBJECT --help give that object's usage, and run nothing" {
+	local object
+
+	log_requests
+	for object in $(rdma --complete '' | grep -vx help); do
+		run -0 rdma help "$object"
+		assert_line --index 0 --regexp "^Usage: rdma (.* )?$object"
+		prints "$output" rdma "$object" --help
+	done
+	assert_equal "$object" diff
+	prints "$(rdma dev help)" rdma dev set a0 name --help
+	prints "$(rdma help)" rdma nonsense --help
+	refute grep -vx get "$FAKE_LOG"
+}
+
+@test "dev and link are each taken where the other is" {
+	scene 'device a0 2' 'reply port_get : port_state=4' 'device b0 1' 'reply port_get : port=1 port_state=1' \
+		'reply stat_get : port=1 counters{ counter{ label=rx value=7 } }' "object mr 1 pid=$$ mrlen=10"
+	prints 'link b0/1 state DOWN ' rdma link show dev b0
+	prints '1: b0: ' rdma dev show link b0/1
+	prints $'link b0/1 \n    rx 7 ' rdma statistic show dev b0
+	prints '[{"mr":1}'$'\n]' rdma -j usage link b0/1 fields mr
+	prints "$(rdma resource show b0)" rdma resource show dev b0
+	refuses "cannot tell ports apart; use 'dev a0'" rdma usage link a0/1
+	refuses "cannot tell ports apart; use 'dev a0'" rdma doctor link a0/1
+	prints "$(rdma doctor dev b0 interval 0.01 2>&1; echo $?)" sh -c 'rdma doctor link b0/1 interval 0.01; echo $?'
+	refuses "'dev' is given twice" rdma usage dev a0 link b0
+	refuses "Unknown parameter 'de'" rdma statistic show de b0
+}
+
+@test "a field goes by its heading too" {
+	scene 'device a0 1' "object mr 1 pid=$$ mrlen=10" 'object mr 2 module=nvme mrlen=20'
+	prints '[2,1]' jq -c 'map(.mrn)' <(rdma -j resource show mr sort MRLEN desc)
+	prints '[20,10]' jq -c 'map(.mr_bytes)' <(rdma -j usage sort REGISTERED desc)
+	prints "$(rdma usage sort tx_bytes 2>&1)" rdma usage sort TX
+}
+
 @test "help for a kind of object lists its fields" {
 	run -0 rdma resource show mr help
 	assert_line --regexp '^  mrlen +length in bytes$'

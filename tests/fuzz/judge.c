@@ -91,7 +91,8 @@ static void judge_errors(struct span errors, int status, bool may_lack_causes)
 			finding("a failure has no message");
 		if (begins_with(line, "Command failed "))
 			failed_lines++;
-		else if (!begins_with(line, "warning: ") && !begins_with(line, "debug: "))
+		else if (!begins_with(line, "warning: ") && !begins_with(line, "debug: ") &&
+			 !begins_with(line, "Monitoring ") && !begins_with(line, "Sampling "))
 			causes++;
 	}
 	wanted = has_failed && run.is_batch && failed_lines ? failed_lines : has_failed;

@@ -121,12 +121,13 @@ devices() {
 	fi
 	background "$text" rdma monitor
 	background "$events" rdma -j monitor
-	# shellcheck disable=SC2016 # awk's fields
-	await awk '$2 == 20 && $4 == "00000008" { n++ } END { exit n < 2 }' /proc/net/netlink
+	await grep -qs ^Monitoring "$text"
+	await grep -qs ^Monitoring "$events"
 	add_device rxe rxe1 d1
 	rdma link delete rxe1
 	await grep -q UNREGISTER "$text"
 	await grep -q UNREGISTER "$events"
+	sed -i 1d "$text" "$events"
 	run cat "$text"
 	assert_line --index 0 --regexp $'^\\[REGISTER\\]\tdev [0-9]+ rxe1$'
 	assert_line --index 1 --regexp $'^\\[NETDEV_ATTACH\\]\tdev [0-9]+ rxe1 port 1 netdev [0-9]+ d1$'

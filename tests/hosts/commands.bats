@@ -138,7 +138,7 @@ either() {
 		return
 	fi
 	background "$log" rdma monitor
-	await grep -qE '^[0-9a-f]+ +20 +[0-9]+ +00000008 ' /proc/net/netlink
+	await grep -qs ^Monitoring "$log"
 	add_netdev d1 198.51.100.1/24
 	rdma -b - <<<$'link add rxe1 type rxe netdev d1\nlink delete rxe1'
 	await grep -q '^\[UNREGISTER\].* rxe1$' "$log"

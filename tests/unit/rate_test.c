@@ -31,7 +31,7 @@ static void a_counter_that_resets_has_no_rate(void **state)
 	const struct record record = { &counters, items };
 	struct rates rates;
 
-	assert_int_equal(rates_init(&rates, &counters, &output), 0);
+	assert_int_equal(rates_init(&rates, &counters, NULL, &output), 0);
 	assert_int_equal(rates_put(&rates, &record, 0), 0);
 	rates_advance(&rates);
 	items[0].value.num = items[1].value.num = 7;
