@@ -107,7 +107,7 @@ static __noinline struct cm_attempt *begin(const void *id)
 	if (!gate_is_open)
 		return NULL;
 	id_read_tracked(&tracked, id);
-	if (!wants_pid(pid_of(tracked.task)))
+	if (!wants_task(tracked.task))
 		return NULL;
 	bpf_map_delete_elem(&attempts, &id);
 	attempt = table_insert(&attempts, &id, &no_attempt);

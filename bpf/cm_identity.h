@@ -141,7 +141,7 @@ static __noinline void describe(struct cm_identity *identity, const void *id)
 
 static __always_inline bool is_wanted(const struct cm_identity *identity)
 {
-	return wants_device(&identity->device) && wants_pid(identity->owner.pid) &&
+	return wants_device(&identity->device) && wants_owner(&identity->owner) &&
 	       cm_wants_endpoints(&settings, identity);
 }
 

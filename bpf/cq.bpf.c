@@ -117,7 +117,8 @@ int BPF_PROG(cq_alloc_error, int cqe, int vector, int poll_context, int error)
 		.identity = { .device.index = NO_NUMBER, .cqn = NO_NUMBER },
 	};
 
-	if (gate_is_open && !filters_by_device() && !filter.pid && settings.cqn == CQ_UNKNOWN)
+	if (gate_is_open && !filters_by_device() && !filters_by_process() &&
+	    settings.cqn == CQ_UNKNOWN)
 		send_change(&event);
 	return 0;
 }

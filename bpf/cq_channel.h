@@ -117,7 +117,7 @@ ON_ENTRY(user_free, "ib_destroy_cq_user", const void *cq)
 	if (!stats_find(cq) && !is_wanted(cq))
 		return 0;
 	identify(&identity, cq, true);
-	if ((identity.owner.pid || !*identity.owner.comm) &&
+	if ((identity.owner.host_pid || !*identity.owner.comm) &&
 	    bpf_map_update_elem(&cq_dying, &cq, &identity, BPF_ANY))
 		__sync_fetch_and_add(&losses.table_full, 1);
 	return 0;

@@ -59,12 +59,11 @@ static __noinline bool is_wanted(const void *cq)
 		if (!wants_device(&device))
 			return false;
 	}
-	if (!filter.pid && settings.cqn == CQ_UNKNOWN)
+	if (!filters_by_process() && settings.cqn == CQ_UNKNOWN)
 		return true;
 	cq_read_tracked(&tracked, cq);
-	return wants_pid(pid_of(tracked.task)) &&
-	       (settings.cqn == CQ_UNKNOWN || tracked.id == NO_NUMBER ||
-		tracked.id == settings.cqn);
+	return wants_task(tracked.task) && (settings.cqn == CQ_UNKNOWN || tracked.id == NO_NUMBER ||
+					    tracked.id == settings.cqn);
 }
 
 static __always_inline struct recorded_number *recorded_number(void)

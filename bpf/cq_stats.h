@@ -5,8 +5,6 @@
 
 #include "cq_identity.h"
 
-#define NSEC_PER_USEC 1000
-
 /* NOLINTBEGIN(misc-definitions-in-headers): a program is a single file. */
 /* By slot: frees that found no room in the ring. Unheard of, they would keep their slots. */
 struct {
@@ -104,9 +102,9 @@ static __always_inline void note_cpu(struct cq_stats *stats)
 
 static __always_inline bool is_reported(__u64 duration_ns)
 {
-	if (settings.slower_us == CQ_UNKNOWN)
+	if (settings.slower_ns == CQ_UNKNOWN)
 		return filter.wants_events;
-	return duration_ns >= settings.slower_us * NSEC_PER_USEC;
+	return duration_ns >= settings.slower_ns;
 }
 
 static __noinline void send_measure(const struct cq_stats *stats, enum cq_event_type type,

@@ -3,6 +3,7 @@
 #ifndef IDENTITY_H
 #define IDENTITY_H
 
+#include "process.h"
 #include "recognise.h"
 
 /* What resource tracking has on an object. */
@@ -74,37 +75,28 @@ static __always_inline void read_tail(struct tracked *tracked, const struct trac
 	(KNOWS(CORE) && KNOWS(part) ? read_entry(tracked, ADDRESS(object, member)) : \
 				      read_tail(tracked, find_tracked_tail(object, type)))
 
-static __always_inline __u32 pid_of(const struct task_struct *task)
-{
-	return task ? BPF_CORE_READ(task, tgid) : 0;
-}
-
-/*
- * The name of @task's process. An object keeps its thread's struct after the thread has
- * ended, but not the leader's, so go by a living thread. Without one, take the thread's own.
- */
-static __always_inline const char *process_name(const struct task_struct *task)
-{
-	const struct signal_struct *process = BPF_CORE_READ(task, signal);
-
-	if (BPF_CORE_READ(process, live.counter))
-		task = BPF_CORE_READ(process, curr_target);
-	return BPF_CORE_READ(task, sighand) ? BPF_CORE_READ(task, group_leader)->comm : task->comm;
-}
-
 /* Hooks mostly run in interrupts and workers, where the current task is a stranger. */
 static __always_inline void owner_read(struct traced_owner *owner, const struct tracked *tracked)
 {
 	const struct task_struct *task = tracked->task;
-	const char *name = task ? process_name(task) : tracked->module;
 
+	owner->is_wanted = wants_task(task);
+	if (!task) {
+		owner->host_pid = owner->pid = 0;
+		bpf_probe_read_kernel_str(owner->comm, sizeof(owner->comm), tracked->module);
+		return;
+	}
+	owner->host_pid = BPF_CORE_READ(task, tgid);
 	owner->pid = pid_of(task);
-	bpf_probe_read_kernel_str(owner->comm, sizeof(owner->comm), name);
+	task = living_thread(task);
+	bpf_probe_read_kernel_str(owner->comm, sizeof(owner->comm), process_name(task));
+	if (owner->is_wanted && owner->pid)
+		announce_process((__u64)task, owner->host_pid, owner->pid);
 }
 
 static __always_inline void owner_read_current(struct traced_owner *owner)
 {
-	owner_read(owner, &(struct tracked){ .task = (const void *)bpf_get_current_task() });
+	owner_read(owner, &(struct tracked){ .task = current_task() });
 }
 
 static __always_inline bool filters_by_device(void)
@@ -119,8 +111,9 @@ static __always_inline bool wants_device(const struct traced_device *device)
 
 	if (!filters_by_device())
 		return true;
-	if (device->index != NO_NUMBER)
-		return device->index == filter.device.index;
+	/* The index follows a device that is renamed, and the name one that is made anew. */
+	if (device->index == filter.device.index)
+		return true;
 	if (!device->name[0] && device->node)
 		return device->node == filter.device.node;
 	for (unsigned int i = 0; i < sizeof(device->name) / sizeof(*name); i++)
@@ -129,9 +122,9 @@ static __always_inline bool wants_device(const struct traced_device *device)
 	return true;
 }
 
-static __always_inline bool wants_pid(__u32 pid)
+static __always_inline bool wants_owner(const struct traced_owner *owner)
 {
-	return !filter.pid || filter.pid == pid;
+	return !filters_by_process() || owner->is_wanted;
 }
 
 #endif

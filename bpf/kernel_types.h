@@ -25,6 +25,7 @@ struct task_struct {
 	struct sighand_struct *sighand;
 	const struct cred *cred;
 	struct css_set *cgroups;
+	__u64 self_exec_id;
 } __relocated;
 
 struct rlimit {
@@ -38,7 +39,54 @@ typedef struct {
 struct signal_struct {
 	atomic_t live;
 	struct task_struct *curr_target;
+	struct pid *pids[2];
 	struct rlimit rlim[RLIM_NLIMITS];
+} __relocated;
+
+struct ns_common {
+	unsigned int inum;
+} __relocated;
+
+struct pid_namespace {
+	struct ns_common ns;
+} __relocated;
+
+struct upid {
+	int nr;
+	struct pid_namespace *ns;
+} __relocated;
+
+struct pid {
+	unsigned int level;
+	struct upid numbers[1];
+} __relocated;
+
+enum cgroup_subsys_id {
+	rdma_cgrp_id,
+	CGROUP_SUBSYS_COUNT
+};
+
+struct kernfs_node {
+	const char *name;
+} __relocated;
+
+struct cgroup_root {
+	int hierarchy_id;
+} __relocated;
+
+struct cgroup {
+	struct cgroup_root *root;
+	struct kernfs_node *kn;
+} __relocated;
+
+struct cgroup_subsys_state {
+	struct cgroup *cgroup;
+	struct cgroup_subsys_state *parent;
+} __relocated;
+
+struct css_set {
+	struct cgroup_subsys_state *subsys[1];
+	struct cgroup *dfl_cgrp;
 } __relocated;
 
 struct inode {

@@ -24,6 +24,8 @@
 #define REG_MR_ACCESS 6
 #define REG_MR_FD 7
 
+const volatile struct mr_settings settings SEC(SETTINGS_SECTION);
+
 /* Verbs under way, by thread. */
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
@@ -38,6 +40,14 @@ struct {
 	__type(key, struct mr_key);
 	__type(value, struct mr_stats);
 } processes SEC(".maps");
+
+/* Those in that table that have not ended, by host pid. The command may not see them all. */
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, MR_TABLE_SIZE);
+	__type(key, __u32);
+	__type(value, __u8);
+} living SEC(".maps");
 
 /* Too large for the stack. */
 static struct mr_call no_call;
@@ -117,8 +127,7 @@ static __always_inline void verb_begin(const struct verb *verb)
 
 	/* One whose end was missed. */
 	bpf_map_delete_elem(&calls, &thread);
-	if (!gate_is_open || verb_is_data_path(verb) ||
-	    !wants_pid(bpf_get_current_pid_tgid() >> 32))
+	if (!gate_is_open || verb_is_data_path(verb) || !wants_task(current_task()))
 		return;
 	verb_read_device(&device, verb);
 	call = wants_device(&device) ? table_insert(&calls, &thread, &no_call) : NULL;
@@ -134,7 +143,7 @@ static __always_inline void verb_begin(const struct verb *verb)
 static __always_inline void count(const struct mr_call *call)
 {
 	const struct traced_device *device = &call->device;
-	const struct mr_key key = { call->owner.pid,
+	const struct mr_key key = { call->owner.host_pid,
 				    device->index != NO_NUMBER ? device->index : device->node };
 	struct mr_stats *stats = bpf_map_lookup_elem(&processes, &key);
 
@@ -142,6 +151,8 @@ static __always_inline void count(const struct mr_call *call)
 		stats = table_insert(&processes, &key, &no_stats);
 	if (!stats)
 		return;
+	if (!bpf_map_lookup_elem(&living, &key.host_pid))
+		bpf_map_update_elem(&living, &key.host_pid, &(__u8){ 0 }, BPF_ANY);
 	stats->owner = call->owner;
 	if (device->name[0] || !stats->device.name[0])
 		stats->device = *device;
@@ -169,7 +180,7 @@ static __always_inline bool may_lock_memory(const struct task_struct *task)
 
 static __always_inline void read_memlock(struct mr_call *call)
 {
-	const struct task_struct *task = (const void *)bpf_get_current_task();
+	const struct task_struct *task = current_task();
 
 	call->pinning.pinned_pages = BPF_CORE_READ(task, mm, pinned_vm.counter);
 	call->pinning.limit_bytes = BPF_CORE_READ(task, signal, rlim[RLIMIT_MEMLOCK].rlim_cur);
@@ -195,10 +206,20 @@ static __noinline void verb_end(int error)
 		if (error && call->obstacle == MR_ELSEWHERE)
 			read_memlock(call);
 		count(call);
-		if (error || filter.wants_events)
+		if (error || (filter.wants_events && !settings.only_failed))
 			event_send(call, sizeof(*call));
 	}
 	bpf_map_delete_elem(&calls, &call->thread);
+}
+
+SEC("raw_tp/sched_process_exit")
+int BPF_PROG(process_end)
+{
+	const struct task_struct *task = current_task();
+
+	if (!BPF_CORE_READ(task, signal, live.counter))
+		bpf_map_delete_elem(&living, &(__u32){ bpf_get_current_pid_tgid() >> 32 });
+	return 0;
 }
 
 static __always_inline int pinning_has_ended(__u64 result, const void *device, __u64 address,

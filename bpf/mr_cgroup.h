@@ -4,10 +4,9 @@
 #define MR_CGROUP_H
 
 #include "bpf/mr.h"
-#include "common.h"
 #include "mr_types.h"
+#include "process.h"
 
-#define MAX_CGROUP_DEPTH 32
 #define MAX_POOLS 256 /* a cgroup has one for each device that it uses or limits */
 
 static __always_inline const struct rdmacg_resource_pool *pool_at(const void *node)
@@ -59,7 +58,7 @@ __noinline int reached_limit(__u64 cgroup, __u64 device, __u32 type)
 
 static __always_inline void find_full_cgroup(struct mr_call *call, __u64 device, __u32 type)
 {
-	const struct task_struct *task = (const void *)bpf_get_current_task();
+	const struct task_struct *task = current_task();
 	const struct css_set *set = BPF_CORE_READ(task, cgroups);
 	/* The css is the first member of its struct rdma_cgroup. */
 	const struct cgroup_subsys_state *css = read_pointer(

@@ -7,10 +7,6 @@
 
 #define RDMACG_RESOURCE_HCA_HANDLE 0
 
-enum cgroup_subsys_id {
-	rdma_cgrp_id
-};
-
 typedef struct {
 	__s64 counter;
 } __relocated atomic64_t;
@@ -28,23 +24,6 @@ struct cred {
 		__u64 bits;
 	} cap_effective;
 	struct user_namespace *user_ns;
-} __relocated;
-
-struct kernfs_node {
-	const char *name;
-} __relocated;
-
-struct cgroup {
-	struct kernfs_node *kn;
-} __relocated;
-
-struct cgroup_subsys_state {
-	struct cgroup *cgroup;
-	struct cgroup_subsys_state *parent;
-} __relocated;
-
-struct css_set {
-	struct cgroup_subsys_state *subsys[1];
 } __relocated;
 
 struct rdma_cgroup {

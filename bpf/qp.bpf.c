@@ -81,7 +81,7 @@ static __always_inline bool is_wanted(const struct qp_event *event)
 {
 	/* What befalls a port befalls every process. */
 	return gate_is_open && wants_device(&event->device) &&
-	       (event->message == QP_EVENT_OF_PORT || wants_pid(event->owner.pid));
+	       (event->message == QP_EVENT_OF_PORT || wants_owner(&event->owner));
 }
 
 static __always_inline void send(struct qp_event *event)
@@ -267,7 +267,7 @@ static __always_inline int take_qp_event(const void *async, bool is_user)
 		known->state = IB_QPS_ERR;
 	read_qp(&event, qp);
 	/* The QPs of processes pass both hooks. */
-	return is_user || (!event.owner.pid && *event.owner.comm) ? send_async(&event) : 0;
+	return is_user || (!event.owner.host_pid && *event.owner.comm) ? send_async(&event) : 0;
 }
 
 ON_ENTRY(user_qp_event, "ib_uverbs_qp_event_handler", const void *async)

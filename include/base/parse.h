@@ -23,6 +23,8 @@ int parse_number(const char *what, const char *text, u64 min, u64 max, u64 *numb
 int parse_hex(const char *what, const char *text, u64 max, u64 *number);
 /* A positive number of seconds, with up to nine decimals. */
 int parse_seconds(const char *what, const char *text, u64 *nanoseconds);
+/* Whole microseconds, or a number with the unit ns, us, ms or s. */
+int parse_microseconds(const char *what, const char *text, u64 *nanoseconds);
 /* "1,5-9". The caller frees @ranges->list, even after a failure. */
 int parse_ranges(const char *what, const char *text, u64 max, struct ranges *ranges);
 bool ranges_contain(const struct ranges *ranges, u64 number);

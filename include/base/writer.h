@@ -7,6 +7,7 @@
 #define BASE_WRITER_H
 
 #include <string.h>
+#include <sys/types.h>
 
 #include "base/types.h"
 
@@ -19,6 +20,12 @@ struct writer {
 
 #define WRITER_TO_FD(descriptor) ((struct writer){ .fd = (descriptor) })
 #define WRITER_TO_MEMORY WRITER_TO_FD(-1)
+
+/* Writes some bytes as write(2) does, but never fails with EAGAIN. */
+typedef ssize_t write_fn(int fd, const void *bytes, size_t length);
+
+/* How all writers write from now on; NULL for the usual way, which waits without end. */
+void writer_set_write(write_fn *write_some);
 
 bool writer_make_room(struct writer *writer, size_t length);
 int writer_report(const struct writer *writer);

@@ -13,7 +13,7 @@
 
 struct cq_settings {
 	__u64 cqn;	 /* or CQ_UNKNOWN for any */
-	__u64 slower_us; /* or CQ_UNKNOWN */
+	__u64 slower_ns; /* or CQ_UNKNOWN */
 	__u64 slots;	 /* in the table; a power of two */
 };
 

@@ -48,8 +48,12 @@ struct mr_call {
 	};
 };
 
+struct mr_settings {
+	_Bool only_failed;
+};
+
 struct mr_key {
-	__u32 pid;
+	__u32 host_pid;
 	__u32 device; /* its index, or where that is not known, its node */
 };
 

@@ -17,6 +17,7 @@ enum qp_attribute {
 	QP_TIMEOUT = 1 << 9,
 	QP_RETRY_COUNT = 1 << 10,
 	QP_RNR_RETRY = 1 << 11,
+	QP_ALTERNATE_PATH = 1 << 14,
 	QP_RNR_TIMER = 1 << 15,
 	QP_PEER = 1 << 20,
 };

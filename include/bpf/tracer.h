@@ -28,14 +28,33 @@ struct traced_device {
 };
 
 struct traced_owner {
-	__u32 pid;     /* of the process, or 0 for the kernel */
-	char comm[28]; /* of the process, or the name of the module; empty if not known */
+	__u32 host_pid;	 /* of the process, or 0 for the kernel */
+	__u32 pid;	 /* the same in the command's pid namespace, or 0 if it lies outside */
+	char comm[28];	 /* of the process, or the name of the module; empty if not known */
+	__u32 is_wanted; /* by the filter */
+};
+
+/* Comes before a process's first event, and is smaller than any event. */
+struct traced_process {
+	__u32 host_pid, pid;
+};
+
+#define FILTER_MAX_JOBS 8
+#define CGROUP_NAME_SIZE 128
+
+/* The cgroup that holds a job. */
+struct job_cgroup {
+	char name[CGROUP_NAME_SIZE];
+	char parent[CGROUP_NAME_SIZE]; /* empty for any */
 };
 
 struct trace_filter {
 	struct traced_device device; /* without a name, any */
-	__u32 pid;		     /* or 0 */
+	__u32 pid_namespace;	     /* the inode of the command's, or 0 for the host's */
+	__u32 pid;		     /* in that namespace, or 0 */
 	__u32 wants_events;	     /* for `events` or `perfetto` */
+	__u32 job_count;	     /* or 0 for any */
+	struct job_cgroup jobs[FILTER_MAX_JOBS];
 };
 
 #define HOOK_ARGUMENTS 3

@@ -22,7 +22,8 @@ int probe_check(const char *module);
 #define NAME_LIST(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
 enum measure_rank {
-	MEASURE_DETAIL,
+	MEASURE_DETAIL,	   /* adds to the records of the others */
+	MEASURE_EXTRA,	   /* has records of its own */
 	MEASURE_MAIN,	   /* a trace needs one of these */
 	MEASURE_ESSENTIAL, /* and all of these */
 };
@@ -59,6 +60,8 @@ void probe_close(struct probe *probe);
 bool probe_is_attached(const struct probe *probe, const char *name);
 /* For an attached hook that is no longer needed. What it has missed is no loss. */
 void probe_detach(struct probe *probe, const char *name);
+/* Is there a measure, of more than details, that was wanted and could not be had? */
+bool probe_is_partial(const struct probe *probe);
 bool probe_knows(const struct probe *probe, u32 layout_parts);
 int probe_set_gate(struct probe *probe, bool is_open);
 

@@ -17,6 +17,8 @@ struct measures {
 int measures_choose(struct measures *measures);
 /* The same once they are loaded, or -EAGAIN as hook_attach(). */
 int measures_attach(struct measures *measures);
+/* Is one missing that could have given a record by itself? */
+bool measures_lack_source(const struct measures *measures);
 /* A line for each reason why something is not traced. */
 void measures_warn(const struct measures *measures);
 

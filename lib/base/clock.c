@@ -4,12 +4,25 @@
 
 #include "base/clock.h"
 
-u64 clock_now(void)
+static u64 read_clock(clockid_t clock)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
+	clock_gettime(clock, &now);
 	return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+}
+
+u64 clock_now(void)
+{
+	return read_clock(CLOCK_MONOTONIC);
+}
+
+void clock_update_epoch(u64 *epoch)
+{
+	const u64 before = clock_now(), wall = read_clock(CLOCK_REALTIME), after = clock_now();
+
+	if (*epoch + before > wall || *epoch + after < wall)
+		*epoch = wall - before - (after - before) / 2;
 }
 
 void clock_sleep_until(u64 time)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -66,6 +67,30 @@ int parse_seconds(const char *what, const char *text, u64 *nanoseconds)
 				 what, text);
 	*nanoseconds = seconds * NS_PER_SECOND + fraction;
 	return 0;
+}
+
+int parse_microseconds(const char *what, const char *text, u64 *nanoseconds)
+{
+	static const char *const units[] = { "s", "ms", "us", "ns" };
+	const int length = strspn(text, "0123456789.");
+	char number[32];
+	u64 divisor = 1;
+
+	if (!parse_number(what, text, 0, UINT32_MAX, nanoseconds)) {
+		*nanoseconds *= 1000;
+		return 0;
+	}
+	snprintf(number, sizeof(number), "%.*s", length, text);
+	for (size_t i = 0; i < ARRAY_SIZE(units); i++, divisor *= 1000) {
+		if (strcmp(text + length, units[i]) != 0 || length >= (int)sizeof(number) ||
+		    parse_seconds(what, number, nanoseconds))
+			continue;
+		*nanoseconds /= divisor;
+		return 0;
+	}
+	return error_set(EINVAL,
+			 "bad %s '%s': expected microseconds, or a time such as 500us, 1.5ms or 2s",
+			 what, text);
 }
 
 int parse_ranges(const char *what, const char *text, u64 max, struct ranges *ranges)

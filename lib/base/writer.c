@@ -12,14 +12,21 @@
 #define MAX_DIGITS 24
 #define MEMORY_CAPACITY ((size_t)32)
 
+static write_fn *other_write;
+
+void writer_set_write(write_fn *write_some)
+{
+	other_write = write_some;
+}
+
 static void drain(struct writer *writer)
 {
 	struct pollfd writable = { .fd = writer->fd, .events = POLLOUT };
 	size_t done = 0;
 
 	while (done < writer->length && !writer->error) {
-		const ssize_t written = write(writer->fd, writer->data + done,
-					      writer->length - done);
+		const ssize_t written = (other_write ?: write)(writer->fd, writer->data + done,
+							       writer->length - done);
 
 		if (written >= 0)
 			done += written;

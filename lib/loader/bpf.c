@@ -194,6 +194,11 @@ void probe_detach(struct probe *probe, const char *name)
 	hook_drop(hooks_find(&probe->measures.hooks, name, strlen(name)));
 }
 
+bool probe_is_partial(const struct probe *probe)
+{
+	return measures_lack_source(&probe->measures);
+}
+
 bool probe_knows(const struct probe *probe, u32 layout_parts)
 {
 	return !layout_gap(&probe->measures.findings, layout_parts);

@@ -99,7 +99,7 @@ static int check_enough(const struct measures *measures)
 
 	for_each_measure(measure, measures)
 	{
-		if (measure->rank == MEASURE_DETAIL || !is_asked_for(measures, measure))
+		if (measure->rank < MEASURE_MAIN || !is_asked_for(measures, measure))
 			continue;
 		if (is_possible(measures, measure))
 			has_main = true;
@@ -169,6 +169,16 @@ static void warn_of(const struct measures *measures, const struct probe_measure 
 	}
 	warning("not traced: %s, because %s", writer_string(&names) ?: first->what, obstacle.text);
 	writer_free(&names);
+}
+
+bool measures_lack_source(const struct measures *measures)
+{
+	for_each_measure(measure, measures)
+	{
+		if (measure->rank != MEASURE_DETAIL && is_missing(measures, measure))
+			return true;
+	}
+	return false;
 }
 
 void measures_warn(const struct measures *measures)

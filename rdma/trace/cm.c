@@ -123,11 +123,12 @@ static int release_held(struct trace *trace, u64 cutoff)
 static bool is_wanted(struct trace *trace, const struct cm_attempt *attempt)
 {
 	const struct cm *cm = trace->state;
-	const struct device *wanted = trace->words.scope.device;
+	const struct traced_device *wanted = &trace->filter.device;
 	struct traced_device device = attempt->identity.device;
 
 	history_complete(&trace->devices, &device, attempt->key.started_at);
-	return (!wanted || wanted->index == device.index) &&
+	return (!*wanted->name || wanted->index == device.index ||
+		!strcmp(wanted->name, device.name)) &&
 	       cm_wants_endpoints(&cm->settings, &attempt->identity);
 }
 
@@ -206,6 +207,13 @@ static int report(struct trace *trace)
 	return err ?: cm_summary_report(&cm->summary, trace);
 }
 
+static bool has_filter(const struct trace *trace)
+{
+	const struct cm *cm = trace->state;
+
+	return cm->settings.port || cm->settings.has_address || cm->settings.only_failed;
+}
+
 static int arg_ip_port(struct cli *cli, void *target)
 {
 	const char *word;
@@ -275,6 +283,7 @@ int trace_cm(struct cli *cli)
 		.on_event = on_event,
 		.tick = tick,
 		.report = report,
+		.has_filter = has_filter,
 	};
 	const int err = trace_run(cli, &tracer, &cm);
 

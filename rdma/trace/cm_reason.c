@@ -17,7 +17,7 @@ static const char *const rejections[] = {
 	[1] = "the peer has no QP available",
 	[2] = "the peer has no EE context available",
 	[3] = "the peer is out of resources",
-	[4] = "the peer has given up waiting",
+	[4] = "the peer has given up",
 	[5] = "the peer does not support the request",
 	[6] = "the peer does not know the communication id",
 	[7] = "the peer does not know the communication instance",
@@ -41,7 +41,7 @@ static const char *const rejections[] = {
 	[25] = "the peer redirects to another port",
 	[26] = "the peer does not accept the path MTU",
 	[27] = "the peer cannot serve so many RDMA reads at once",
-	[28] = "the peer's program refused the connection",
+	[28] = "the peer's program refused the connection, or its kernel did",
 	[29] = "the peer does not accept the RNR retry count",
 	[30] = "the peer has seen this communication id before",
 	[31] = "the peer does not speak this version of the CM protocol",
@@ -53,7 +53,7 @@ static const char *const rejections[] = {
 /* By the status of a SIDR reply, which answers a datagram socket. */
 static const char *const datagram_refusals[] = {
 	[1] = "nobody listens on that port",
-	[2] = "the peer's program refused the request",
+	[2] = "the peer's program refused the request, or its kernel did",
 	[3] = "the peer has no QP available",
 	[4] = "the peer redirects to another port",
 	[5] = "the peer does not speak this version of the CM protocol",
@@ -63,7 +63,7 @@ static const char *const datagram_refusals[] = {
 static const char *const waits[] = {
 	[CM_RESOLVE_ADDR] = "waiting for the peer's link address (an ARP or neighbour reply)",
 	[CM_ADDR_RESOLVED] = "waiting for the program to resolve the route",
-	[CM_RESOLVE_ROUTE] = "waiting for a path record from the subnet administrator",
+	[CM_RESOLVE_ROUTE] = "waiting for the route (on InfiniBand, from the subnet administrator)",
 	[CM_ROUTE_RESOLVED] = "waiting for the program to connect",
 	[CM_CONNECT] = "waiting for the peer to answer the request",
 	[CM_CONNECT_RESPONSE] = "waiting for the program to confirm the peer's reply",
@@ -89,8 +89,8 @@ static const char *address_trouble(const struct cm_attempt *attempt)
 	switch (-attempt->status) {
 	case ETIMEDOUT:
 		return attempt->identity.dst.family == AF_INET ?
-			       "no ARP reply from the peer or its gateway" :
-			       "no neighbour advertisement from the peer or its gateway";
+			       "no ARP reply from the peer or its gateway in the time allowed" :
+			       "no neighbour advertisement from the peer or its gateway in the time allowed";
 	case ENETUNREACH:
 	case EHOSTUNREACH:
 		return "no IP route to the peer";
@@ -119,7 +119,8 @@ static void judge_address(const struct cm_attempt *attempt, struct cm_verdict *v
 static void judge_route(int status, struct cm_verdict *verdict)
 {
 	if (status == -ETIMEDOUT)
-		say(verdict, OUTCOME_ROUTE_ERROR, "the subnet administrator did not answer");
+		say(verdict, OUTCOME_ROUTE_ERROR,
+		    "no answer from the subnet administrator arrived in time");
 	else
 		say(verdict, OUTCOME_ROUTE_ERROR, "no path to the peer: %s", strerror(-status));
 }
@@ -131,7 +132,7 @@ static void judge_rejection(int status, struct cm_verdict *verdict)
 		say(verdict, OUTCOME_REJECTED, "nobody listens on that port, or the peer refused");
 	else if (status == -ECONNRESET)
 		say(verdict, OUTCOME_REJECTED,
-		    "the peer's program refused the connection, or ended");
+		    "the peer's program refused the connection, or it was reset");
 	else if (status < 0)
 		say(verdict, OUTCOME_REJECTED, "the peer refused: %s", strerror(-status));
 	else
@@ -145,8 +146,11 @@ static void judge_unreachable(const struct cm_attempt *attempt, struct cm_verdic
 		say(verdict, OUTCOME_REJECTED, "%s (SIDR status %d)",
 		    LOOK_UP(datagram_refusals, attempt->status, "the peer refused"),
 		    attempt->status);
+	else if (attempt->status != -ETIMEDOUT)
+		say(verdict, OUTCOME_UNREACHABLE, "cannot reach the peer: %s",
+		    strerror(-attempt->status));
 	else
-		say(verdict, OUTCOME_UNREACHABLE, "the peer never answered the %s",
+		say(verdict, OUTCOME_UNREACHABLE, "no answer to the %s arrived in time",
 		    attempt->is_passive ? "reply" : "request");
 }
 
@@ -163,13 +167,14 @@ static void judge_request(int status, struct cm_verdict *verdict)
 {
 	switch (-status) {
 	case ECONNREFUSED:
-		say(verdict, OUTCOME_REJECTED, "nobody listens on that port");
+		say(verdict, OUTCOME_REJECTED,
+		    "nobody listens on that port, or a firewall refuses");
 		break;
 	case ECONNRESET:
 		say(verdict, OUTCOME_REJECTED, "the peer reset the connection");
 		break;
 	case ETIMEDOUT:
-		say(verdict, OUTCOME_UNREACHABLE, "the peer never answered the request");
+		say(verdict, OUTCOME_UNREACHABLE, "no answer to the request arrived in time");
 		break;
 	case EHOSTUNREACH:
 	case ENETUNREACH:
@@ -185,8 +190,9 @@ static void judge_handler(const struct cm_attempt *attempt, struct cm_verdict *v
 	const int code = attempt->status < 0 ? -attempt->status : ECANCELED;
 
 	/* That is how rdma_ucm turns a request away. */
-	if (attempt->is_passive && attempt->identity.owner.pid && code == ENOMEM)
-		say(verdict, OUTCOME_REJECTED, "the listener's backlog is full");
+	if (attempt->is_passive && attempt->identity.owner.host_pid && code == ENOMEM)
+		say(verdict, OUTCOME_REJECTED,
+		    "the listener's backlog is full, or the kernel is out of memory");
 	else
 		say(verdict, attempt->is_passive ? OUTCOME_REJECTED : OUTCOME_ABANDONED,
 		    "the owner's event handler failed: %s", strerror(code));
@@ -234,7 +240,7 @@ void cm_judge(const struct cm_attempt *attempt, struct cm_verdict *verdict)
 		judge_request(status, verdict);
 		break;
 	case CM_DISCONNECTED:
-		say(verdict, OUTCOME_ABANDONED, "the peer disconnected before confirming");
+		say(verdict, OUTCOME_ABANDONED, "disconnected, and never seen established");
 		break;
 	case CM_DEVICE_REMOVAL:
 		say(verdict, OUTCOME_ABANDONED, "the device was removed");

@@ -109,6 +109,7 @@ static const struct field fields[] = {
 	{ "pid", KIND_UINT, ROW(id.owner), .get = owner_get_pid, .help = "the owning process" },
 	{ "comm", KIND_OWNER, ROW(id.owner), .get = owner_get_comm,
 	  .help = "its name, or the module's" },
+	JOB_FIELDS(ROW(id.owner)),
 	{ "role", KIND_TEXT, ROW(role), .help = "active or passive" },
 	{ "src-addr", KIND_ENDPOINT, ROW(id.src), .get = get_endpoint,
 	  .help = "local address and port" },
@@ -191,7 +192,7 @@ int cm_put_attempt(struct trace *trace, const struct cm_attempt *attempt)
 {
 	const struct line row = attempt_row(trace, attempt);
 
-	return trace_put(trace, &cm_attempt_schema, &row);
+	return trace_put(trace, &cm_attempt_schema, &row, row.time_ns);
 }
 
 int cm_put_disconnect(struct trace *trace, const struct cm_attempt *attempt)
@@ -203,7 +204,7 @@ int cm_put_disconnect(struct trace *trace, const struct cm_attempt *attempt)
 		return 0;
 	row.role = role_of(attempt);
 	row.phases_ns[CM_PHASE_DISCONNECT] = elapsed(span->start, span->end);
-	return trace_put(trace, &cm_attempt_schema, &row);
+	return trace_put(trace, &cm_attempt_schema, &row, row.time_ns);
 }
 
 int cm_put_transition(struct trace *trace, const struct cm_transition *transition)
@@ -212,7 +213,7 @@ int cm_put_transition(struct trace *trace, const struct cm_transition *transitio
 
 	row.step = names_lookup(NAMES(steps, "UNKNOWN"), transition->step);
 	row.status = transition->status;
-	return trace_put(trace, &cm_attempt_schema, &row);
+	return trace_put(trace, &cm_attempt_schema, &row, row.time_ns);
 }
 
 void cm_draw(struct trace *trace, const struct cm_attempt *attempt)

@@ -96,7 +96,7 @@ static int put_phase(struct cm_summary *summary, struct trace *trace, u32 measur
 	row.histogram = total;
 	histogram_subtract(&row.histogram, &summary->reported[measure]);
 	summary->reported[measure] = total;
-	return histogram_count(&row.histogram) ? trace_put(trace, &schema, &row) : 0;
+	return histogram_count(&row.histogram) ? trace_put(trace, &schema, &row, row.time_ns) : 0;
 }
 
 static bool get_items(const struct field *field, const void *data, struct value *value)
@@ -165,7 +165,7 @@ static int put_summary(const struct cm_summary *summary, struct trace *trace, u6
 	while ((failure = map_next(&summary->failures, &cursor)))
 		failures[row.failures.count++] = describe_failure(failure);
 	qsort(failures, row.failures.count, sizeof(*failures), compare_failures);
-	err = row.attempts || row.lost ? trace_put(trace, &schema, &row) : 0;
+	err = row.attempts || row.lost ? trace_put(trace, &schema, &row, row.time_ns) : 0;
 	free(failures);
 	return err;
 }

@@ -81,7 +81,7 @@ static int put_summary(struct trace *trace, u32 slot, u64 time_ns, bool is_freed
 		return err;
 	if (!state->times_handlers)
 		summary.stats.handler_ns = (struct histogram){};
-	return trace_put(trace, &cq_summary_schema, &summary);
+	return trace_put(trace, &cq_summary_schema, &summary, time_ns);
 }
 
 /* The key goes last, because it is what lets another CQ have the slot. */
@@ -166,7 +166,7 @@ static int put_event(struct trace *trace, struct cq_event *event)
 {
 	const struct cq_trace *state = trace->state;
 	const bool is_outlier = cq_event_is_measure(event) &&
-				state->settings.slower_us != CQ_UNKNOWN;
+				state->settings.slower_ns != CQ_UNKNOWN;
 	int err = 0;
 
 	if ((event->type == CQ_EVENT_HANDLER && !state->times_handlers) ||
@@ -174,7 +174,7 @@ static int put_event(struct trace *trace, struct cq_event *event)
 		return 0;
 	history_complete(&trace->devices, &event->identity.device, event->time_ns);
 	if (trace->words.events || is_outlier)
-		err = trace_put(trace, &cq_event_schema, event);
+		err = trace_put(trace, &cq_event_schema, event, event->time_ns);
 	return !err && trace->words.perfetto ? draw(trace, event) : err;
 }
 
@@ -242,8 +242,8 @@ static int prepare(struct trace *trace)
 	while (state->settings.slots < wanted)
 		state->settings.slots *= 2;
 	trace->table_size = state->settings.slots;
-	state->wants_kernel_cqs = !trace->words.pid;
-	state->wants_changes = !trace->words.pid && (trace->words.events || trace->words.perfetto);
+	state->wants_kernel_cqs = !trace->words.pid && !trace->words.jobs;
+	state->wants_changes = state->wants_kernel_cqs && trace->filter.wants_events;
 	return 0;
 }
 
@@ -255,9 +255,24 @@ static int start(struct trace *trace)
 	return 0;
 }
 
+static bool has_filter(const struct trace *trace)
+{
+	const struct cq_trace *state = trace->state;
+
+	return state->settings.cqn != CQ_UNKNOWN;
+}
+
+/* Microseconds, or a number with its unit. */
+static int arg_microseconds(struct cli *cli, void *target)
+{
+	const char *word;
+
+	return arg_word(cli, &word) ?: parse_microseconds(cli->keyword, word, target);
+}
+
 int trace_cq(struct cli *cli)
 {
-	struct cq_trace state = { .settings = { .cqn = CQ_UNKNOWN, .slower_us = CQ_UNKNOWN } };
+	struct cq_trace state = { .settings = { .cqn = CQ_UNKNOWN, .slower_ns = CQ_UNKNOWN } };
 	const struct probe_measure measures[] = {
 		{ "a check on the numbers of kernel CQs", "ib_core", NAME_LIST("cq_process_record"),
 		  .needs = LAYOUT_CQ_RECORD, .unless = LAYOUT_CQ,
@@ -289,7 +304,7 @@ int trace_cq(struct cli *cli)
 		.measures = measures,
 		.layout_parts = LAYOUT_CQ | LAYOUT_CQ_RECORD | LAYOUT_CHANNEL,
 		.params = { { "cqn", arg_u32, &state.settings.cqn },
-			    { "slower", arg_u32, &state.settings.slower_us } },
+			    { "slower", arg_microseconds, &state.settings.slower_ns } },
 		.settings = &state.settings,
 		.settings_size = sizeof(state.settings),
 		.on_event = on_event,
@@ -297,6 +312,7 @@ int trace_cq(struct cli *cli)
 		.start = start,
 		.tick = tick,
 		.report = report,
+		.has_filter = has_filter,
 	};
 	const int result = trace_run(cli, &tracer, &state);
 

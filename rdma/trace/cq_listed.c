@@ -17,7 +17,7 @@ struct reader {
 
 void cq_count_silent(struct cq_trace *state, const struct traced_owner *owner)
 {
-	if (owner->pid && !state->silent_cqs++)
+	if (owner->host_pid && !state->silent_cqs++)
 		state->first_silent = *owner;
 }
 
@@ -34,19 +34,19 @@ static int count_cq(struct sink *sink, const struct record *record)
 	struct reader *reader = container_of(sink, struct reader, sink);
 	struct cq_trace *state = reader->trace->state;
 	const struct object *cq = record->data;
-	const u64 cqn = object_number(cq, RDMA_NLDEV_ATTR_RES_CQN), pid = reader->trace->words.pid;
+	const u64 cqn = object_number(cq, RDMA_NLDEV_ATTR_RES_CQN);
 	struct traced_owner silent;
 	struct owner owner;
 	const int err = owner_find(cq, &owner);
 
-	if (err || (pid && pid != owner.pid) ||
+	if (err || !trace_wants_process(reader->trace, owner.pid) ||
 	    (state->settings.cqn != CQ_UNKNOWN && state->settings.cqn != cqn))
 		return err;
 	reader->count++;
 	if (!reader->active || !owner.pid ||
 	    is_among(reader->active, cq_key(cq->device->index, cqn)))
 		return 0;
-	silent.pid = owner.pid;
+	silent.host_pid = silent.pid = owner.pid;
 	snprintf(silent.comm, sizeof(silent.comm), "%s",
 		 task_comm(&cq->session->tasks, owner.pid) ?: "?");
 	cq_count_silent(state, &silent);
@@ -78,6 +78,8 @@ u64 cq_count_listed(struct trace *trace)
 void cq_warn_of_silent(struct trace *trace, const struct cq_entries *active)
 {
 	const struct cq_trace *state = trace->state;
+	const struct traced_owner *first = &state->first_silent;
+	char pid[sizeof(", pid 4294967295")] = "";
 
 	if (!probe_is_attached(trace->probe, "user_interrupt"))
 		return;
@@ -85,10 +87,11 @@ void cq_warn_of_silent(struct trace *trace, const struct cq_entries *active)
 	if (!trace->words.scope.device)
 		session_forget(&trace->cli->session);
 	take_census(trace, active);
+	if (first->pid)
+		snprintf(pid, sizeof(pid), ", pid %u", first->pid);
 	if (state->silent_cqs)
-		warning("%llu user %s raised no completion event (%s%s, pid %u): "
+		warning("%llu user %s raised no completion event (%s%s%s): "
 			"a CQ that is busy-polled never enters the kernel and cannot be seen",
 			state->silent_cqs, state->silent_cqs == 1 ? "CQ" : "CQs",
-			state->silent_cqs == 1 ? "" : "the first in ", state->first_silent.comm,
-			state->first_silent.pid);
+			state->silent_cqs == 1 ? "" : "the first in ", first->comm, pid);
 }

@@ -5,6 +5,7 @@
 
 #include "base/array.h"
 #include "base/clock.h"
+#include "base/error.h"
 #include "obj/device.h"
 #include "rdma/trace/devices.h"
 #include "loader/kernel_btf.h"
@@ -132,6 +133,31 @@ const struct device *history_find(struct device_history *history,
 	if (time_ns > history->updated_at)
 		history_update(history);
 	return find_current(history, device);
+}
+
+void history_follow(const struct device_history *history, struct followed_device *followed,
+		    const char *name)
+{
+	struct traced_device *device = &followed->device;
+	const struct device_span *same = open_span_of(history, device->index);
+	const struct device *namesake = device_by_name(&history->session, name);
+
+	if (!history->session.has_devices)
+		return;
+	if (!same && !followed->is_gone) {
+		warning("device %s is gone", device->name);
+		followed->is_gone = followed->has_changed = true;
+	} else if (same && !followed->is_gone && strcmp(same->device.name, device->name) != 0) {
+		warning("device %s is now called %s", device->name, same->device.name);
+		*device = same->device;
+		followed->has_changed = true;
+	}
+	if (namesake && (followed->is_gone || namesake->index != device->index)) {
+		warning("there is a device %s again", name);
+		*followed = (struct followed_device){ .device.index = namesake->index,
+						      .has_changed = true };
+		memcpy(device->name, namesake->name, sizeof(device->name));
+	}
 }
 
 void history_free(struct device_history *history)

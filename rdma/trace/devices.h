@@ -17,6 +17,13 @@ struct device_history {
 	u64 updated_at; /* on clock_now() */
 };
 
+/* The device of the word `dev`, which also stands for any that takes its name. */
+struct followed_device {
+	struct traced_device device; /* as last seen */
+	bool is_gone;
+	bool has_changed; /* at any time */
+};
+
 struct traced_device device_describe(struct session *session, const struct device *device);
 
 /* Look which devices there are now. What cannot be read stays unknown. */
@@ -26,6 +33,9 @@ void history_complete(struct device_history *history, struct traced_device *devi
 /* The device as it is after @time_ns, or NULL if it has gone. Valid until the next update. */
 const struct device *history_find(struct device_history *history,
 				  const struct traced_device *device, u64 time_ns);
+/* Warn if the last update has found it gone, renamed or back under @name. */
+void history_follow(const struct device_history *history, struct followed_device *followed,
+		    const char *name);
 void history_free(struct device_history *history);
 
 #endif

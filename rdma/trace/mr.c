@@ -1,18 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* rdma trace mr: the figures of each process. */
-#include <signal.h>
 #include <stdlib.h>
 
 #include "base/error.h"
 #include "rdma/trace/mr.h"
 #include "record/histogram.h"
-#include "sys/capability.h"
 
 #include "mr.skel.h"
 
 #define SWEEP_PERIOD_NS NS_PER_SECOND
 
 struct mr {
+	struct mr_settings settings;
 	struct map reported; /* by key: the struct mr_stats at the end of the last interval */
 	u64 swept_at;
 };
@@ -36,6 +35,7 @@ static const struct field fields[] = {
 	  .help = "name of the device" },
 	{ "pid", KIND_UINT, ROW(stats.owner), .get = owner_get_pid, .help = "the process" },
 	{ "comm", KIND_OWNER, ROW(stats.owner), .get = owner_get_comm, .help = "its name" },
+	JOB_FIELDS(ROW(stats.owner)),
 	{ "registrations", KIND_UINT, ROW(stats.registrations), .help = "those that succeeded" },
 	{ "bytes", KIND_BYTES, ROW(stats.bytes), .before = "total ",
 	  .help = "their sizes added up" },
@@ -56,7 +56,7 @@ static const struct schema schema = SCHEMA("trace mr", fields, member_get);
 
 static u64 pack(const struct mr_key *key)
 {
-	return (u64)key->pid << 32 | key->device;
+	return (u64)key->host_pid << 32 | key->device;
 }
 
 static int compare_keys(const void *a, const void *b)
@@ -66,6 +66,7 @@ static int compare_keys(const void *a, const void *b)
 
 static const struct probe_table processes = { "processes", sizeof(struct mr_key),
 					      sizeof(struct mr_stats), compare_keys };
+static const struct probe_table living = { "living", sizeof(u32), sizeof(u8) };
 
 /* Leave in @stats what is new since the last call. */
 static int keep_news(struct map *reported, u64 key, struct mr_stats *stats)
@@ -92,10 +93,10 @@ static int put_process(void *context, const void *key)
 	const int err = probe_lookup(trace->probe, &processes, key, &row.stats) ?:
 				keep_news(&mr->reported, pack(key), &row.stats);
 
-	if (err || !(row.stats.registrations || row.stats.refusals))
+	if (err || !(row.stats.refusals || (row.stats.registrations && !mr->settings.only_failed)))
 		return err;
 	history_complete(&trace->devices, &row.stats.device, row.stats.active_at);
-	return trace_put(trace, &schema, &row);
+	return trace_put(trace, &schema, &row, row.time_ns);
 }
 
 /* Its figures are final, and letting go of them keeps a long trace from filling the table. */
@@ -106,7 +107,7 @@ static int retire_if_gone(void *context, const void *data)
 	const struct mr_key *key = data;
 	int err;
 
-	if (!kill(key->pid, 0) || errno != ESRCH)
+	if (!probe_lookup(trace->probe, &living, &key->host_pid, &(u8){ 0 }))
 		return 0;
 	err = put_process(trace, key) ?: probe_delete(trace->probe, &processes, key);
 	free(map_remove(&mr->reported, pack(key)));
@@ -118,9 +119,7 @@ static int tick(struct trace *trace)
 	struct mr *mr = trace->state;
 	const u64 now = clock_now();
 
-	/* In another namespace the program's pids would name strangers. */
-	if (now - mr->swept_at < SWEEP_PERIOD_NS ||
-	    !in_host_pid_namespace(trace->cli->session.host))
+	if (now - mr->swept_at < SWEEP_PERIOD_NS)
 		return 0;
 	mr->swept_at = now;
 	return probe_for_each(trace->probe, &processes, retire_if_gone, trace);
@@ -131,6 +130,13 @@ static int report(struct trace *trace)
 	return probe_for_each(trace->probe, &processes, put_process, trace);
 }
 
+static bool has_filter(const struct trace *trace)
+{
+	const struct mr *mr = trace->state;
+
+	return mr->settings.only_failed;
+}
+
 int trace_mr(struct cli *cli)
 {
 	const struct probe_measure measures[] = {
@@ -138,8 +144,10 @@ int trace_mr(struct cli *cli)
 		{ "the pinning of queues", "ib_uverbs",
 		  NAME_LIST("pin_end|pin_va_end|pin_peer_end") },
 		{ "the rdma cgroup", "ib_core", NAME_LIST("charge_end") },
+		{ "the end of processes", "ib_core", NAME_LIST("process_end") },
 		{},
 	};
+	struct mr mr = {};
 	const struct tracer tracer = {
 		.title = "memory registrations",
 		.if_silent = "no process registered memory",
@@ -148,11 +156,14 @@ int trace_mr(struct cli *cli)
 		.layout_parts = LAYOUT_UVERBS,
 		.schema = &schema,
 		.image = mr_bpf__elf_bytes,
+		.params = { { "failed", arg_flag, &mr.settings.only_failed } },
+		.settings = &mr.settings,
+		.settings_size = sizeof(mr.settings),
 		.on_event = mr_put_call,
 		.tick = tick,
 		.report = report,
+		.has_filter = has_filter,
 	};
-	struct mr mr = {};
 	const int err = trace_run(cli, &tracer, &mr);
 
 	map_clear(&mr.reported, free);

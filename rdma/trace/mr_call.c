@@ -28,6 +28,7 @@ static const struct field fields[] = {
 	{ "ifname", KIND_TEXT, ROW(call.device.name), .before = "dev " },
 	{ "pid", KIND_UINT, ROW(call.owner), .get = owner_get_pid },
 	{ "comm", KIND_OWNER, ROW(call.owner), .get = owner_get_comm },
+	JOB_FIELDS(ROW(call.owner)),
 	{ "operation", KIND_ENUM, ROW(call.operation), .names = &operation_names },
 	{ "bytes", KIND_BYTES, ROW(call.bytes), .before = "size " },
 	{ "duration_ns", KIND_NANOSECONDS, ROW(call.duration_ns), .before = "took " },
@@ -48,7 +49,7 @@ static bool exceeds_memlock(const struct mr_call *call, u64 page_size)
 	const u64 offset = call->pinning.address % page_size;
 	const u64 pages = (offset + call->bytes + page_size - 1) / page_size;
 
-	if (!call->pinning.is_limited)
+	if (!call->pinning.is_limited || call->bytes == MR_UNKNOWN_SIZE)
 		return false;
 	if (call->error == -EPERM)
 		return !call->pinning.limit_bytes;
@@ -86,25 +87,24 @@ static void blame_cgroup(struct line *row, struct writer *reason)
 		   row->cgroup, resource, call->cgroup.limit);
 }
 
-static const char *other_trouble(const struct mr_call *call)
+/* An errno has many causes. Say only where it came from, as far as the hooks have shown. */
+static void put_other_trouble(const struct mr_call *call, struct writer *reason)
 {
-	const bool is_pinning = call->obstacle == MR_IN_PINNING;
+	const int code = -call->error;
 
-	switch (-call->error) {
-	case EFAULT:
-		return "the memory is not mapped, not writable, or of a kind that cannot be pinned";
-	case ENOMEM:
-		return is_pinning ? "the kernel is out of memory" :
-				    "the device or the kernel has no room for another region";
-	case EINVAL:
-		return is_pinning ? "the length is 0 or too large" :
-				    "invalid access flags, address or protection domain";
-	case EOPNOTSUPP:
-	case EPROTONOSUPPORT:
-		return "the device does not support this kind of registration";
-	default:
-		return strerror(-call->error);
-	}
+	if (call->obstacle != MR_IN_PINNING && (code == EOPNOTSUPP || code == EPROTONOSUPPORT))
+		put_string(reason, "the driver or the kernel does not support what was asked");
+	else if (call->obstacle != MR_IN_PINNING)
+		put_format(reason, "the driver or the kernel refused it: %s", strerror(code));
+	else if (code == EFAULT)
+		put_string(
+			reason,
+			"the memory is not mapped, not writable, or of a kind that cannot be pinned");
+	else if (code == EINVAL && !call->bytes)
+		put_string(reason, "the length is 0");
+	else
+		put_format(reason, "cannot pin the memory or map it for the device: %s",
+			   strerror(code));
 }
 
 static void put_reason(struct line *row, struct writer *reason)
@@ -117,7 +117,7 @@ static void put_reason(struct line *row, struct writer *reason)
 		blame_memlock(row, page_size, reason);
 	} else {
 		row->cause = "other";
-		put_string(reason, other_trouble(&row->call));
+		put_other_trouble(&row->call, reason);
 	}
 	row->reason = writer_string(reason);
 }
@@ -151,7 +151,7 @@ int mr_put_call(struct trace *trace, const void *event)
 	if (call->error)
 		put_reason(&row, &reason);
 	if (call->error || trace->words.events)
-		err = trace_put(trace, &schema, &row);
+		err = trace_put(trace, &schema, &row, call->started_at);
 	if (!err && trace->words.perfetto)
 		err = draw(trace, &row);
 	writer_free(&reason);

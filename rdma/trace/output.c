@@ -2,6 +2,7 @@
 /* What the records of all tracers share. */
 #include "out/bars.h"
 #include "out/text.h"
+#include "rdma/trace/processes.h"
 #include "rdma/trace/tracer.h"
 
 static const struct traced_owner *member_owner(const struct field *field, const void *data)
@@ -19,8 +20,24 @@ bool owner_get_comm(const struct field *field, const void *data, struct value *v
 {
 	const struct traced_owner *owner = member_owner(field, data);
 
-	*value = (struct value){ .text = owner->comm, .num = !owner->pid };
-	return owner->pid || *owner->comm;
+	*value = (struct value){ .text = owner->comm, .num = !owner->host_pid };
+	return owner->host_pid || *owner->comm;
+}
+
+bool owner_get_job(const struct field *field, const void *data, struct value *value)
+{
+	const struct process_facts *facts = processes_find(member_owner(field, data));
+
+	value->text = facts ? facts->job : "";
+	return *value->text;
+}
+
+bool owner_get_rank(const struct field *field, const void *data, struct value *value)
+{
+	const struct process_facts *facts = processes_find(member_owner(field, data));
+
+	value->num = facts ? facts->rank : VALUE_UNKNOWN;
+	return value->num != VALUE_UNKNOWN;
 }
 
 bool number_get(const struct field *field, const void *data, struct value *value)
@@ -38,8 +55,7 @@ static bool is_shown(const struct printer *printer, const struct record *record,
 }
 
 /* The record goes out in parts, so that each histogram stands under the fields before it. */
-static void put_with_bars(const struct printer *printer, const struct schema *schema,
-			  const void *data)
+static void put_with_bars(struct printer *printer, const struct schema *schema, const void *data)
 {
 	const struct field *end = schema->fields + schema->count;
 	struct schema part = *schema;
@@ -58,15 +74,17 @@ static void put_with_bars(const struct printer *printer, const struct schema *sc
 			text_put_record(printer->writer, &record, &printer->options);
 		if (has_bars)
 			put_bars(printer->writer, histogram, histogram_unit(field));
+		printer->options.time = NULL;
 		part.fields = field + 1;
 		has_text = false;
 	}
 }
 
-int trace_put(struct trace *trace, const struct schema *schema, const void *data)
+int trace_put(struct trace *trace, const struct schema *schema, const void *data, u64 time_ns)
 {
 	struct printer *printer = &trace->printer;
 
+	printer_set_time(printer, trace->epoch_ns + time_ns);
 	if (printer->options.format != FORMAT_TEXT || printer->options.oneline)
 		return sink_put(&printer->sink, schema, data);
 	put_with_bars(printer, schema, data);

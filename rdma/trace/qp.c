@@ -138,6 +138,7 @@ static const struct field fields[] = {
 	{ "pid", KIND_UINT, ROW(event.owner), .get = owner_get_pid, .help = "the owning process" },
 	{ "comm", KIND_OWNER, ROW(event.owner), .get = owner_get_comm,
 	  .help = "its name, or the module's" },
+	JOB_FIELDS(ROW(event.owner)),
 	{ "event", KIND_TEXT, ROW(async_name), .help = "an asynchronous event" },
 	{ "old_state", KIND_ENUM, ROW(event.old_state), .names = &qp_state_names, .get = number_get,
 	  .before = "from ", .help = "the last state that the trace has seen" },
@@ -221,7 +222,7 @@ static int on_event(struct trace *trace, const void *data)
 	row.reason = writer_string(&reason);
 	row.warning = writer_string(&caveat);
 	if (trace->words.events || qp_is_notable(event))
-		err = trace_put(trace, &schema, &row);
+		err = trace_put(trace, &schema, &row, event->time);
 	if (!err && trace->words.perfetto)
 		err = draw(trace, &row);
 	writer_free(&reason);
@@ -259,8 +260,9 @@ static int report(struct trace *trace)
 	news->errors -= qp->reported.errors;
 	histogram_subtract(&news->modify_ns, &qp->reported.modify_ns);
 	qp->reported = total;
-	return news->modifications || news->errors ? trace_put(trace, &summary_schema, &summary) :
-						     0;
+	if (!news->modifications && !news->errors)
+		return 0;
+	return trace_put(trace, &summary_schema, &summary, summary.time_ns);
 }
 
 int trace_qp(struct cli *cli)
@@ -272,9 +274,10 @@ int trace_qp(struct cli *cli)
 		  NAME_LIST("modify_end", "modify"), MEASURE_MAIN, .needs = LAYOUT_QP },
 		{ "the end of QPs", "ib_core", NAME_LIST("destroy") },
 		{ "asynchronous events of processes", "ib_uverbs",
-		  NAME_LIST("user_qp_event", "cq_event", "srq_event") },
-		{ "asynchronous events of kernel QPs", "ib_core", NAME_LIST("kernel_qp_event") },
-		{ "port events", "ib_core", NAME_LIST("port_event") },
+		  NAME_LIST("user_qp_event", "cq_event", "srq_event"), MEASURE_EXTRA },
+		{ "asynchronous events of kernel QPs", "ib_core", NAME_LIST("kernel_qp_event"),
+		  MEASURE_EXTRA },
+		{ "port events", "ib_core", NAME_LIST("port_event"), MEASURE_EXTRA },
 		{},
 	};
 	struct qp qp = {};

@@ -7,12 +7,14 @@
 #include "rdma/trace/qp.h"
 
 #define MAX_MTU_CODE 5
+/* The core waits a second for a neighbour. A firmware command that times out takes far longer. */
+#define MIN_NEIGHBOUR_WAIT_NS (NS_PER_SECOND * 9 / 10)
+#define MAX_NEIGHBOUR_WAIT_NS (5 * NS_PER_SECOND)
 
 static const struct {
 	const char *name, *meaning;
 } async_events[] = {
-	[QP_ASYNC_CQ_ERR] = { "CQ_ERR",
-			      "the CQ has overrun: it is too small or polled too seldom" },
+	[QP_ASYNC_CQ_ERR] = { "CQ_ERR", "the CQ has overrun, or the device cannot write to it" },
 	[QP_ASYNC_QP_FATAL] = { "QP_FATAL",
 				"the QP has met an error that no completion can report" },
 	[QP_ASYNC_QP_REQ_ERR] = { "QP_REQ_ERR", "the peer has sent an invalid request" },
@@ -24,7 +26,7 @@ static const struct {
 	[QP_ASYNC_PATH_MIG_ERR] = { "PATH_MIG_ERR", "the move to the alternate path has failed" },
 	[QP_ASYNC_DEVICE_FATAL] = { "DEVICE_FATAL", "the device has failed" },
 	[QP_ASYNC_PORT_ACTIVE] = { "PORT_ACTIVE" },
-	[QP_ASYNC_PORT_ERR] = { "PORT_ERR", "the link has gone down" },
+	[QP_ASYNC_PORT_ERR] = { "PORT_ERR", "the port is no longer active" },
 	[QP_ASYNC_LID_CHANGE] = { "LID_CHANGE" },
 	[QP_ASYNC_PKEY_CHANGE] = { "PKEY_CHANGE" },
 	[QP_ASYNC_SM_CHANGE] = { "SM_CHANGE" },
@@ -84,20 +86,32 @@ static bool put_gid_trouble(struct writer *writer, const struct qp_path *path)
 	return true;
 }
 
+static bool is_ipv4(const u8 gid[16])
+{
+	return !strcmp(kind_of(gid), "an IPv4");
+}
+
 static bool put_path_trouble(struct writer *writer, const struct qp_event *event)
 {
 	const struct qp_path *path = &event->qp.path;
+	const bool has_no_route = event->error == -ENETUNREACH || event->error == -EHOSTUNREACH;
+	const bool has_no_neighbour = event->error == -ETIMEDOUT &&
+				      event->duration_ns >= MIN_NEIGHBOUR_WAIT_NS &&
+				      event->duration_ns <= MAX_NEIGHBOUR_WAIT_NS;
+	/* The core refuses the other troubles of a GID outright, but not a difference in scope. */
+	const bool passes_core = path->has_sgid && is_ipv4(path->sgid) == is_ipv4(path->dgid);
 
-	if (put_gid_trouble(writer, path))
+	if ((!passes_core || has_no_route || has_no_neighbour) && put_gid_trouble(writer, path))
 		return true;
-	if (!path->has_sgid)
+	/* It looks for the peer only on RoCE, and only for a process. */
+	if (!path->has_sgid || !path->is_roce || !event->owner.host_pid)
 		return false;
-	if (event->error == -ETIMEDOUT)
+	if (has_no_neighbour)
 		put_format(writer,
-			   "no ARP or neighbour reply from the peer on %s, "
+			   "no ARP or neighbour reply from the peer or its gateway on %s, "
 			   "the netdev of GID index %u",
 			   path->netdev, path->sgid_index);
-	else if (event->error == -ENETUNREACH || event->error == -EHOSTUNREACH)
+	else if (has_no_route)
 		put_format(writer, "no IP route to the peer from %s, the netdev of GID index %u",
 			   path->netdev, path->sgid_index);
 	else
@@ -114,12 +128,13 @@ static void put_failure(struct writer *writer, const struct qp_event *event, boo
 		put_format(writer,
 			   "%s; the path may be wrong, but the port's GIDs could not be read",
 			   strerror(-event->error));
-	else if (event->error != -EINVAL || !(sees_core || event->has_reached_core))
+	else if (event->error != -EINVAL || !(sees_core || event->has_reached_core) ||
+		 (event->mask & QP_ALTERNATE_PATH))
 		put_string(writer, strerror(-event->error));
 	else if (event->has_reached_core)
 		put_format(writer,
 			   "the transition is not allowed, attribute mask 0x%x does not "
-			   "suit it, or a value is out of range",
+			   "suit it, or the driver refuses a value",
 			   event->mask);
 	else if (event->mask & (QP_PATH | QP_PORT))
 		put_format(writer,

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The life cycle that all tracers share. */
-#include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/error.h"
+#include "rdma/trace/processes.h"
 #include "rdma/trace/tracer.h"
 #include "rdma/trace/waiter.h"
 
@@ -40,15 +41,25 @@ static int on_event(void *context, void *event, size_t size)
 {
 	struct trace *trace = context;
 
+	if (size == sizeof(struct traced_process))
+		return processes_learn(event);
 	return trace->tracer->on_event(trace, event);
 }
 
 /* Also while nothing is printed, so that a later summary can name a device that has gone. */
 static void keep_history(struct trace *trace, u64 now)
 {
-	if (!probe_knows(trace->probe, LAYOUT_CORE) &&
-	    now >= trace->devices.updated_at + HISTORY_PERIOD_NS)
+	const char *wanted = trace->filter.device.name;
+	const bool had_changed = trace->followed.has_changed;
+
+	if (!*wanted && probe_knows(trace->probe, LAYOUT_CORE))
+		return;
+	if (trace->is_over || now >= trace->devices.updated_at + HISTORY_PERIOD_NS)
 		history_update(&trace->devices);
+	if (*wanted)
+		history_follow(&trace->devices, &trace->followed, wanted);
+	if (trace->followed.has_changed && !had_changed && !probe_knows(trace->probe, LAYOUT_CORE))
+		warning("without BTF, 'dev' may miss events from here on");
 }
 
 static int start(struct trace *trace, struct waiter *waiter)
@@ -58,21 +69,24 @@ static int start(struct trace *trace, struct waiter *waiter)
 	int err = call(trace, trace->tracer->start);
 
 	keep_history(trace, clock_now());
-	trace->started_ns = clock_now();
+	clock_update_epoch(&trace->epoch_ns);
 	err = err ?: probe_set_gate(trace->probe, true);
-	if (err)
-		return err;
-	if (trace->words.command)
-		return waiter_spawn(waiter, trace->words.command, output);
-	if (isatty(STDERR_FILENO))
-		fprintf(stderr, "Tracing %s; Ctrl-C stops.\n", trace->tracer->title);
-	return 0;
+	trace->started_ns = clock_now();
+	if (trace->words.duration_ns)
+		waiter->deadline = trace->started_ns + trace->words.duration_ns;
+	if (!err && trace->words.command)
+		err = waiter_spawn(waiter, trace->words.command, output);
+	if (!err)
+		cli_announce("Tracing", trace->tracer->title, trace->epoch_ns + trace->started_ns);
+	return err;
 }
 
 static int catch_up(struct trace *trace, struct timer *tick, struct timer *interval, u64 now)
 {
-	int err = probe_read_events(trace->probe);
+	int err;
 
+	clock_update_epoch(&trace->epoch_ns);
+	err = probe_read_events(trace->probe) ?: processes_sweep(now);
 	keep_history(trace, now);
 	if (!err && timer_fires(tick, now))
 		err = call(trace, trace->tracer->tick);
@@ -85,22 +99,22 @@ static int follow(struct trace *trace, struct waiter *waiter)
 {
 	struct timer tick = timer_start(trace, TICK_NS);
 	struct timer interval = timer_start(trace, trace->words.interval_ns);
-	struct timer end = timer_start(trace, trace->words.duration_ns);
 	int err = 0;
 
 	while (!err) {
-		const u64 due = min_u64(end.due_ns, min_u64(tick.due_ns, interval.due_ns));
+		const u64 due = min_u64(waiter->deadline ?: NEVER,
+					min_u64(tick.due_ns, interval.due_ns));
 		u64 now = clock_now();
 
 		err = waiter_wait(waiter, probe_event_fd(trace->probe), due > now ? due - now : 0);
 		now = clock_now();
-		if (err || waiter->is_over || timer_fires(&end, now))
+		if (err || waiter->over_since)
 			break;
 		err = catch_up(trace, &tick, &interval, now);
 	}
 	/* The terminal has echoed "^C". */
 	if (waiter->saw_ctrl_c && isatty(STDERR_FILENO))
-		fputc('\n', stderr);
+		cli_print_message("");
 	return err;
 }
 
@@ -108,6 +122,21 @@ static void warn_of_loss(u64 count, const char *reason)
 {
 	if (count)
 		warning("%llu %s lost: %s", count, count == 1 ? "event" : "events", reason);
+}
+
+/* That nothing happened can be said only of what was looked at, and with nothing lost. */
+static void warn_of_silence(const struct trace *trace, bool has_lost)
+{
+	const struct trace_words *words = &trace->words;
+	const struct tracer *tracer = trace->tracer;
+
+	if (has_lost || trace->followed.has_changed || probe_is_partial(trace->probe))
+		warning("there is no record, but see the warnings above");
+	else if (words->scope.device || words->pid || words->jobs ||
+		 (tracer->has_filter && tracer->has_filter(trace)))
+		warning("nothing matched the filters");
+	else
+		warning("%s", tracer->if_silent);
 }
 
 static int warn_of_gaps(const struct trace *trace)
@@ -127,7 +156,8 @@ static int warn_of_gaps(const struct trace *trace)
 		warning("the device, number or owner of some objects is not known, and no filter "
 			"matches them: the RDMA modules have no BTF, and their structs are unfamiliar");
 	if (!trace->printer.count)
-		warning("%s", trace->tracer->if_silent);
+		warn_of_silence(trace, skipped || memcmp(&losses, &(struct losses){},
+							 sizeof(losses)) != 0);
 	return 0;
 }
 
@@ -136,6 +166,7 @@ static int finish(struct trace *trace)
 	int err = probe_set_gate(trace->probe, false) ?: probe_read_events(trace->probe);
 
 	trace->is_over = true;
+	keep_history(trace, clock_now());
 	err = err ?: call(trace, trace->tracer->report);
 	return printer_finish(&trace->printer, err) ?: warn_of_gaps(trace);
 }
@@ -143,13 +174,11 @@ static int finish(struct trace *trace)
 static int open_probe(struct trace *trace)
 {
 	const struct tracer *tracer = trace->tracer;
-	const struct trace_words *words = &trace->words;
-	const bool wants_events = words->events || words->perfetto;
+	const bool wants_events = trace->filter.wants_events;
 	struct probe_config config = {
 		.measures = tracer->measures,
 		.layout_parts = LAYOUT_CORE | tracer->layout_parts,
-		.filter.pid = words->pid,
-		.filter.wants_events = wants_events,
+		.filter = trace->filter,
 		.settings = tracer->settings,
 		.settings_size = tracer->settings_size,
 		.ring_bytes = max_u64(tracer->ring_bytes, wants_events ? EVENTS_RING_BYTES : 0),
@@ -158,25 +187,48 @@ static int open_probe(struct trace *trace)
 		.context = trace,
 	};
 
-	if (words->scope.device)
-		config.filter.device = device_describe(&trace->cli->session, words->scope.device);
 	config.image = tracer->image(&config.image_size);
 	return probe_open(&trace->probe, &config);
 }
 
+static int open_timeline(struct trace *trace)
+{
+	if (!trace->words.perfetto || trace->perfetto.path)
+		return 0;
+	return perfetto_open(&trace->perfetto, trace->words.perfetto, trace->tracer->title);
+}
+
 static int load_and_trace(struct trace *trace, struct waiter *waiter)
 {
-	int err = call(trace, trace->tracer->prepare) ?: open_probe(trace);
+	int err;
 
+	processes_open(trace->cli->session.host);
+	err = call(trace, trace->tracer->prepare) ?: open_probe(trace);
 	if (err)
 		return err;
-	if (trace->words.perfetto)
-		err = perfetto_open(&trace->perfetto, trace->words.perfetto, trace->tracer->title);
-	err = err ?: start(trace, waiter) ?: follow(trace, waiter) ?: finish(trace);
+	err = open_timeline(trace)	    ?:
+		      start(trace, waiter)  ?:
+		      follow(trace, waiter) ?:
+					      finish(trace);
 	probe_close(trace->probe);
 	map_clear(&trace->tracks, free);
 	history_free(&trace->devices);
-	return perfetto_close(&trace->perfetto, err);
+	processes_close();
+	return err;
+}
+
+/* Standard error may have stalled too, so say it while writes still have a limit. */
+static int report_stall(struct cli *cli)
+{
+	writer_free(&cli->out);
+	return cli_report(error_set(ETIMEDOUT, "the output is cut short: its reader has stalled"));
+}
+
+static bool is_fifo(const char *path)
+{
+	struct stat status;
+
+	return path && !stat(path, &status) && S_ISFIFO(status.st_mode);
 }
 
 int trace_run(struct cli *cli, const struct tracer *tracer, void *state)
@@ -187,12 +239,18 @@ int trace_run(struct cli *cli, const struct tracer *tracer, void *state)
 
 	cli->schema = tracer->schema;
 	err = trace_read_words(cli, tracer, &trace.words);
-	err = err ?: probe_check(tracer->module) ?: waiter_open(&waiter);
+	err = err ?: probe_check(tracer->module) ?: trace_make_filter(&trace);
+	/* Opening one waits for its reader, and signals must be able to end that. */
+	if (!err && is_fifo(trace.words.perfetto))
+		err = open_timeline(&trace);
+	err = err ?: waiter_open(&waiter);
 	if (err)
-		return err;
+		return perfetto_close(&trace.perfetto, err);
 	session_open(&trace.devices.session, cli->session.host);
 	cli_stream_printer(cli, &trace.printer);
-	err = load_and_trace(&trace, &waiter);
+	err = perfetto_close(&trace.perfetto, load_and_trace(&trace, &waiter));
+	if (waiter.has_given_up)
+		err = report_stall(cli);
 	waiter_close(&waiter);
 	return err ?: waiter.status;
 }

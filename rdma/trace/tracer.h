@@ -20,7 +20,8 @@
 /* What the words that all tracers share have asked for. */
 struct trace_words {
 	struct scope scope;
-	u64 pid; /* 0 for any */
+	u64 pid;	  /* of any of its threads; 0 for any */
+	const char *jobs; /* a comma list, or NULL for any */
 	bool events;
 	u64 interval_ns, duration_ns; /* 0 for none */
 	const char *perfetto;	      /* or NULL */
@@ -32,6 +33,8 @@ struct trace {
 	void *state; /* the tracer's own */
 	struct cli *cli;
 	struct trace_words words;
+	struct trace_filter filter;
+	struct followed_device followed;
 	struct probe *probe;
 	struct printer printer;
 	struct perfetto perfetto; /* ignores what it is given unless a file was asked for */
@@ -39,6 +42,7 @@ struct trace {
 	struct device_history devices;
 	u32 table_size; /* for maps that leave it open; prepare() sets it */
 	u64 started_ns; /* on clock_now() */
+	u64 epoch_ns;	/* what turns that into the time of day */
 	bool is_over;	/* the gate has closed: this report is the last */
 };
 
@@ -67,13 +71,19 @@ struct tracer {
 	int (*tick)(struct trace *trace);
 	/* After each interval and at the end: print what has gathered since the last call. */
 	int (*report)(struct trace *trace);
+	/* Do its own words leave something out? */
+	bool (*has_filter)(const struct trace *trace);
 };
 
 int trace_run(struct cli *cli, const struct tracer *tracer, void *state);
 /* Read the tracer's words and the common ones. */
 int trace_read_words(struct cli *cli, const struct tracer *tracer, struct trace_words *words);
-/* Print a record, and in text draw its histograms. */
-int trace_put(struct trace *trace, const struct schema *schema, const void *data);
+/* Fill @trace->filter from the words. Fails if it cannot match. */
+int trace_make_filter(struct trace *trace);
+/* Does the filter admit this process as it is now? 0 is the kernel. */
+bool trace_wants_process(const struct trace *trace, u32 pid);
+/* Print a record of @time_ns, on clock_now(), and in text draw its histograms. */
+int trace_put(struct trace *trace, const struct schema *schema, const void *data, u64 time_ns);
 
 /* The track of that name, valid until the next call; NULL after error_no_memory(). */
 __printf(2, 3) struct track *trace_track(struct trace *trace, const char *format, ...);
@@ -84,8 +94,15 @@ void track_instant(const struct track *track, const char *name, u64 time_ns,
 		   const struct record *details);
 
 /* For fields whose MEMBER() is a struct traced_owner. */
-field_getter owner_get_pid;  /* KIND_UINT; absent for the kernel */
+field_getter owner_get_pid;  /* KIND_UINT; absent for the kernel, and outside our namespace */
 field_getter owner_get_comm; /* KIND_OWNER */
+field_getter owner_get_job, owner_get_rank;
+/* clang-format off */
+#define JOB_FIELDS(member) \
+	{ "job", KIND_TEXT, member, .get = owner_get_job, \
+	  .help = "its Slurm job, pod or container" }, \
+	{ "rank", KIND_UINT, member, .get = owner_get_rank, .help = "its rank in that job" }
+/* clang-format on */
 /* For a MEMBER() that may be NO_NUMBER. */
 field_getter number_get;
 

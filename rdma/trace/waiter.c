@@ -2,32 +2,21 @@
 #include <poll.h>
 #include <spawn.h>
 #include <sys/signalfd.h>
+#include <sys/stat.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/writer.h"
 #include "rdma/trace/waiter.h"
 
 #define STATUS_SIGNALLED 128
+#define GRACE_NS (WAITER_GRACE_SECONDS * NS_PER_SECOND)
+#define WRITE_PERIOD_MS 100
 
-int waiter_open(struct waiter *waiter)
-{
-	sigset_t signals;
-
-	*waiter = (struct waiter){};
-	sigemptyset(&signals);
-	sigaddset(&signals, SIGINT);
-	sigaddset(&signals, SIGTERM);
-	sigaddset(&signals, SIGCHLD);
-
-	waiter->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
-	if (waiter->signal_fd < 0)
-		return error_errno(errno, "cannot waiter for signals");
-	/* If our parent left it ignored, the command's status would be thrown away. */
-	signal(SIGCHLD, SIG_DFL);
-	sigprocmask(SIG_BLOCK, &signals, &waiter->old_mask);
-	return 0;
-}
+/* The one that is open. */
+static struct waiter *current;
 
 int waiter_spawn(struct waiter *waiter, char *const *command, int output)
 {
@@ -51,30 +40,130 @@ int waiter_spawn(struct waiter *waiter, char *const *command, int output)
 	return 0;
 }
 
+static void end_trace(struct waiter *waiter)
+{
+	waiter->over_since = waiter->over_since ?: clock_now();
+}
+
 static void reap(struct waiter *waiter)
 {
 	int status;
 
 	if (!waiter->child || waitpid(waiter->child, &status, WNOHANG) <= 0)
 		return;
-	waiter->status = WIFEXITED(status) ? WEXITSTATUS(status) :
-					     STATUS_SIGNALLED + WTERMSIG(status);
+	if (!waiter->over_since)
+		waiter->status = WIFEXITED(status) ? WEXITSTATUS(status) :
+						     STATUS_SIGNALLED + WTERMSIG(status);
 	waiter->child = 0;
-	waiter->is_over = true;
+	end_trace(waiter);
 }
 
-static int take_signal(struct waiter *waiter)
+static void look_for_end(struct waiter *waiter)
 {
 	struct signalfd_siginfo info;
 
-	if (read(waiter->signal_fd, &info, sizeof(info)) < 0)
-		return error_errno(errno, "cannot read a signal");
-	if (info.ssi_signo == SIGCHLD) {
-		reap(waiter);
-		return 0;
+	while (read(waiter->signal_fd, &info, sizeof(info)) > 0) {
+		if (info.ssi_signo == SIGCHLD) {
+			reap(waiter);
+			continue;
+		}
+		waiter->saw_ctrl_c |= info.ssi_signo == SIGINT && info.ssi_code == SI_KERNEL;
+		end_trace(waiter);
+		waiter->is_impatient = clock_now() - waiter->over_since > GRACE_NS;
 	}
-	waiter->saw_ctrl_c = info.ssi_code == SI_KERNEL;
-	waiter->is_over = true;
+	if (waiter->deadline && clock_now() >= waiter->deadline)
+		end_trace(waiter);
+}
+
+static bool is_out_of_patience(struct waiter *waiter, bool has_progressed)
+{
+	look_for_end(waiter);
+	if (has_progressed || !waiter->over_since)
+		waiter->stalled_since = 0;
+	else if (!waiter->stalled_since)
+		waiter->stalled_since = clock_now();
+	return waiter->is_impatient ||
+	       (waiter->stalled_since && clock_now() - waiter->stalled_since > GRACE_NS);
+}
+
+static void interrupt_write(int signal_number)
+{
+}
+
+/* The command shares the descriptor, so it cannot be made non-blocking: an alarm breaks in. */
+static ssize_t write_for_a_while(int fd, const void *bytes, size_t length)
+{
+	const struct timeval period = { .tv_usec = WRITE_PERIOD_MS * 1000L };
+	ssize_t written;
+	int code;
+
+	setitimer(ITIMER_REAL, &(struct itimerval){ period, period }, NULL);
+	written = write(fd, bytes, length);
+	code = errno;
+	setitimer(ITIMER_REAL, &(struct itimerval){}, NULL);
+	if (written < 0 && code == EAGAIN) {
+		poll(&(struct pollfd){ .fd = fd, .events = POLLOUT }, 1, WRITE_PERIOD_MS);
+		code = EINTR;
+	}
+	errno = code;
+	return written;
+}
+
+static ssize_t write_with_limit(int fd, const void *bytes, size_t length)
+{
+	const ssize_t written = write_for_a_while(fd, bytes, length);
+
+	if (written < 0 && errno != EINTR)
+		return written;
+	if (written == (ssize_t)length) {
+		current->stalled_since = 0;
+		return written;
+	}
+	if (!is_out_of_patience(current, written > 0))
+		return written > 0 ? written : 0;
+	current->has_given_up = true;
+	errno = ETIMEDOUT;
+	return -1;
+}
+
+/* Under nohup(1) a hang-up is none of our business. */
+static void choose_signals(sigset_t *signals)
+{
+	struct sigaction hang_up;
+
+	sigemptyset(signals);
+	sigaddset(signals, SIGINT);
+	sigaddset(signals, SIGQUIT);
+	sigaddset(signals, SIGTERM);
+	sigaddset(signals, SIGCHLD);
+	if (sigaction(SIGHUP, NULL, &hang_up) || hang_up.sa_handler != SIG_IGN)
+		sigaddset(signals, SIGHUP);
+}
+
+int waiter_open(struct waiter *waiter)
+{
+	struct stat output;
+	sigset_t signals;
+
+	*waiter = (struct waiter){ .pipe_fd = -1 };
+	if (!fstat(STDOUT_FILENO, &output) && S_ISFIFO(output.st_mode))
+		waiter->pipe_fd = STDOUT_FILENO;
+	choose_signals(&signals);
+	waiter->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+	if (waiter->signal_fd < 0)
+		return error_errno(errno, "cannot wait for signals");
+	/* If our parent left it ignored, the command's status would be thrown away. */
+	signal(SIGCHLD, SIG_DFL);
+	sigaddset(&signals, SIGPIPE);
+	sigprocmask(SIG_BLOCK, &signals, &waiter->old_mask);
+
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = interrupt_write },
+		  &waiter->old_alarm);
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGALRM);
+	sigprocmask(SIG_UNBLOCK, &signals, NULL);
+	current = waiter;
+	writer_set_write(write_with_limit);
 	return 0;
 }
 
@@ -82,28 +171,41 @@ int waiter_wait(struct waiter *waiter, int fd, u64 nanoseconds)
 {
 	const struct timespec limit = { nanoseconds / NS_PER_SECOND, nanoseconds % NS_PER_SECOND };
 	struct pollfd fds[] = {
+		{ .fd = waiter->pipe_fd },
 		{ .fd = waiter->signal_fd, .events = POLLIN },
 		{ .fd = fd, .events = POLLIN },
 	};
 
-	if (ppoll(fds, ARRAY_SIZE(fds), &limit, NULL) < 0)
-		return errno == EINTR ? 0 : error_errno(errno, "cannot wait for events");
-	return fds[0].revents ? take_signal(waiter) : 0;
+	if (!waiter->over_since && ppoll(fds, ARRAY_SIZE(fds), &limit, NULL) < 0 && errno != EINTR)
+		return error_errno(errno, "cannot wait for events");
+	look_for_end(waiter);
+	if (waiter->over_since || !(fds[0].revents & POLLERR))
+		return 0;
+	/* The reader has gone, and the next record may be long in coming. */
+	raise(SIGPIPE);
+	return error_errno(EPIPE, "cannot write the output");
 }
 
 void waiter_close(struct waiter *waiter)
 {
-	struct signalfd_siginfo info;
+	sigset_t until_reaped = waiter->old_mask;
 
+	writer_set_write(NULL);
+	current = NULL;
+	sigaction(SIGALRM, &waiter->old_alarm, NULL);
 	/* A request to stop that came twice, as timeout(1) sends it, has been met. */
-	while (read(waiter->signal_fd, &info, sizeof(info)) > 0)
-		;
+	end_trace(waiter);
+	look_for_end(waiter);
+	close(waiter->signal_fd);
 	/* Ctrl-C reaches the command too, and many take a second signal as "abort". */
 	if (waiter->child && !(waiter->saw_ctrl_c && getpgid(waiter->child) == getpgrp()))
 		kill(waiter->child, SIGTERM);
-	close(waiter->signal_fd);
-	/* First, so that another Ctrl-C gets the user away from a command that will not end. */
-	sigprocmask(SIG_SETMASK, &waiter->old_mask, NULL);
-	if (waiter->child)
+	if (waiter->child) {
+		kill(waiter->child, SIGCONT);
+		/* Another Ctrl-C gets the user away from a command that will not end. */
+		sigaddset(&until_reaped, SIGPIPE);
+		sigprocmask(SIG_SETMASK, &until_reaped, NULL);
 		waitpid(waiter->child, NULL, 0);
+	}
+	sigprocmask(SIG_SETMASK, &waiter->old_mask, NULL);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What a trace waits for: events, a time, a signal, or the end of a command. */
+/* What a trace waits for: events, a time, a signal, the end of a command, or its reader. */
 #ifndef RDMA_TRACE_WAITER_H
 #define RDMA_TRACE_WAITER_H
 
@@ -7,22 +7,32 @@
 
 #include "base/clock.h"
 
+/* Once the trace is over, so long may a reader take nothing before it is given up. */
+#define WAITER_GRACE_SECONDS 3
+
 struct waiter {
 	sigset_t old_mask;
+	struct sigaction old_alarm;
 	int signal_fd;
+	int pipe_fd; /* standard output if it is a pipe, or else -1 */
 	pid_t child; /* 0 unless the command is running */
 	int status;  /* of a command that ended by itself, as a shell gives it */
-	bool is_over;
-	bool saw_ctrl_c; /* typed on a terminal, not sent with kill(2) */
+	/* On clock_now(), or 0: */
+	u64 deadline;
+	u64 over_since;
+	u64 stalled_since; /* counts only once it is over */
+	bool saw_ctrl_c;   /* typed on a terminal, not sent with kill(2) */
+	bool is_impatient; /* asked to stop again, long after it was over */
+	bool has_given_up; /* on a write */
 };
 
-/* From here on SIGINT and SIGTERM end the trace, not the process. */
+/* From here on signals end the trace, not the process, and also while a write blocks. */
 int waiter_open(struct waiter *waiter);
 /* Start @command with @output as its standard output. */
 int waiter_spawn(struct waiter *waiter, char *const *command, int output);
-/* Sleep until @fd is readable or @waiter->is_over, for @nanoseconds at most. */
+/* Sleep until @fd is readable or the trace is over, for @nanoseconds at most. */
 int waiter_wait(struct waiter *waiter, int fd, u64 nanoseconds);
-/* End a command that is still running, and wait for it. */
+/* End a command that is still running, and wait for it. A closed pipe then raises SIGPIPE. */
 void waiter_close(struct waiter *waiter);
 
 #endif

@@ -21,6 +21,7 @@ static int parse_words(struct cli *cli, const struct tracer *tracer, struct trac
 		{ "events", arg_flag, &words->events },
 		{ "interval", arg_seconds, &words->interval_ns },
 		{ "perfetto", arg_word, &words->perfetto },
+		{ "job", arg_word, &words->jobs },
 	};
 	struct param params[ARRAY_SIZE(common) + TRACER_MAX_PARAMS + 1] = {};
 

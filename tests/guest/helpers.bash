@@ -45,6 +45,11 @@ stop_at() {
 	await grep -qs 'stopped by SIGSTOP' "$2.trace"
 }
 
+# but_start [FILE]: a tracer's messages without the line that says it has started.
+but_start() {
+	sed '/^Tracing .* since /d' "$@"
+}
+
 # kernel_at_least MAJOR.MINOR: for tests whose right answer differs by kernel.
 kernel_at_least() {
 	printf '%s\n' "$1" "$GUEST_RELEASE" | sort -CV

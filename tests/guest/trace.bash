@@ -12,7 +12,7 @@ trace() {
 
 	rm -f "$BATS_TEST_TMPDIR"/*.ftrace
 	rdma -j trace "$@" >"$BATS_TEST_TMPDIR/out" 2>"$err" || fail "$(<"$err")"
-	stderr=$(<"$err")
+	stderr=$(but_start "$err")
 }
 
 # The kernel does not run a hook whose last call it has interrupted. That is rare,

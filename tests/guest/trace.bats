@@ -104,7 +104,7 @@ has_no_programs() {
 	assert [ "$(programs)" -gt 0 ]
 	kill -KILL $!
 	await has_no_programs
-	assert_equal "$(<"$BATS_TEST_TMPDIR/out")" \
+	assert_equal "$(but_start "$BATS_TEST_TMPDIR/out")" \
 		'warning: not traced: the CQs of processes, because ib_uverbs is not loaded'
 }
 
@@ -122,14 +122,14 @@ has_no_programs() {
 @test "trace: stops after the duration, and ends a command that outlasts it" {
 	run -0 --separate-stderr rdma -j trace cq duration 0.5 -- sleep 86400
 	assert_output ''
-	assert_regex "$stderr" '^warning: no CQ was active'
+	assert_regex "${stderr_lines[1]}" '^warning: no CQ was active'
 	run -1 pgrep -fx 'sleep 86400'
 }
 
 @test "trace: a failed command gives its status, and its output stays out of the JSON" {
 	run -7 --separate-stderr rdma -j trace cq -- bash -c "nvme_read $ADDRESS 5; echo noise; exit 7"
 	jq -es 'length > 0 and all(.ifname == "sim0")' <<<"$output"
-	assert_regex "$stderr" '^noise'
+	assert_regex "$(but_start <<<"$stderr")" '^noise'
 	run -143 rdma trace cq pid 1 -- sh -c 'kill $$'
 }
 
@@ -138,6 +138,7 @@ has_no_programs() {
 	refuses "'nonsense'" rdma trace cq nonsense -- true
 	refuses "'soon'" rdma trace cq duration soon
 	refuses "'0'" rdma trace cq pid 0
+	refuses "bad slower '1m': expected microseconds, or a time such as" rdma trace cq slower 1m
 	refuses 'Wrong device name' rdma trace cq dev nonsense
 	refuses "missing after 'duration'" rdma trace cq duration -- 1
 	refuses "missing after '--'" rdma trace cq --

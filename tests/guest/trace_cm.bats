@@ -112,7 +112,7 @@ holds() {
 }
 
 @test "trace cm: storms of 1,000 have every record, and percentiles agree with the records" {
-	assert_equal "$(<"$BATS_FILE_TMPDIR/warnings")" ''
+	assert_equal "$(but_start "$BATS_FILE_TMPDIR/warnings")" ''
 	run -0 jq -nc '[inputs | select(.outcome != "pending")] | . as $all |
 		(map(select(.outcome == "established" and (."src-addr" + ."dst-addr" | contains(":7010"))) |
 			.ifname + " " + .role) | group_by(.) | map({ (.[0]): length }) | add),

@@ -77,7 +77,7 @@ check() {
 		($timeline[0].traceEvents |
 			want(map(select(.name == "thread_name").args.name) | sort ==
 				($summaries | map("\(.ifname) cqn \(.cqn) ib_core") | sort); "tracks"),
-			(map(select(.ph == "X")) | want(map(.args) == $events; "slices"),
+			(map(select(.ph == "X")) | want(map(.args) == ($events | map(del(.time))); "slices"),
 			(group_by(.tid)[] | . as $s |
 			want(all(range(1; length); $s[.].ts + 0.0005 >= $s[. - 1].ts + $s[. - 1].dur); "overlap"))))'
 }

@@ -49,7 +49,7 @@ holds() {
 	record mr 'for dev in rxe0 sim0; do
 		for scene in sizes memlock cgroup; do verbs_faults $dev $scene $CGROUP/job/cgroup.procs; done
 	done'
-	assert_equal "$(<warnings)" ''
+	assert_equal "$(but_start warnings)" ''
 	holds 'each("sizes"; (only("process") | length == 1 and all(.registrations == 11 and
 			.bytes == 33 * 1048576 + 9 * 4096 and .refusals == 1 and
 			.size_bytes.max == 32 * 1048576 and (.size_bytes.p50 / 4096 | . >= 1 and . < 1.1) and

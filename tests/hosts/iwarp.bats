@@ -91,8 +91,8 @@ findings() {
 		(if .role == "active" then ."dst-addr" else ."src-addr" end) as $server |
 		"\($server) \(.role) \(.ifname) \(.comm) \(.outcome): \(.reason // .total_ns > 0)") | sort[]' out
 	assert_output - <<-END
-		192.0.2.1:7002 active siw0 rping rejected: nobody listens on that port
-		192.0.2.1:7003 active siw0 rping rejected: the peer's program refused the connection, or ended
+		192.0.2.1:7002 active siw0 rping rejected: nobody listens on that port, or a firewall refuses
+		192.0.2.1:7003 active siw0 rping rejected: the peer's program refused the connection, or it was reset
 		192.0.2.1:7003 passive siw0 cm_peer rejected: this program refused the connection
 		192.0.2.1:7004 active siw0 rping established: true
 		192.0.2.1:7004 passive siw0 rping established: true

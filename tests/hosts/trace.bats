@@ -89,7 +89,7 @@ lacks_only() {
 	holds 'map(select(.type == "attempt" and .outcome != "pending")) |
 		[of(0, 1, 2)[] | [.ifname, .comm, .role, .outcome, .reason]] == [
 			["rxe0", "cm_peer", "active", "rejected", "nobody listens on that port (reject reason 8)"],
-			["rxe1", "cm_peer", "active", "rejected", "the peer\u0027s program refused the connection (reject reason 28)"],
+			["rxe1", "cm_peer", "active", "rejected", "the peer\u0027s program refused the connection, or its kernel did (reject reason 28)"],
 			["rxe1", "cm_peer", "passive", "rejected", "this program refused the connection"]] and
 		[of(3, 4)[] | [.outcome, .lqpn, (.phases_ns | .request // .accept) >= 2e8]] ==
 			[["established", 65536, true], ["established", 131072, true]] and
@@ -145,11 +145,26 @@ lacks_only() {
 	fi
 }
 
+@test "a job is found under a pid namespace, and named in the records" {
+	local job=/sys/fs/cgroup/slurmstepd.scope/job_5 tracer
+
+	mkdir -p $job
+	for tracer in cq cm qp mr; do
+		unshare -pfm --mount-proc bash -ec 'sleep 86400 & echo $! >$0/cgroup.procs
+			rdma -j trace $1 job 5 -- sh -ec "slow_reader rxe0 1 0; echo 0 >$0/cgroup.procs
+				cm_peer accept $2 7001 1 200 cm_peer connect $2 7001 1 60000
+				slow_reader rxe1 2 100"' $job $tracer $SECOND >out 2>err || fail "$(<err)"
+		holds 'map(select(.comm)) | length > 0 and
+			all(.ifname == "rxe1" and .pid < 30 and .job == "slurm:5")'
+	done
+	rmdir $job ${job%/*}
+}
+
 # The verifier skips the code of a word that is not given.
 @test "each program loads with all its words at once" {
 	local words
 
-	for words in 'cq cqn 1 slower 1' "cm port 1 addr $FIRST failed" 'qp failed' mr; do
+	for words in 'cq cqn 1 slower 1' "cm port 1 addr $FIRST failed" 'qp failed' 'mr failed'; do
 		# shellcheck disable=SC2086 # several words
 		trace $words dev rxe1 events -- true
 		refute_regex "$stderr" refuses

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "common/verbs_endpoint.h"
@@ -16,6 +17,7 @@
 #define MIB (1UL << 20)
 #define NOBODY 65534
 #define CROWD 48
+#define RELAY 550
 #define EMPTY_GID_INDEX 7
 #define PATH_MASK                                                                       \
 	(IBV_QP_STATE | IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN | \
@@ -71,6 +73,19 @@ static void crowd(void)
 	for (int i = 0; i < CROWD; i++)
 		EXPECT(!pthread_create(&thread, NULL, join_crowd, &barrier));
 	EXPECT(!system(argument)); /* NOLINT(cert-env33-c) */
+}
+
+/* One child after another registers once. */
+static void relay(void)
+{
+	for (int i = 0, status; i < RELAY; i++) {
+		if (!fork()) {
+			struct ibv_mr *mr = reg(a.memory, 4096);
+
+			_exit(!mr || ibv_dereg_mr(mr));
+		}
+		EXPECT(wait(&status) > 0 && !status);
+	}
 }
 
 /* Within the cgroup whose cgroup.procs is the argument. */
@@ -175,7 +190,7 @@ int main(int argc, char **argv)
 	} scenes[] = {
 		{ "sizes", sizes },	{ "memlock", memlock },	     { "cgroup", cgroup },
 		{ "paths", paths },	{ "connect", connect_pair }, { "overrun", overrun },
-		{ "rkey", wrong_rkey }, { "crowd", crowd },
+		{ "rkey", wrong_rkey }, { "crowd", crowd },	     { "relay", relay },
 	};
 
 	for (size_t i = 0; argc > 2 && i < ARRAY_SIZE(scenes); i++) {

@@ -41,6 +41,24 @@ static void seconds_are_exact_and_above_zero(void **state)
 		assert_refused(parse_seconds("duration", bad[i], &ns), EINVAL, "bad duration");
 }
 
+static void microseconds_may_have_another_unit(void **state)
+{
+	static const struct {
+		const char *text;
+		u64 nanoseconds;
+	} times[] = { { "0", 0 },	   { "7", 7000 },	 { "900ns", 900 },
+		      { "500us", 500000 }, { "1.5ms", 1500000 }, { "2s", 2000000000 } };
+	static const char *const bad[] = { "", "ms", "1m", "1.5", "-1ms", "1 ms", "1.2.3s" };
+	u64 nanoseconds;
+
+	for (size_t i = 0; i < ARRAY_SIZE(times); i++) {
+		assert_int_equal(parse_microseconds("slower", times[i].text, &nanoseconds), 0);
+		assert_int_equal(nanoseconds, times[i].nanoseconds);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(bad); i++)
+		assert_int_equal(parse_microseconds("slower", bad[i], &nanoseconds), -EINVAL);
+}
+
 static void ranges_include_both_ends(void **state)
 {
 	struct ranges ranges = {};
@@ -96,6 +114,7 @@ int main(void)
 		cmocka_unit_test(numbers_are_decimal_unless_marked),
 		cmocka_unit_test(a_number_is_nothing_but_digits_in_range),
 		cmocka_unit_test(seconds_are_exact_and_above_zero),
+		cmocka_unit_test(microseconds_may_have_another_unit),
 		cmocka_unit_test(ranges_include_both_ends),
 		cmocka_unit_test(a_bad_range_is_refused_with_its_cause),
 		cmocka_unit_test(a_list_stops_at_an_empty_item),
