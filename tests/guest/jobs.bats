@@ -20,7 +20,7 @@ setup_file() {
 
 teardown() {
 	stop_background
-	echo $BASHPID | tee {$CGROUPS,$FREEZER}/cgroup.procs >/dev/null
+	enter $CGROUPS $FREEZER
 }
 
 teardown_file() {

@@ -35,7 +35,7 @@ leaves_unchecked() {
 # without FOLDER COMMAND...
 without() {
 	# shellcheck disable=SC2016 # the inner shell expands them
-	unshare -m sh -c 'umount -l "$0" && exec "$@"' "$@"
+	unshare -m sh -c 'mount -t tmpfs none "$0" && exec "$@"' "$@"
 }
 
 @test "a memlock limit that /proc hides is not checked" {
