@@ -37,4 +37,7 @@ bool starts_with(const char *text, const char *start);
 /* Is @word a non-empty prefix of @keyword? */
 bool abbreviates(const char *word, const char *keyword);
 
+/* Is @word all of @name, which is KIND:ID, or its ID? */
+bool is_name_or_id(const char *word, const char *name);
+
 #endif

@@ -53,6 +53,7 @@ struct driver {
 	bool has_representors;	  /* ports without GIDs, which repeat other ports' counters */
 	bool has_qp_counters;	  /* counter sets to bind QPs to */
 	bool has_driver_qps;	  /* QPs that are listed only on request */
+	u8 own_driver_qps;	  /* of those, how many it always has for itself */
 	bool has_unlisted_qps;	  /* made through DEVX, and never listed */
 	bool has_sizeless_dmabuf; /* its dma-buf MRs are listed with a length of 0 */
 	bool asks_firmware;	  /* a QP's record or a counter costs a command to the device */

@@ -6,7 +6,8 @@
 #include "obj/owner.h"
 
 field_getter object_get_comm, object_get_other_comm, object_get_owner, object_get_tgid,
-	object_get_uid, object_get_cgroup, object_get_job, object_get_job_id, object_get_rank;
+	object_get_uid, object_get_cgroup, object_get_job_cgroup, object_get_job,
+	object_get_full_job, object_get_rank;
 
 /* clang-format off */
 #define OWNER_FIELDS \
@@ -19,9 +20,9 @@ field_getter object_get_comm, object_get_other_comm, object_get_owner, object_ge
 	{ "tgid", KIND_UINT, 0, FIELD_ON_REQUEST, .get = object_get_tgid, .help = "that process" }, \
 	{ "uid", KIND_UINT, 0, FIELD_ON_REQUEST, .get = object_get_uid, .help = "its user" }, \
 	{ "cgroup", KIND_TEXT, 0, FIELD_ON_REQUEST | FIELD_CGROUP, .get = object_get_cgroup, \
-	  .help = "its cgroup; as a filter, also those below" }, \
-	{ "job", KIND_TEXT, 0, FIELD_ON_REQUEST | FIELD_IN_RATES, .get = object_get_job, \
-	  .alias = object_get_job_id, \
+	  .alias = object_get_job_cgroup, .help = "its cgroup; as a filter, also those below" }, \
+	{ "job", KIND_TEXT, 0, FIELD_JOB | FIELD_ON_REQUEST | FIELD_IN_RATES, .get = object_get_job, \
+	  .alias = object_get_full_job, \
 	  .help = "its Slurm job, pod or container; as a filter, also the bare id" }, \
 	{ "rank", KIND_UINT, 0, FIELD_ON_REQUEST | FIELD_IN_RATES, .get = object_get_rank, \
 	  .help = "its rank, by its environment" }

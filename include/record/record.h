@@ -70,12 +70,14 @@ enum field_flag {
 	FIELD_DRIVER_DETAIL = BIT(3), /* shown with -dd */
 	FIELD_JSON_ONLY = BIT(4),
 	FIELD_TEXT_ONLY = BIT(5),
-	FIELD_WRAP = BIT(6),	  /* pairs: start a new line after 80 columns of numbers */
-	FIELD_CGROUP = BIT(7),	  /* a filter takes any spelling, and also matches those below */
-	FIELD_PRECISE = BIT(8),	  /* a real: more than one decimal in text */
-	FIELD_COUNTER = BIT(9),	  /* it only runs up; implied by a metric that is a counter */
-	FIELD_VARIES = BIT(10),	  /* even among hosts that are alike, so diff ignores it */
+	FIELD_WRAP = BIT(6),	/* pairs: start a new line after 80 columns of numbers */
+	FIELD_CGROUP = BIT(7),	/* a filter takes any spelling, and also matches those below */
+	FIELD_PRECISE = BIT(8), /* a real: more than one decimal in text */
+	FIELD_COUNTER = BIT(9), /* it only runs up; implied by a metric that is a counter */
+	FIELD_VARIES = BIT(10), /* even among hosts that are alike, so diff ignores it */
+
 	FIELD_IN_RATES = BIT(11), /* though on request elsewhere */
+	FIELD_JOB = BIT(12),	  /* it is KIND:ID, and a filter may leave out the kind */
 };
 
 /* A counter if its name ends in "_total", and otherwise a gauge. Known by its address. */

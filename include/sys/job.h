@@ -11,12 +11,13 @@ struct job {
 	char pod[37];
 	char slurm_job[21]; /* a number, or the SLUID by which Slurm 26.05 names the cgroup */
 	char name[32];	    /* job_id() with its kind, and cut as the tools cut it */
+	char full_name[sizeof("container:") + 64];
 };
 
 void job_from_cgroup(const char *path, struct job *job);
 /* The one of the three that an operator would know it by. */
 const char *job_id(const struct job *job);
-/* Is @word its name or its id? */
+/* Is @word one of its names, with or without the kind? */
 bool job_is(const struct job *job, const char *word);
 /* Forget what tells apart the parts of one job, such as a pod's containers. */
 void job_keep_whole(struct job *job);

@@ -69,7 +69,7 @@ struct usage {
 
 	/* While collecting */
 	const struct device *last_device;
-	const struct device *devx_device; /* where it has MRs, and could have unlisted QPs */
+	const struct device *devx_device; /* where one of its processes has MRs and no QP */
 	size_t set_count;
 	bool pinned_is_partial;
 	struct usage *next;

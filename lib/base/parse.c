@@ -155,3 +155,10 @@ bool abbreviates(const char *word, const char *keyword)
 {
 	return *word && starts_with(keyword, word);
 }
+
+bool is_name_or_id(const char *word, const char *name)
+{
+	const char *colon = strchr(name, ':');
+
+	return !strcmp(word, name) || (colon && !strcmp(word, colon + 1));
+}

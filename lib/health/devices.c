@@ -7,6 +7,7 @@
 #include "base/array.h"
 #include "base/error.h"
 #include "obj/driver.h"
+#include "obj/kept.h"
 #include "port/counter_mode.h"
 #include "obj/system.h"
 #include "health/facts.h"
@@ -243,7 +244,7 @@ static int read_qps(struct session *session, const struct device *device, void *
 	struct qp_reader reader = { { take_qp }, context };
 	int err;
 
-	qps.max_age = reader.facts->reuse == REUSE_ALL ? VALUE_UNLIMITED : 0;
+	qps.max_age = reader.facts->reuse == REUSE_ALL ? KEPT_MAX_AGE : 0;
 	err = resource_list(session, &qps, &reader.sink);
 	return facts_tolerate(reader.facts, err == -EAGAIN ? -EREMOTEIO : err);
 }

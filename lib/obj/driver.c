@@ -16,7 +16,7 @@
 static const struct driver drivers[] = {
 	{ "mlx5", RDMA_DRIVER_MLX5, "mlx5_core mlx5_core.sf ", { mlx5_counters }, STANDARD_ALWAYS,
 	  .has_representors = true, .has_qp_counters = true, .has_driver_qps = true,
-	  .has_unlisted_qps = true, .asks_firmware = true },
+	  .own_driver_qps = 1, .has_unlisted_qps = true, .asks_firmware = true },
 	{ "efa", RDMA_DRIVER_EFA, "efa ", { efa_counters }, STANDARD_NEEDLESS,
 	  .has_driver_qps = true, .asks_firmware = true },
 	{ "bnxt_re", RDMA_DRIVER_BNXT_RE, "bnxt_en ", { bnxt_re_counters }, STANDARD_NEEDLESS,

@@ -65,6 +65,18 @@ int kept_list(struct session *session, const struct question *question, u64 max_
 	return err;
 }
 
+int kept_note_contexts(struct session *session, const struct device *device, u64 digest)
+{
+	struct kept_table *contexts = map_get(&session->kept, device->index);
+
+	if (contexts && contexts->count != digest)
+		kept_forget(session);
+	contexts = map_get_or_add(&session->kept, device->index, sizeof(*contexts));
+	if (contexts)
+		*contexts = (struct kept_table){ SPOOL_EMPTY, digest };
+	return contexts ? 0 : -ENOMEM;
+}
+
 void kept_forget(struct session *session)
 {
 	map_clear(&session->kept, free_table);

@@ -69,6 +69,14 @@ bool object_get_cgroup(const struct field *field, const void *data, struct value
 	return value->text;
 }
 
+bool object_get_job_cgroup(const struct field *field, const void *data, struct value *value)
+{
+	const u32 pid = owner_of(data).pid;
+
+	value->text = pid ? task_job_cgroup(tasks_of(data), pid) : NULL;
+	return value->text;
+}
+
 static const struct job *job_of(const struct object *object)
 {
 	const u32 pid = owner_of(object).pid;
@@ -84,11 +92,11 @@ bool object_get_job(const struct field *field, const void *data, struct value *v
 	return *value->text;
 }
 
-bool object_get_job_id(const struct field *field, const void *data, struct value *value)
+bool object_get_full_job(const struct field *field, const void *data, struct value *value)
 {
 	const struct job *job = job_of(data);
 
-	value->text = job ? job_id(job) : "";
+	value->text = job ? job->full_name : "";
 	return *value->text;
 }
 

@@ -122,15 +122,14 @@ int resource_tally(struct session *session, const struct device *device,
 
 void warn_of_driver_qps(struct session *session, const struct device *device)
 {
+	const struct driver *driver = driver_of(session, device);
 	struct tally plain, all;
 
-	if (!driver_of(session, device)->has_driver_qps ||
-	    resource_tally(session, device, &resource_qp, true, &all) ||
+	if (!driver->has_driver_qps || resource_tally(session, device, &resource_qp, true, &all) ||
 	    resource_tally(session, device, &resource_qp, false, &plain) ||
 	    all.count == VALUE_UNKNOWN)
 		return;
-	/* mlx5 always has one for itself. Unlike efa it also has a management QP. */
-	if (all.count > plain.count + !!plain.count)
+	if (all.count > plain.count + driver->own_driver_qps)
 		warning("the QPs of %s whose type is the driver's own are left out; add -dd to see them",
 			device->name);
 }

@@ -183,6 +183,8 @@ static bool word_matches(const struct field *field, const char *word, const stru
 {
 	if (field->flags & FIELD_CGROUP)
 		return lies_within(value->text, word);
+	if (field->flags & FIELD_JOB)
+		return is_name_or_id(word, value->text);
 	return !strcmp(value->text, word) ||
 	       (field->kind == KIND_OWNER && value->num && is_in_brackets(word, value->text));
 }

@@ -75,6 +75,10 @@ void job_from_cgroup(const char *path, struct job *job)
 		snprintf(job->name, sizeof(job->name), "pod:%.8s", job->pod);
 	else if (*job->container)
 		snprintf(job->name, sizeof(job->name), "container:%.12s", job->container);
+	else
+		return;
+	snprintf(job->full_name, sizeof(job->full_name), "%.*s:%s", (int)strcspn(job->name, ":"),
+		 job->name, job_id(job));
 }
 
 const char *job_id(const struct job *job)
@@ -84,7 +88,8 @@ const char *job_id(const struct job *job)
 
 bool job_is(const struct job *job, const char *word)
 {
-	return *job->name && (!strcmp(word, job->name) || !strcmp(word, job_id(job)));
+	return *job->name &&
+	       (is_name_or_id(word, job->name) || is_name_or_id(word, job->full_name));
 }
 
 void job_keep_whole(struct job *job)

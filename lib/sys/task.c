@@ -94,6 +94,7 @@ static bool read_cgroup(struct host *host, struct task *task, u32 tid)
 {
 	char text[PROC_FILE_SIZE], *rest = text;
 	const char *path = NULL, *job_path = NULL;
+	bool has_line = false;
 
 	file_read(host, text, sizeof(text), "/proc/%u/cgroup", tid);
 	while (rest) {
@@ -104,13 +105,16 @@ static bool read_cgroup(struct host *host, struct task *task, u32 tid)
 		controllers = strsep(&line, ":");
 		if (!line)
 			continue;
+		has_line = true;
 		if (take_better_job(&task->job, line))
 			job_path = line;
 		if (strstr(controllers, "rdma") || (!*controllers && !path))
 			path = line;
 	}
-	if (!path)
+	if (!has_line)
 		return false;
+	/* Where the rdma controller is not mounted, all are in its root. */
+	path = path ?: "/";
 	if (!job_path || strstr(path, job_id(&task->job)))
 		job_path = path;
 	task->cgroup = strdup(path);

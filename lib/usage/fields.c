@@ -75,7 +75,7 @@ static const struct field fields[] = {
 	  METRIC("rdma_cgroup_registered_bytes", "The lengths of its MRs, added up.") },
 	{ "pinned_bytes", KIND_BYTES, AT(memlock.pinned), .heading = "PINNED",
 	  .flags = FIELD_VARIES, .help = "what counts against the memlock limit, on all devices",
-	  .sum = SUM_OF_KNOWN,
+	  .sum = SUM_OF_ALL,
 	  METRIC("rdma_cgroup_pinned_bytes", "VmPin of its processes that use the device.") },
 	{ "memlock_bytes", KIND_BYTES, AT(memlock.limit), .flags = FIELD_TEXT_DETAIL,
 	  .heading = "MEMLOCK", .help = "that limit" },

@@ -67,10 +67,9 @@ static int explain_unattributed(struct host *host, const struct usage_report *re
 	return 0;
 }
 
-/* A program that registers memory and has no QP at all most likely has some that are hidden. */
 static int explain_no_qps(const struct usage *row)
 {
-	if (!row->devx_device || row->objects[USAGE_QP] || row->unlisted[USAGE_QP])
+	if (!row->devx_device || row->unlisted[USAGE_QP])
 		return 0;
 	return error_set(
 		EOPNOTSUPP,

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Which row of a usage report an owner belongs to, and what is known of that row. */
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/array.h"
@@ -100,14 +99,11 @@ static struct usage *cgroup_row(struct usage_rows *rows, u32 pid)
 static struct usage *job_row(struct usage_rows *rows, u32 pid)
 {
 	const struct job *job = task_job(&rows->session->tasks, pid);
-	char name[sizeof(job->name) + sizeof(job->container)];
 	struct usage *row;
 
 	if (!job || !*job->name)
 		return cgroup_row(rows, pid);
-	snprintf(name, sizeof(name), "%.*s:%s", (int)strcspn(job->name, ":"), job->name,
-		 job_id(job));
-	row = named_row(rows, USAGE_JOB, name);
+	row = named_row(rows, USAGE_JOB, job->full_name);
 	if (row) {
 		row->job = *job;
 		job_keep_whole(&row->job);

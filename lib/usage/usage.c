@@ -3,14 +3,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/clock.h"
 #include "base/error.h"
 #include "lib/usage/traffic.h"
 #include "obj/driver.h"
+#include "obj/kept.h"
 #include "obj/listing.h"
 #include "obj/summary.h"
-
-#define COSTLY_MAX_AGE (5 * NS_PER_SECOND)
 
 static const struct resource *const resources[USAGE_LISTINGS] = {
 	&resource_ctx, &resource_pd,  &resource_cq,    &resource_qp,
@@ -28,6 +26,8 @@ struct counting {
 	struct traffic traffic;
 	enum usage_object kind;
 	bool has_objects;
+	struct map with_qps; /* processes, on a driver that may hide them */
+	u64 contexts;	     /* a digest of their numbers */
 };
 
 const char *usage_object_name(enum usage_object kind)
@@ -50,7 +50,8 @@ static int add_mr(struct counting *counting, const struct object *mr, const stru
 	row->mr_bytes += length <= INT64_MAX ? length : 0;
 	if (owner->kind == OWNER_KERNEL || row == &counting->rows.ignored)
 		return 0;
-	if (counting->driver->has_unlisted_qps)
+	/* A program that registers memory and has no QP at all most likely has hidden ones. */
+	if (counting->driver->has_unlisted_qps && !map_get(&counting->with_qps, owner->pid))
 		row->devx_device = mr->device;
 	if (length || !counting->driver->has_sizeless_dmabuf || row->unlisted[USAGE_MR_BYTES])
 		return 0;
@@ -61,8 +62,12 @@ static int add_mr(struct counting *counting, const struct object *mr, const stru
 			  counting->driver->name));
 }
 
-static int add_qp(struct counting *counting, const struct object *qp, struct usage *row)
+static int add_qp(struct counting *counting, const struct object *qp, const struct owner *owner,
+		  struct usage *row)
 {
+	if (counting->driver->has_unlisted_qps && owner->kind != OWNER_KERNEL &&
+	    map_put(&counting->with_qps, owner->pid, row))
+		return -ENOMEM;
 	row->qps_in_error += object_number_or(qp, RDMA_NLDEV_ATTR_RES_STATE, 0) == QP_STATE_ERR;
 	return counting->rows.query->omits_traffic ? 0 :
 						     traffic_add_qp(&counting->traffic, qp, row);
@@ -85,9 +90,12 @@ static int take_object(struct sink *sink, const struct record *record)
 	counting->has_objects = true;
 	row->objects[counting->kind]++;
 	row->inferred += owner.pid && !owner.thread;
+	if (counting->kind == USAGE_CTX)
+		counting->contexts += hash_bytes(object_number(object, RDMA_NLDEV_ATTR_RES_CTXN),
+						 "", 1);
 	if (counting->kind == USAGE_MR)
 		return add_mr(counting, object, &owner, row);
-	return counting->kind == USAGE_QP ? add_qp(counting, object, row) : 0;
+	return counting->kind == USAGE_QP ? add_qp(counting, object, &owner, row) : 0;
 }
 
 static u64 max_age(const struct counting *counting, enum usage_object kind)
@@ -95,18 +103,22 @@ static u64 max_age(const struct counting *counting, enum usage_object kind)
 	const enum usage_reuse reuse = counting->rows.query->reuse;
 
 	if (reuse == REUSE_COSTLY && kind == USAGE_QP && counting->driver->asks_firmware)
-		return COSTLY_MAX_AGE;
-	return reuse == REUSE_ALL ? VALUE_UNLIMITED : 0;
+		return KEPT_MAX_AGE;
+	return reuse == REUSE_ALL && kind != USAGE_CTX ? KEPT_MAX_AGE : 0;
 }
 
 static int list_objects(struct counting *counting, const struct device *device,
 			enum usage_object kind)
 {
 	struct listing listing = listing_of_all(counting->rows.session, resources[kind], device);
+	int err;
 
 	listing.max_age = max_age(counting, kind);
 	counting->kind = kind;
-	return resource_list(counting->rows.session, &listing, &counting->sink);
+	err = resource_list(counting->rows.session, &listing, &counting->sink);
+	if (!err && kind == USAGE_CTX && counting->rows.query->reuse)
+		err = kept_note_contexts(counting->rows.session, device, counting->contexts);
+	return err;
 }
 
 static int list_kind(struct counting *counting, const struct device *device, enum usage_object kind)
@@ -129,7 +141,7 @@ static void take_kernels_counts(struct session *session, struct usage *row)
 		if (row->unlisted[kind] &&
 		    !resource_tally(session, row->last_device, resources[kind], with_driver_qps,
 				    &tally) &&
-		    (tally.count || kind != USAGE_QP || !row->devx_device))
+		    (kind != USAGE_QP || !row->devx_device))
 			row->objects[kind] = tally.count;
 }
 
@@ -143,6 +155,7 @@ static int count_device(struct session *session, const struct device *device, vo
 	counting->driver = driver_of(session, device);
 	counting->traffic = (struct traffic){ &counting->rows, device };
 	counting->has_objects = false;
+	counting->contexts = 0;
 	if (!counting->rows.query->omits_traffic)
 		err = list_kind(counting, device, USAGE_COUNTER);
 	for (enum usage_object kind = 0; kind < USAGE_OBJECTS && !err; kind++)
@@ -150,6 +163,7 @@ static int count_device(struct session *session, const struct device *device, vo
 	err = err ?: traffic_charge(&counting->traffic);
 	usage_mark_rows(counting->rows.report, device);
 	traffic_free(&counting->traffic);
+	map_clear(&counting->with_qps, NULL);
 	if (err != -ENODEV)
 		return err;
 	counting->must_restart |= counting->has_objects;

@@ -57,6 +57,6 @@ void check_unchecked(const struct facts *facts, struct findings *findings)
 		found(findings, SEVERITY_NOTE, "not everything was checked: %s",
 		      facts->unchecked[i]);
 		remedy(findings,
-		       "run it as root outside any container, if it was not; 'rdma --debug doctor' shows the kernel's answers");
+		       "where a permission or a namespace is the reason, run it as root on the host; 'rdma --debug doctor' shows the kernel's answers");
 	}
 }

@@ -44,7 +44,10 @@ requests() {
 	prints "$warning" rdma -S "$BATS_TEST_TMPDIR/node" resource show qp
 }
 
-@test "the QP that mlx5 keeps for itself is no cause for a warning" {
+@test "the QP that mlx5 keeps for itself is no cause for a warning, and EFA keeps none" {
+	host "$EFA" 'object qp 1 port=1 type=4 module=a' 'object qp 9 type=255 module=a'
+	run -0 rdma resource
+	assert_line --partial 'add -dd to see them'
 	host "$MLX5" 'object qp 1 port=1 type=1 module=ib_core' 'object qp 9 type=255 module=mlx5_ib'
 	prints '[{"count":1}]' bash -c 'rdma -j resource show qp count | jq -c .'
 }
@@ -56,6 +59,11 @@ requests() {
 	prints '[[1,null]]' jq -c 'map([.mr, .qp])' <<<"$output"
 	run -0 --separate-stderr rdma export jobs
 	refute_line --regexp '^rdma_cgroup_objects.*"qp"|^rdma_collector.* 0$'
+
+	host "$MLX5" "object mr 1 pid=$$" "object mr 2 pid=$PPID" "object qp 1 port=1 type=2 state=3 pid=$PPID"
+	prints '[null,1]' json "[.[] | select(.pid == $$).qp] + [.[] | select(.pid == $PPID).qp]" usage
+	prints '[null]' json 'map(.qp)' usage by user
+	prints '[null]' json 'map(.qp)' usage by dev
 
 	host "$BNXT_RE" "object mr 1 mrlen=10 pid=$$"
 	prints '[[1,0]]' json 'map([.mr, .qp])' usage
