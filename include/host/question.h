@@ -87,6 +87,7 @@ struct object_table {
 	bool has_port;	     /* and the kernel wants it with an id */
 	bool has_qp_list;    /* so a record can be of any size */
 	bool has_serial_ids; /* a new object gets a higher id than all before it */
+	bool has_state;	     /* which changes while the count stays the same */
 };
 
 #define ID_END BIT(32)

@@ -55,8 +55,9 @@ struct lookup {
 };
 
 /*
- * Send @request once for each of @lookups, at most NETLINK_BATCH_SIZE, with its
- * id added as @id_attr. The lot costs two system calls.
+ * Send @request once for each of @lookups, at most NETLINK_BATCH_SIZE, whose error is
+ * EAGAIN, with its id added as @id_attr. The others keep their replies from the last
+ * such call. The lot costs two system calls.
  */
 int netlink_look_up(struct netlink *netlink, const struct request *request, u16 id_attr,
 		    struct lookup *lookups, size_t count);

@@ -64,6 +64,7 @@ static void rest(struct host *host)
 	netlink_close(shared_socket);
 	shared_socket = NULL;
 	stop_reading_ranks();
+	forget_verbs_devices();
 }
 
 /* A socket stays in the namespace where it was opened. */

@@ -6,18 +6,38 @@
 /* How far to search for the objects behind one that is too large. */
 #define MAX_MISSES 65536
 
-static int ask(struct walk *walk, u32 port, struct lookup *lookups, size_t count)
+static int ask_on_port(struct walk *walk, struct lookup *lookups, size_t count)
 {
 	const struct object_table *table = walk->question->table;
 	const int err = walk->lookups ? 0 : netlink_open(&walk->lookups, NETLINK_RDMA);
 	struct request request;
 
-	if (err)
-		return err;
+	table_request(&request, table, walk->question->device,
+		      table->has_port ? walk->port : PORT_ANY);
+	return err ?: netlink_look_up(walk->lookups, &request, table->id_attr, lookups, count);
+}
+
+static bool any_is_elsewhere(const struct lookup *lookups, size_t count)
+{
+	while (count && lookups[count - 1].error != EAGAIN)
+		count--;
+	return count;
+}
+
+/* The kernel answers only on the right port. Neighbours tend to share theirs. */
+static int ask(struct walk *walk, struct lookup *lookups, size_t count)
+{
+	const u32 ports = walk->question->device->port_count;
+	int err;
+
 	for (size_t i = 0; i < count; i++)
-		lookups[i].id = walk->next + i;
-	table_request(&request, table, walk->question->device, table->has_port ? port : PORT_ANY);
-	return netlink_look_up(walk->lookups, &request, table->id_attr, lookups, count);
+		lookups[i] = (struct lookup){ walk->next + i, EAGAIN };
+	err = ask_on_port(walk, lookups, count);
+	for (u32 tried = 1; !err && tried < ports && any_is_elsewhere(lookups, count); tried++) {
+		walk->port = walk->port % ports + 1;
+		err = ask_on_port(walk, lookups, count);
+	}
+	return err;
 }
 
 static int settle(struct walk *walk, const struct lookup *lookup)
@@ -32,7 +52,7 @@ static int settle(struct walk *walk, const struct lookup *lookup)
 	case ENOENT:
 		walk->misses++;
 		break;
-	case EAGAIN: /* on another port, or on none */
+	case EAGAIN: /* it has no port */
 	case EMSGSIZE:
 		return WALK_BLOCKED;
 	default:
@@ -43,27 +63,13 @@ static int settle(struct walk *walk, const struct lookup *lookup)
 	return err;
 }
 
-static int try_other_ports(struct walk *walk, struct lookup *lookup)
-{
-	int err = 0;
-
-	for (u32 port = 2;
-	     port <= walk->question->device->port_count && !err && lookup->error == EAGAIN; port++)
-		err = ask(walk, port, lookup, 1);
-	return err ?: settle(walk, lookup);
-}
-
 static int look_up_batch(struct walk *walk, size_t count)
 {
 	struct lookup lookups[NETLINK_BATCH_SIZE];
-	int result = ask(walk, 1, lookups, count);
+	int result = ask(walk, lookups, count);
 
-	for (size_t i = 0; i < count && !result; i++) {
-		/* Asking again overwrites the replies, so the batch ends there. */
-		if (lookups[i].error == EAGAIN)
-			return try_other_ports(walk, &lookups[i]);
+	for (size_t i = 0; i < count && !result; i++)
 		result = settle(walk, &lookups[i]);
-	}
 	return result;
 }
 

@@ -168,11 +168,23 @@ static size_t batch_limit(struct netlink *netlink)
 	return netlink->batch_limit;
 }
 
-static int send_lookups(struct netlink *netlink, const struct request *request, u16 id_attr,
-			const struct lookup *lookups, size_t count, char *scratch)
+/* Each of a batch of look-ups has its own part of the buffer. */
+struct slot {
+	struct lookup *lookup;
+	char *room;
+};
+
+static size_t lookup_length(const struct request *request)
 {
-	const size_t length = request->header.nlmsg_len + NLA_HDRLEN + sizeof(u32);
+	return request->header.nlmsg_len + NLA_HDRLEN + sizeof(u32);
+}
+
+static int send_lookups(struct netlink *netlink, const struct request *request, u16 id_attr,
+			const struct slot *slots, size_t count)
+{
+	const size_t length = lookup_length(request);
 	const struct nlattr id = { NLA_HDRLEN + sizeof(u32), id_attr };
+	char *scratch = slots[0].room;
 
 	for (size_t i = 0; i < count; i++) {
 		struct nlmsghdr *message = (struct nlmsghdr *)(scratch + i * length);
@@ -181,7 +193,7 @@ static int send_lookups(struct netlink *netlink, const struct request *request, 
 		message->nlmsg_len = length;
 		message->nlmsg_flags = NLM_F_REQUEST;
 		message->nlmsg_seq = ++netlink->sequence;
-		memcpy(mempcpy(tail, &id, sizeof(id)), &lookups[i].id, sizeof(u32));
+		memcpy(mempcpy(tail, &id, sizeof(id)), &slots[i].lookup->id, sizeof(u32));
 	}
 	return send_bytes(netlink, scratch, count * length);
 }
@@ -199,42 +211,47 @@ static int read_reply(const struct mmsghdr *datagram, u32 sequence, struct looku
 }
 
 /* The kernel has answered every request by the time that sending returns. */
-static int receive_lookups(struct netlink *netlink, struct lookup *lookups, size_t count,
-			   char *room)
+static int receive_lookups(struct netlink *netlink, const struct slot *slots, size_t count)
 {
 	struct mmsghdr datagrams[NETLINK_BATCH_SIZE];
 	struct iovec buffers[NETLINK_BATCH_SIZE];
 	int received, err = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		buffers[i] = (struct iovec){ room + i * NETLINK_REPLY_SIZE, NETLINK_REPLY_SIZE };
+		buffers[i] = (struct iovec){ slots[i].room, NETLINK_REPLY_SIZE };
 		datagrams[i].msg_hdr = (struct msghdr){ .msg_iov = &buffers[i], .msg_iovlen = 1 };
 	}
 	received = recvmmsg(mnl_socket_get_fd(netlink->socket), datagrams, count, MSG_DONTWAIT,
 			    NULL);
-	for (int i = 0; debug_is_on() && i < received; i++)
+	for (size_t i = 0; debug_is_on() && i < count && (int)i < received; i++)
 		netlink_log_received(netlink->protocol, netlink->socket,
 				     (struct span){ buffers[i].iov_base, datagrams[i].msg_len });
 	if (received < (int)count)
 		return error_errno(received < 0 ? errno : ENOBUFS,
 				   "cannot receive from the kernel");
 	for (size_t i = 0; i < count && !err; i++)
-		err = read_reply(&datagrams[i], netlink->sequence - (count - 1 - i), &lookups[i]);
+		err = read_reply(&datagrams[i], netlink->sequence - (count - 1 - i),
+				 slots[i].lookup);
 	return err;
 }
 
 int netlink_look_up(struct netlink *netlink, const struct request *request, u16 id_attr,
 		    struct lookup *lookups, size_t count)
 {
+	const size_t most = min_u64(batch_limit(netlink),
+				    NETLINK_REPLY_SIZE / lookup_length(request));
+	struct slot slots[NETLINK_BATCH_SIZE];
+	size_t open = 0;
 	int err = 0;
 
-	for (size_t done = 0, step; done < count && !err; done += step) {
-		char *room = netlink->buffer + done * NETLINK_REPLY_SIZE;
-
-		step = min_u64(count - done, batch_limit(netlink));
-		err = send_lookups(netlink, request, id_attr, lookups + done, step, room);
-		if (!err)
-			err = receive_lookups(netlink, lookups + done, step, room);
+	for (size_t i = 0; i < count; i++)
+		if (lookups[i].error == EAGAIN)
+			slots[open++] = (struct slot){ &lookups[i],
+						       netlink->buffer + i * NETLINK_REPLY_SIZE };
+	for (size_t done = 0, step; done < open && !err; done += step) {
+		step = min_u64(open - done, most);
+		err = send_lookups(netlink, request, id_attr, slots + done, step) ?:
+			      receive_lookups(netlink, slots + done, step);
 	}
 	return err;
 }

@@ -119,6 +119,7 @@ int list_devices(const struct question *question, answer_fn *take, void *context
 	int dumps = 0, err;
 	u64 previous;
 
+	forget_verbs_devices();
 	request_init(&request, RDMA_NLDEV_CMD_GET);
 	do {
 		previous = dump.digest;

@@ -25,6 +25,7 @@ source_fn read_rank;						       /* rank.c */
 text_source_fn read_limits;					       /* verbs.c */
 
 void stop_reading_ranks(void);
+void forget_verbs_devices(void);
 
 /* Above /sys/class and /dev: empty, or the root of the process that we have entered. */
 extern char device_root[sizeof("/proc/4294967295/root")];

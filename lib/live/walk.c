@@ -60,7 +60,6 @@ static int take(struct walk *walk, struct span attrs, bool is_from_dump)
 	if (id < walk->next || id >= ID_END)
 		return 0;
 	walk->next = id + 1;
-	walk->found++;
 
 	/* A look-up finds what a dump hides, but older kernels hide nothing. */
 	if (!walk->shows_driver_qps && is_driver_qp(walk, attrs)) {
@@ -68,6 +67,7 @@ static int take(struct walk *walk, struct span attrs, bool is_from_dump)
 			return 0;
 		walk->shows_driver_qps = true;
 	}
+	walk->found++;
 	return walk->take(attrs, walk->context);
 }
 
@@ -91,25 +91,30 @@ static int take_datagram(struct walk *walk, const struct cursor *cursor)
 /* Take the rest by id if that is cheaper, judging by the datagram just taken. */
 static int take_shortcut(struct walk *walk, const struct cursor *cursor)
 {
+	const u64 total = min_u64(walk->expected, walk->qp_count);
 	double left, per_datagram, misses_per_hit, by_dump, by_id;
+	u64 end, max_misses;
 	int result;
 
 	/* The first datagram says nothing of how dense the ids are. */
-	if (walk->expected == VALUE_UNKNOWN || walk_is_done(walk) || !cursor->position)
+	if (total == VALUE_UNKNOWN || walk->found >= total || walk_is_done(walk) ||
+	    !cursor->position)
 		return 0;
-	left = walk->expected - walk->found;
+	left = total - walk->found;
 	per_datagram = (double)NETLINK_DUMP_SIZE * cursor->count / cursor->entries.length;
 	by_dump = left * (COST_RECORD + COST_SKIP * (cursor->position + left / 2) / per_datagram);
 	misses_per_hit = (double)(cursor->to - cursor->from) / cursor->count - 1;
 	by_id = left * (COST_HIT + COST_MISS * misses_per_hit);
-	if (walk->expected >= LONG_TABLE)
+	if (total >= LONG_TABLE)
 		by_dump += left * COST_HIT;
 	if (by_id >= by_dump)
 		return 0;
 
 	/* The ids may thin out further on: spend no more than the dump would cost. */
-	result = walk_look_up(walk, min_u64(walk->end, walk->next + by_dump / COST_MISS),
-			      by_dump / COST_MISS / 4);
+	end = min_u64(walk->end, walk->next + by_dump / COST_MISS);
+	max_misses = by_dump / COST_MISS / 4;
+	result = walk->qp_count == VALUE_UNKNOWN ? walk_look_up(walk, end, max_misses) :
+						   walk_look_up_qps(walk, end, max_misses);
 	return result < 0 ? result : 0;
 }
 
@@ -185,16 +190,17 @@ static int step(struct walk *walk)
 
 static int run(struct walk *walk)
 {
-	int err = 0;
+	int err;
 
 	if (walk->next < walk->end && walk->end - walk->next <= NARROW_GAP) {
 		err = walk_look_up(walk, walk->end, UINT64_MAX);
 		if (err != WALK_BLOCKED)
 			return err;
-		err = 0;
 	}
-	if (!walk_is_done(walk))
-		err = start_dump(walk);
+	if (walk_is_done(walk))
+		return 0;
+	walk->qp_count = walk_count_qps(walk);
+	err = start_dump(walk);
 	while (!err && !walk_is_done(walk))
 		err = step(walk);
 	return err;
@@ -209,6 +215,7 @@ int walk_table(const struct question *question, answer_fn *take_object, void *co
 		.next = question->ids.first,
 		.end = min_u64(question->ids.last, ID_END - 1) + 1,
 		.expected = question->expected,
+		.port = 1,
 		.stalled_at = ID_END,
 		.shows_driver_qps = question->with_driver_qps,
 	};

@@ -12,11 +12,13 @@ struct walk {
 
 	u64 next, end; /* the ids that are not settled yet */
 	u64 found;
-	u64 expected;	   /* how many there were at the start, or VALUE_UNKNOWN */
+	u64 expected;	   /* finding that many ends the walk; may be VALUE_UNKNOWN */
+	u64 qp_count;	   /* at the start; VALUE_UNKNOWN once it is of no use */
 	bool is_uncertain; /* a lasting object may have been missed */
 	bool shows_driver_qps;
 
 	struct netlink *lookups;
+	u32 port;   /* to ask on first */
 	u64 misses; /* in a row, by id */
 
 	struct cursor cursors[2];
@@ -28,7 +30,7 @@ struct walk {
 	bool is_fresh;		 /* the active cursor was started for that gap */
 };
 
-/* Between walk.c and lookup.c */
+/* Among walk.c, lookup.c and qp_lookup.c */
 
 #define WALK_BLOCKED 1
 
@@ -47,6 +49,11 @@ int walk_take(struct walk *walk, struct span attrs);
 int walk_look_up(struct walk *walk, u64 end, u64 max_misses);
 /* Go on by id alone, after a record that stops every dump. */
 int walk_past_oversized(struct walk *walk);
+
+/* What walk->qp_count starts as. */
+u64 walk_count_qps(const struct walk *walk);
+/* The same as walk_look_up(), but it ends the walk if the kernel's count vouches for that. */
+int walk_look_up_qps(struct walk *walk, u64 end, u64 max_misses);
 
 /*
  * With serial ids, reaching the count ends the walk: either all that we found

@@ -136,5 +136,7 @@ const struct resource resource_cm_id = {
 		.table_attr = ATTR(CM_ID),
 		.id_attr = ATTR(CM_IDN),
 		.has_port = true,
+		.has_serial_ids = true,
+		.has_state = true,
 	},
 };

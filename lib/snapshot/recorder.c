@@ -155,7 +155,7 @@ static const struct answer *record(struct recorder *recorder, const struct quest
 static bool has_same_count(const struct question *question, const struct answer *earlier)
 {
 	return question->source == SOURCE_OBJECTS && question->table->has_serial_ids &&
-	       !question->table->statistic && !earlier->error &&
+	       !question->table->statistic && !question->table->has_state && !earlier->error &&
 	       earlier->entry_count == question->expected;
 }
 

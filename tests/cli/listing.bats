@@ -116,6 +116,65 @@ churned() {
 		seq -f 'link a0/1 lqpn %g ' 3 3 27000 && seq -f 'link a0/2 lqpn %g ' 2 3 27000)
 }
 
+# lists_qps NUMBER...: just these, in any order.
+lists_qps() {
+	log_requests
+	rdma resource show qp >"$BATS_TEST_TMPDIR/out"
+	prints '' cmp <(cut -d' ' -f4 "$BATS_TEST_TMPDIR/out" | sort -n) <(lines "$@" | sort -n)
+}
+
+@test "a long table of QPs at rest is read by id, each QP once on its own port" {
+	scene 'device a0 2' 'lasting qp 5000 2 2 port=1 pad=80' 'lasting qp 5000 3 2 port=2 pad=80' \
+		'object qp 0x1000000 port=1 type=0' 'object qp 0x1000001 port=1 type=1' 'object qp 0x2000001 port=2 type=1'
+	lists_qps 0 1 1 {2..10001}
+	# Half of them are first sought on the wrong port, which costs the driver nothing.
+	grep 'qp_get.* lqpn=9...$' "$FAKE_LOG" >"$BATS_TEST_TMPDIR/asked"
+	assert_equal "$(wc -l <"$BATS_TEST_TMPDIR/asked") $(sort -u "$BATS_TEST_TMPDIR/asked" | wc -l)" '1500 1500'
+}
+
+@test "a long table of QPs keeps those that lie far out, and those without a port" {
+	local long=('device a0 1' 'lasting qp 9000 2 1 port=1 pad=80' 'object qp 0x1000001 port=1 type=1')
+
+	scene "${long[@]}" 'object qp '{9500,5000000,0xffffff}' port=1'
+	lists_qps {1..9001} 9500 5000000 16777215
+	scene "${long[@]}" 'object qp 9002' 'lasting qp 100 9003 1 port=1'
+	lists_qps {1..9102}
+}
+
+@test "a long table of QPs has driver QPs just where a dump would" {
+	local long=('device a0 1' 'lasting qp 9000 2 2 port=1 pad=80' 'object qp '{7001,20001}' port=1 type=255')
+
+	scene "${long[@]}"
+	lists_qps {2..18000..2}
+	assert_equal "$(rdma -dd resource show qp | grep -c 'type DRIVER')" 2
+	scene shows-driver-qps "${long[@]}"
+	lists_qps {2..18000..2} 7001 20001
+}
+
+@test "QPs far beyond a long table are kept while its numbers are reused" {
+	local seed changes
+
+	for seed in {1..12}; do
+		for changes in 1 2 50; do
+			scene "churn $seed $changes" 'device a0 1' "transient qp $((seed * seed * 8)) 4001 2 port=1 pad=80 pdn=1" \
+				'lasting qp 9000 2 2 port=1 pad=80 pdn=0' 'object qp 9000000 port=1 pdn=0'
+			rdma resource show qp pdn 0 >"$BATS_TEST_TMPDIR/out"
+			cmp <(cut -d' ' -f4 "$BATS_TEST_TMPDIR/out") <(seq 2 2 18000 && echo 9000000) || fail "$(<"$FAKE_SCENE")"
+		done
+	done
+}
+
+@test "a long table of cm_ids is read by id, and is exact with listeners that have no port" {
+	scene 'device a0 1' 'lasting cm_id 9000 0 1 port=1 pad=200'
+	log_requests
+	assert_equal "$(rdma resource show cm_id | wc -l)" 9000
+	assert_equal "$(grep -c '^cm_id_get.* cm_idn=8999$' "$FAKE_LOG")" 1
+	scene 'churn 1 50' 'device a0 1' 'transient cm_id 5000 0 2 port=1 pad=200' \
+		'lasting cm_id 5000 1 2 port=1 pad=200 state=7' 'object cm_id '{10001,10005}' state=7' 'object cm_id 10007 port=1 state=7'
+	prints '' cmp <(rdma resource show cm_id state ADDR_BOUND | cut -d' ' -f4 | sort -n) \
+		<(seq 1 2 10001 && lines 10005 10007)
+}
+
 @test "a range of ids is exact under churn" {
 	scene 'churn 1 200' 'device a0 1' 'transient mr 5000 0 2 pad=40 pdn=1' 'lasting mr 5000 1 2 pad=40 pdn=0'
 	prints "$(seq -f 'dev a0 mrn %g pdn 0 ' 4001 2 8000)" rdma resource show mr mrn 4000-8000 pdn 0

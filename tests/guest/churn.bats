@@ -64,6 +64,56 @@ drain_listing() {
 	assert_equal "$(uniq -c <<<"$output" | xargs)" '40 1 450'
 }
 
+# Its QP numbers wrap after 75,536.
+add_small_sim() {
+	local limit=/sys/module/rdma_sim/parameters/max_qp before
+
+	load_sim
+	before=$(<$limit)
+	echo 10000 >$limit
+	add_device sim "$1" d0
+	echo "$before" >$limit
+}
+
+# held_by PID...: how many QPs of each the listing has, and then how many numbers it repeats.
+held_by() {
+	local pid
+
+	for pid; do
+		grep -c "pid $pid " "$BATS_TEST_TMPDIR/listing"
+	done
+	cut -d ' ' -f 4 "$BATS_TEST_TMPDIR/listing" | sort | uniq -d | wc -l
+}
+
+@test "a long table of QPs is exact at rest, and while numbers before a far QP are reused" {
+	local many far
+
+	add_small_sim wrap0
+	start_holder wrap0 qp=8300
+	many=$HOLDER
+	rdma --debug resource show qp link wrap0/1 2>&1 >"$BATS_TEST_TMPDIR/listing" | grep -c RES_QP_GET >"$BATS_TEST_TMPDIR/messages"
+	assert_equal "$(held_by "$many" | xargs)" '8300 0'
+	grep -q 'lqpn 1 type GSI' "$BATS_TEST_TMPDIR/listing"
+	(($(<"$BATS_TEST_TMPDIR/messages") > 8300))
+
+	start_holder wrap0 skip-qp=67235 qp=1
+	far=$HOLDER
+	# The numbers have wrapped, so a new QP comes before the far one.
+	stall_listing resource show qp link wrap0/1
+	start_holder wrap0 qp=1
+	drain_listing
+	assert_equal "$status $(held_by "$many" "$far" | xargs)" '0 8300 1 0'
+	assert_equal "$(json "resource show qp link wrap0/1 pid $HOLDER" '.[0].lqpn')" 8316
+
+	start_holder wrap0 churn=qp
+	for _ in {1..3}; do
+		rdma resource show qp link wrap0/1 >"$BATS_TEST_TMPDIR/listing"
+		assert_equal "$(held_by "$many" "$far" | xargs)" '8300 1 0'
+	done
+	stop_background
+	rdma link delete wrap0
+}
+
 @test "a device deleted in mid-listing is a failure that says so" {
 	add_device sim sim0 d0
 	start_holder sim0 mr=4000

@@ -5,9 +5,12 @@
  *   pd=N  cq=N  srq=N       N more of these; one PD and one CQ come first anyway
  *   mw=N  ah=N              N memory windows, or address handles
  *   mr=N[,EVERY]            N MRs, with only one id in EVERY left in use
- *   qp=N[,TYPE[,STATE]]     rc, uc or ud; reset, init (default), rts or err
+ *   qp=N[,TYPE[,STATE]]     rc, uc or ud; reset, init (default), rtr, rts or err
+ *   skip-qp=N               use up N QP numbers
  *   srq-qp=N[,EVERY]        QPs on the last SRQ, with only one number in EVERY
  *   listen=ADDRESS,PORT     a listening cm_id
+ *   bound=N,ADDRESS         N cm_ids that are bound to the address, on ports from 20000
+ *   workers=N               N children, each with a context and a QP of its own
  *   name=COMM               rename the thread
  *   thread                  take the remaining steps in a new thread
  *   brief-thread            the same, but that thread ends before we are ready
@@ -20,6 +23,7 @@
  *
  * On SIGUSR1 it destroys its last CQ.
  */
+#include <arpa/inet.h>
 #include <err.h>
 #include <infiniband/verbs.h>
 #include <netdb.h>
@@ -34,6 +38,7 @@
 #include <unistd.h>
 
 #define CHURN_DEPTH 64
+#define FIRST_BOUND_PORT 20000
 #define RNR_RETRY_FOREVER 7
 #define RNR_TIMER_10_MS 20
 #define IPV4_GID_INDEX 1
@@ -116,9 +121,10 @@ static void bring_qp(struct ibv_qp *qp, const char *state)
 		IBV_QP_PKEY_INDEX | IBV_QP_PORT | (ud ? IBV_QP_QKEY : IBV_QP_ACCESS_FLAGS));
 	if (!strcmp(state, "err")) {
 		move_qp(qp, IBV_QPS_ERR, 0);
-	} else if (!strcmp(state, "rts")) {
+	} else if (!strcmp(state, "rtr") || !strcmp(state, "rts")) {
 		move_qp(qp, IBV_QPS_RTR, (ud ? 0 : path) | (rc ? responder : 0));
-		move_qp(qp, IBV_QPS_RTS, IBV_QP_SQ_PSN | (rc ? requester : 0));
+		if (!strcmp(state, "rts"))
+			move_qp(qp, IBV_QPS_RTS, IBV_QP_SQ_PSN | (rc ? requester : 0));
 	} else if (strcmp(state, "init") != 0) {
 		errx(2, "unknown QP state %s", state);
 	}
@@ -149,6 +155,22 @@ static void listen_on(const char *address, const char *port)
 	freeaddrinfo(found);
 }
 
+/* They share a channel, and so a descriptor. */
+static void bind_next_port(const char *address)
+{
+	static struct rdma_event_channel *channel;
+	static uint16_t port = FIRST_BOUND_PORT;
+	struct sockaddr_in local = { AF_INET, htons(port++) };
+	struct rdma_cm_id *id;
+
+	channel = channel ?: made(rdma_create_event_channel(), "a channel");
+	if (!address || !inet_aton(address, &local.sin_addr))
+		errx(2, "bad address");
+	if (rdma_create_id(channel, &id, NULL, RDMA_PS_TCP) ||
+	    rdma_bind_addr(id, (struct sockaddr *)&local))
+		err(1, "cannot bind to %s", address);
+}
+
 static void make_one(const char *kind, const char *second, const char *third)
 {
 	struct ibv_srq_init_attr srq_attr = { .attr = { .max_wr = 1, .max_sge = 1 } };
@@ -173,6 +195,10 @@ static void make_one(const char *kind, const char *second, const char *third)
 		made(ibv_reg_mr(pd, buffer, 1, 0), "an MR");
 	} else if (!strcmp(kind, "qp")) {
 		bring_qp(make_qp(qp_type(second ?: "rc"), NULL), third ?: "init");
+	} else if (!strcmp(kind, "skip-qp")) {
+		ibv_destroy_qp(make_qp(IBV_QPT_RC, NULL));
+	} else if (!strcmp(kind, "bound")) {
+		bind_next_port(second);
 	} else if (!strcmp(kind, "srq-qp")) {
 		for (make_qp(IBV_QPT_RC, srq); wasted > 0; wasted--)
 			make_qp(IBV_QPT_RC, NULL);
@@ -240,6 +266,30 @@ static void open_device(void)
 	make_one("cq", NULL, NULL);
 }
 
+/* Under emulation that is far quicker than starting as many programs. */
+static void start_worker(void)
+{
+	int ready[2];
+	char byte = 0;
+	pid_t worker;
+
+	if (pipe(ready) || (worker = fork()) < 0)
+		err(1, "cannot fork");
+	if (!worker) {
+		close(context->cmd_fd);
+		open_device();
+		make_one("qp", NULL, NULL);
+		if (write(ready[1], &byte, 1) != 1)
+			err(1, "cannot tell the parent");
+		for (;;)
+			pause();
+	}
+	close(ready[1]);
+	if (read(ready[0], &byte, 1) != 1)
+		errx(1, "a worker failed");
+	close(ready[0]);
+}
+
 static void destroy_last_cq(int number)
 {
 	ibv_destroy_cq(cq); /* NOLINT(bugprone-signal-handler,cert-sig30-c): it only ever waits */
@@ -263,6 +313,9 @@ static void take_step(char *step)
 		leak();
 	else if (!strcmp(kind, "heirs"))
 		leave_to_heirs(atol(first));
+	else if (!strcmp(kind, "workers"))
+		for (long count = atol(first); count > 0; count--)
+			start_worker();
 	else if (!strcmp(kind, "churn"))
 		churn(!strcmp(first, "qp"));
 	else

@@ -10,6 +10,8 @@
 #define LARGE_DATAGRAM (32768 - 320)
 /* The message's header and the device's index and name. */
 #define REPLY_HEAD 40
+/* These take about as long as a datagram does. */
+#define LOOKUPS_PER_CHURN 256
 
 static void queue(struct fake_socket *socket, struct nlmsghdr header, struct writer *payload)
 {
@@ -101,12 +103,17 @@ static void put_span(struct writer *writer, struct span span)
 /* These return a positive errno. */
 static int answer(const struct subject *it, struct writer *reply)
 {
+	static unsigned int lookups;
+
 	if (it->rule) {
 		put_span(reply, it->rule->reply);
 		return it->rule->error;
 	}
-	if (it->table)
+	if (it->table) {
+		if (!(++lookups % LOOKUPS_PER_CHURN))
+			table_churn(it->table, it->kind);
 		return table_look_up(it->table, it->kind, it->attrs, reply);
+	}
 	if (it->device && it->command == RDMA_NLDEV_CMD_GET)
 		put_span(reply, it->device->attrs);
 	else if (it->device && it->command == RDMA_NLDEV_CMD_RES_GET)

@@ -44,7 +44,7 @@ static const struct word commands[] = {
 	{ "mr_raw", CMD(RES_MR_GET_RAW) }, { "srq_raw", 25 }, { "stat_get", CMD(STAT_GET) },
 	{ "stat_set", CMD(STAT_SET) }, { "stat_del", CMD(STAT_DEL) },
 	{ "stat_status", 24 }, { "frmr_get", 29 }, { "frmr_set", 30 },
-	{ "pd_get", CMD(RES_PD_GET) }, { "ctx_get", 22 }, { "srq_get", 23 },
+	{ "cm_id_get", CMD(RES_CM_ID_GET) }, { "pd_get", CMD(RES_PD_GET) }, { "ctx_get", 22 }, { "srq_get", 23 },
 	{},
 };
 
@@ -70,7 +70,7 @@ static const struct word attributes[] = {
 	{ "count", ATTR(RES_SUMMARY_ENTRY_CURR), U64 }, { "maximum", 118, U64 },
 	{ "rkey", ATTR(RES_RKEY), U32 }, { "dma_lkey", ATTR(RES_LOCAL_DMA_LKEY), U32 },
 	{ "global_rkey", ATTR(RES_UNSAFE_GLOBAL_RKEY), U32 },
-	{ "ctxn", ATTR(RES_CTXN), U32 }, { "lkey", ATTR(RES_LKEY), U32 },
+	{ "ctxn", ATTR(RES_CTXN), U32 }, { "cm_idn", ATTR(RES_CM_IDN), U32 }, { "lkey", ATTR(RES_LKEY), U32 },
 	{ "lqpn", ATTR(RES_LQPN), U32 }, { "cqn", ATTR(RES_CQN), U32 },
 	{ "mrn", ATTR(RES_MRN), U32 }, { "pdn", ATTR(RES_PDN), U32 },
 	{ "srqn", 90, U32 }, { "type", ATTR(RES_TYPE), U8 }, { "subtype", 98, STRING },
