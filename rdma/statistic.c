@@ -166,7 +166,10 @@ int cmd_statistic(struct cli *cli)
 		"       rdma statistic qp set link LINK auto type | pid | type,pid on\n"
 		"                             [optional-counters on | off]\n"
 		"       rdma statistic qp bind link DEV/PORT lqpn LIST | pid PID [cntn N]\n"
+		"       rdma statistic qp bind link DEV/PORT job ID | cgroup PATH | all\n"
 		"       rdma statistic qp unbind link DEV/PORT cntn N [lqpn N]\n"
+		"       rdma statistic qp unbind link DEV/PORT pid PID | job ID\n"
+		"                                | cgroup PATH | all\n"
 		"\n"
 		"LINK is DEV/PORT, or DEV for all its ports.\n";
 	return menu_run(cli, commands, show);

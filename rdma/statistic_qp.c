@@ -66,43 +66,86 @@ static int set(struct cli *cli)
 	return err ?: cli_changed(cli, counter_mode_set(&cli->session, &cli->scope, &auto_mode));
 }
 
+/* Just one of @keywords must have been given: @others of them, and those in @choice. */
+static int check_choice(const struct qp_choice *choice, unsigned int others, const char *keywords)
+{
+	const unsigned int count = others + !!choice->pid + !!choice->job + !!choice->cgroup +
+				   choice->all;
+
+	if (count == 1)
+		return 0;
+	return count ? error_set(EINVAL, "give only one of %s", keywords) :
+		       error_set(EINVAL, "%s is missing", keywords);
+}
+
+static int run_bind(struct cli *cli, const struct qp_choice *choice, const struct ranges *qps,
+		    u64 cntn)
+{
+	struct session *session = &cli->session;
+	struct sink *sink = cli->output.sink;
+
+	/* As in iproute2 this prints nothing, unless asked for details. */
+	if (qps->count)
+		return counter_bind_all(session, &cli->scope, qps, cntn,
+					cli->options.details ? sink : NULL);
+	if (cntn != VALUE_UNKNOWN)
+		return counter_join(session, &cli->scope, choice, cntn, sink);
+	return counter_bind_chosen(session, &cli->scope, choice, sink);
+}
+
 static int bind_qp(struct cli *cli)
 {
+	struct qp_choice choice = {};
 	u64 cntn = VALUE_UNKNOWN;
 	struct ranges qps = {};
-	u32 pid = 0;
 	const struct param params[] = {
 		{ "link", arg_port, &cli->scope, .required = true },
 		{ "lqpn", arg_ranges, &qps },
 		{ "cntn", arg_u32, &cntn },
-		{ "pid", arg_process, &pid },
+		{ "pid", arg_process, &choice.pid },
+		{ "job", arg_word, &choice.job },
+		{ "cgroup", arg_word, &choice.cgroup },
+		{ "all", arg_flag, &choice.all },
 		{},
 	};
 	int err = args_parse(cli, params);
 
-	if (!err && !pid == !qps.count)
-		err = error_set(EINVAL, pid ? "give 'lqpn' or 'pid', not both" :
-					      "'lqpn' or 'pid' is missing");
-	if (!err && pid)
-		err = process_qps(&cli->session, &cli->scope, pid, &qps);
-	if (!err)
-		err = cli_changed(cli, counter_bind_all(&cli->session, &cli->scope, &qps, cntn));
+	err = err ?: check_choice(&choice, !!qps.count, "'lqpn', 'pid', 'job', 'cgroup' or 'all'");
+	if (!err && cntn != VALUE_UNKNOWN && !qps.count && !choice.pid)
+		err = error_set(EINVAL, "'cntn' goes only with 'lqpn' or 'pid'");
+	err = err ?: output_open(cli, NULL, FORMAT_TEXT);
+	err = err ?: run_bind(cli, &choice, &qps, cntn);
 	free(qps.list);
 	return err;
 }
 
 static int unbind_qp(struct cli *cli)
 {
-	u64 lqpn = VALUE_UNKNOWN, cntn;
+	u64 lqpn = VALUE_UNKNOWN, cntn = VALUE_UNKNOWN;
+	struct qp_choice choice = {};
 	const struct param params[] = {
 		{ "link", arg_port, &cli->scope, .required = true },
-		{ "cntn", arg_u32, &cntn, .required = true },
+		{ "cntn", arg_u32, &cntn },
 		{ "lqpn", arg_u32, &lqpn },
+		{ "pid", arg_process, &choice.pid },
+		{ "job", arg_word, &choice.job },
+		{ "cgroup", arg_word, &choice.cgroup },
+		{ "all", arg_flag, &choice.all },
 		{},
 	};
-	const int err = args_parse(cli, params);
+	int err = args_parse(cli, params);
 
-	return err ?: cli_changed(cli, counter_unbind(&cli->session, &cli->scope, cntn, lqpn));
+	if (!err && lqpn != VALUE_UNKNOWN && cntn == VALUE_UNKNOWN)
+		return error_set(EINVAL, "'cntn' is missing");
+	if (!err)
+		err = check_choice(&choice, cntn != VALUE_UNKNOWN,
+				   "'cntn', 'pid', 'job', 'cgroup' or 'all'");
+	err = err ?: output_open(cli, NULL, FORMAT_TEXT);
+	if (err)
+		return err;
+	if (cntn != VALUE_UNKNOWN)
+		return counter_unbind(&cli->session, &cli->scope, cntn, lqpn);
+	return counter_unbind_chosen(&cli->session, &cli->scope, &choice, cli->output.sink);
 }
 
 int cmd_statistic_qp(struct cli *cli)

@@ -20,3 +20,13 @@ refuses() {
 	[[ $status == 1 && -z $output && $stderr == *"$text"* && $stderr != *$'\n'* ]] ||
 		fail "$*: wanted status 1 and one line with '$text'; got status $status, stdout '$output', stderr '$stderr'"
 }
+
+# prints TEXT COMMAND...: exit status 0, and TEXT is all that comes on both streams.
+prints() {
+	local text=$1 output status=0
+	shift
+
+	output=$("$@" 2>&1) || status=$?
+	[[ $status == 0 && $output == "$text" ]] ||
+		fail "$*: got status $status and"$'\n'"$output|"$'\n'"wanted"$'\n'"$text|"
+}

@@ -40,16 +40,32 @@ int counter_mode_set(struct session *session, const struct scope *scope,
 		     const struct counter_mode *mode);
 
 /* bind.c */
-/* With *@cntn as VALUE_UNKNOWN, make a new counter set and return its number there. */
-int counter_bind(struct session *session, const struct scope *port, u32 lqpn, u64 *cntn);
 /* With @lqpn as VALUE_UNKNOWN, unbind all its QPs. */
 int counter_unbind(struct session *session, const struct scope *port, u32 cntn, u64 lqpn);
 
+/* Just one is set. The first two mean what the filters of those names do. */
+struct qp_choice {
+	const char *job, *cgroup;
+	u32 pid;
+	bool all;
+};
+
 /* bind_all.c */
-/* Bind all of @qps to one counter set, or none. @cntn may be VALUE_UNKNOWN. */
+/*
+ * Bind all of @qps, or none: to the set @cntn, or with VALUE_UNKNOWN to new ones.
+ * @sink, which may be NULL, gets a record for each set.
+ */
 int counter_bind_all(struct session *session, const struct scope *port, const struct ranges *qps,
-		     u64 cntn);
-/* The QPs on @port that @pid owns; fails if none. The caller frees the list. */
-int process_qps(struct session *session, const struct scope *port, u32 pid, struct ranges *qps);
+		     u64 cntn, struct sink *sink);
+/* The same for those of the chosen QPs that are not in the set @cntn yet. */
+int counter_join(struct session *session, const struct scope *port, const struct qp_choice *choice,
+		 u32 cntn, struct sink *sink);
+
+/* bind_chosen.c */
+/* Both pass over QPs that need no change, and give @sink a record for each set. */
+int counter_bind_chosen(struct session *session, const struct scope *port,
+			const struct qp_choice *choice, struct sink *sink);
+int counter_unbind_chosen(struct session *session, const struct scope *port,
+			  const struct qp_choice *choice, struct sink *sink);
 
 #endif

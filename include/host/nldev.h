@@ -60,6 +60,8 @@ enum {
 /* The kernel's IB_DEVICE_NAME_MAX, with the terminator. */
 #define DEVICE_NAME_SIZE 64
 
+#define QP_STATE_RESET 0
+#define QP_STATE_INIT 1
 #define QP_STATE_RTR 2
 #define QP_STATE_RTS 3
 #define QP_STATE_ERR 6

@@ -10,20 +10,15 @@
 #include "base/error.h"
 #include "obj/driver.h"
 #include "port/port_counters.h"
+#include "lib/change/bind.h"
 #include "lib/change/send.h"
-
-struct binding {
-	struct session *session;
-	const struct device *device;
-	u32 port;
-	u64 lqpn, cntn;
-};
 
 /* What the device's counter sets say about a binding. */
 struct counter_sets {
 	struct sink sink;
 	const struct binding *binding;
 	size_t counter_count;
+	u64 unreadable;	       /* a set whose QPs the kernel cannot tell */
 	u64 bound_to;	       /* the QP's counter set */
 	u64 counter_port;      /* of the one that was named */
 	struct ranges members; /* its QPs */
@@ -51,6 +46,8 @@ static int take_set(struct sink *sink, const struct record *record)
 	const struct value qps = counter_set_qps(object);
 
 	sets->counter_count++;
+	if (!object_attr(object, RDMA_NLDEV_ATTR_RES_QP))
+		sets->unreadable = cntn;
 	for (size_t i = 0; i < qps.count && port == binding->port; i++)
 		if (binding->lqpn >= qps.ranges[i].first && binding->lqpn <= qps.ranges[i].last)
 			sets->bound_to = cntn;
@@ -67,9 +64,11 @@ static int read_sets(const struct binding *binding, struct counter_sets *sets)
 					 { .device = binding->device },
 					 .any_order = true };
 
-	*sets = (struct counter_sets){
-		{ take_set }, binding, .bound_to = VALUE_UNKNOWN, .counter_port = VALUE_UNKNOWN
-	};
+	*sets = (struct counter_sets){ { take_set },
+				       binding,
+				       .unreadable = VALUE_UNKNOWN,
+				       .bound_to = VALUE_UNKNOWN,
+				       .counter_port = VALUE_UNKNOWN };
 	return resource_list(binding->session, &listing, &sets->sink);
 }
 
@@ -84,20 +83,49 @@ static int check_counter(const struct binding *binding, const struct counter_set
 			 binding->cntn, sets->counter_port, binding->device->name, binding->port);
 }
 
-static int look_up_qp(const struct binding *binding, u32 port)
+static int look_up_qp(const struct binding *binding, u32 port, struct span *reply)
+{
+	struct request request;
+
+	device_request(&request, RDMA_NLDEV_CMD_RES_QP_GET, binding->device, port);
+	request_put_u32(&request, RDMA_NLDEV_ATTR_RES_LQPN, binding->lqpn);
+	return change_exchange(binding->session, &request, reply);
+}
+
+u64 binding_qp_state(const struct binding *binding)
+{
+	struct span reply;
+
+	if (look_up_qp(binding, binding->port, &reply))
+		return VALUE_UNKNOWN;
+	return span_number(reply, RDMA_NLDEV_ATTR_RES_STATE, VALUE_UNKNOWN);
+}
+
+bool binding_qp_is_gone(const struct binding *binding)
+{
+	struct span reply;
+
+	return look_up_qp(binding, binding->port, &reply) == -ENOENT;
+}
+
+bool binding_set_is_gone(const struct binding *binding)
 {
 	struct request request;
 	struct span reply;
 
-	device_request(&request, RDMA_NLDEV_CMD_RES_QP_GET, binding->device, port);
-	request_put_u32(&request, RDMA_NLDEV_ATTR_RES_LQPN, binding->lqpn);
-	return change_exchange(binding->session, &request, &reply);
+	if (binding->cntn == VALUE_UNKNOWN)
+		return false;
+	device_request(&request, RDMA_NLDEV_CMD_STAT_GET, binding->device, binding->port);
+	request_put_u32(&request, RDMA_NLDEV_ATTR_STAT_RES, RDMA_NLDEV_ATTR_RES_QP);
+	request_put_u32(&request, RDMA_NLDEV_ATTR_STAT_COUNTER_ID, binding->cntn);
+	return change_exchange(binding->session, &request, &reply) == -ENOENT;
 }
 
 static int check_qp(const struct binding *binding)
 {
 	const struct device *device = binding->device;
-	const int err = look_up_qp(binding, binding->port);
+	struct span reply;
+	const int err = look_up_qp(binding, binding->port, &reply);
 
 	if (err == -ENOENT && binding->lqpn <= 1)
 		return error_set(ENOENT, "the kernel cannot bind the management QP %llu",
@@ -107,21 +135,21 @@ static int check_qp(const struct binding *binding)
 	if (err != -EAGAIN)
 		return err;
 	for (u32 port = 1; port <= device->port_count; port++)
-		if (!look_up_qp(binding, port))
+		if (!look_up_qp(binding, port, &reply))
 			return error_set(EINVAL, "QP %llu is on port %u of %s, not on port %u",
 					 binding->lqpn, port, device->name, binding->port);
 	/* A QP that has no port yet may be bound on any. */
 	return 0;
 }
 
-static int check_mode(const struct binding *binding)
+int binding_check_mode(struct session *session, const struct scope *port)
 {
 	struct counter_mode mode;
-	const int err = counter_mode_get(binding->session, binding->device, binding->port, &mode);
+	const int err = counter_mode_get(session, port->device, port->port, &mode);
 
 	if (!err && mode.mode == RDMA_COUNTER_MODE_AUTO)
 		return error_set(EINVAL, "%s/%u is in auto mode; turn that off first",
-				 binding->device->name, binding->port);
+				 port->device->name, port->port);
 	return err;
 }
 
@@ -145,6 +173,9 @@ static int why_not_bound(const struct binding *binding, const struct counter_set
 		return no_port_counters(device, binding->port);
 	if (err == -ENOENT)
 		return needs_net_raw(binding);
+	if (sets->unreadable != VALUE_UNKNOWN && (err == -EINVAL || err == -ENOMEM))
+		return error_set(EBUSY, "cannot bind QP %llu, which may be in counter %llu already",
+				 binding->lqpn, sets->unreadable);
 	if (err == -EINVAL && binding->cntn != VALUE_UNKNOWN)
 		return error_set(
 			EINVAL,
@@ -175,12 +206,13 @@ static int why_not_unbound(const struct binding *binding, const struct counter_s
 static int find_cause(const struct binding *binding, int err,
 		      int (*otherwise)(const struct binding *, const struct counter_sets *, int))
 {
+	const struct scope port = { binding->device, binding->port };
 	struct counter_sets sets;
 	int cause;
 
 	if (err == -EPERM)
 		return err;
-	cause = read_sets(binding, &sets) ?: check_mode(binding);
+	cause = read_sets(binding, &sets) ?: binding_check_mode(binding->session, &port);
 	cause = cause ?: check_counter(binding, &sets) ?: check_qp(binding);
 	cause = cause ?: otherwise(binding, &sets, err);
 	free(sets.members.list);
@@ -200,27 +232,40 @@ static int send_binding(const struct binding *binding, u16 command, struct span 
 	return change_exchange(binding->session, &request, reply);
 }
 
-int counter_bind(struct session *session, const struct scope *port, u32 lqpn, u64 *cntn)
+int binding_make(struct binding *binding)
 {
-	const struct binding binding = { session, port->device, port->port, lqpn, *cntn };
 	struct span reply;
-	const int err = send_binding(&binding, RDMA_NLDEV_CMD_STAT_SET, &reply);
+	const int err = send_binding(binding, RDMA_NLDEV_CMD_STAT_SET, &reply);
 
-	if (err)
-		return find_cause(&binding, err, why_not_bound);
-	*cntn = attr_number_or(span_find(reply, RDMA_NLDEV_ATTR_STAT_COUNTER_ID), *cntn);
-	return 0;
+	if (!err)
+		binding->cntn = span_number(reply, RDMA_NLDEV_ATTR_STAT_COUNTER_ID, binding->cntn);
+	return err;
+}
+
+int binding_break(const struct binding *binding)
+{
+	struct span reply;
+
+	return send_binding(binding, RDMA_NLDEV_CMD_STAT_DEL, &reply);
+}
+
+int binding_why_not_made(const struct binding *binding, int err)
+{
+	return find_cause(binding, err, why_not_bound);
+}
+
+int binding_why_not_broken(const struct binding *binding, int err)
+{
+	return find_cause(binding, err, why_not_unbound);
 }
 
 static int unbind_range(struct binding *binding, struct range qps, bool may_be_gone)
 {
-	struct span reply;
-
 	for (binding->lqpn = qps.first; binding->lqpn <= qps.last; binding->lqpn++) {
-		const int err = send_binding(binding, RDMA_NLDEV_CMD_STAT_DEL, &reply);
+		const int err = binding_break(binding);
 
-		if (err && !(err == -ENOENT && may_be_gone && check_qp(binding) == -ENOENT))
-			return find_cause(binding, err, why_not_unbound);
+		if (err && !(err == -ENOENT && may_be_gone && binding_qp_is_gone(binding)))
+			return binding_why_not_broken(binding, err);
 	}
 	return 0;
 }
@@ -238,7 +283,7 @@ int counter_unbind(struct session *session, const struct scope *port, u32 cntn, 
 	if (!err && !sets.members.count)
 		err = error_set(
 			EMSGSIZE,
-			"the kernel does not list the QPs of counter %u; name them with lqpn",
+			"the kernel does not list the QPs of counter %u; name them with lqpn, pid, job, cgroup or all",
 			cntn);
 	for (size_t i = 0; i < sets.members.count && !err; i++)
 		err = unbind_range(&binding, sets.members.list[i], true);

@@ -1,76 +1,119 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Binding several QPs to one counter set: all of them, or none. */
+/* Binding a list of QPs: all of them, or none. */
+#include <stdio.h>
 #include <stdlib.h>
 
-#include "obj/listing.h"
 #include "base/array.h"
 #include "base/error.h"
-#include "obj/owner.h"
-#include "change/change.h"
+#include "lib/change/bind.h"
+#include "lib/change/chosen_qps.h"
 
-struct qp_search {
-	struct sink sink;
-	u32 pid;
-	struct ranges *qps;
+struct list_bind {
+	struct session *session;
+	const struct scope *port;
+	u64 cntn; /* that the user named */
+	struct set_report *sets;
+	size_t set_count;
+	struct binding *made;
+	size_t made_count;
 };
 
-/* The first @count of @qps were bound by us. */
-static void undo(struct session *session, const struct scope *port, const struct ranges *qps,
-		 u64 count, u64 cntn)
+/* A set that the user named is theirs to fill. */
+static struct set_report *set_with_room(struct list_bind *bind)
 {
-	for (const struct range *range = qps->list; count; range++)
-		for (u64 lqpn = range->first; lqpn <= range->last && count; lqpn++, count--)
-			if (counter_unbind(session, port, cntn, lqpn))
-				warning("QP %llu may still be bound to counter %llu", lqpn, cntn);
+	struct set_report *set = bind->set_count ? &bind->sets[bind->set_count - 1] : NULL;
+
+	if (set && (set->added < SET_MAX_QPS || bind->cntn != VALUE_UNKNOWN))
+		return set;
+	set = array_add(bind->sets, bind->set_count);
+	if (set) {
+		*set = set_report_empty(bind->port, bind->cntn);
+		set->kept = VALUE_UNKNOWN;
+	}
+	return set;
+}
+
+static int bind_one(struct list_bind *bind, u32 lqpn)
+{
+	struct set_report *set = set_with_room(bind);
+	struct binding *binding = set ? array_add(bind->made, bind->made_count) : NULL;
+	int err;
+
+	if (!binding)
+		return -ENOMEM;
+	*binding = (struct binding){ bind->session, bind->port->device, bind->port->port, lqpn,
+				     set->cntn };
+	err = binding_make(binding);
+	if (err) {
+		bind->made_count--;
+		return binding_why_not_made(binding, err);
+	}
+	set->cntn = binding->cntn;
+	return set_report_add(set, lqpn, binding_qp_state(binding));
+}
+
+static void undo(const struct list_bind *bind)
+{
+	char cause[MESSAGE_SIZE];
+
+	snprintf(cause, sizeof(cause), "%s", error_reason());
+	array_for_each(binding, bind->made, bind->made_count)
+		if (binding_break(binding) && !binding_qp_is_gone(binding))
+			warning("QP %llu may still be bound to counter %llu", binding->lqpn,
+				binding->cntn);
+	error_format("error: ", "%s; the other binds are undone", cause);
+}
+
+static int finish(struct list_bind *bind, struct sink *sink, int err)
+{
+	if (err && bind->made_count)
+		undo(bind);
+	array_for_each(set, bind->sets, bind->set_count) {
+		err = err ?: set_report_put(set, sink);
+		free(set->waiting.list);
+	}
+	free(bind->sets);
+	free(bind->made);
+	return err;
 }
 
 int counter_bind_all(struct session *session, const struct scope *port, const struct ranges *qps,
-		     u64 cntn)
+		     u64 cntn, struct sink *sink)
 {
-	char *cause;
-	u64 bound = 0;
+	struct list_bind bind = { session, port, cntn };
 	int err = 0;
 
-	for (size_t i = 0; i < qps->count && !err; i++) {
-		for (u64 lqpn = qps->list[i].first; lqpn <= qps->list[i].last && !err; lqpn++) {
-			err = counter_bind(session, port, lqpn, &cntn);
-			bound += !err;
-		}
-	}
-	if (!err || !bound)
-		return err;
-	cause = strdup(error_message());
-	undo(session, port, qps, bound, cntn);
-	error_format("", "%s; the other binds are undone", cause ?: strerror(-err));
-	free(cause);
-	return err;
+	array_for_each(range, qps->list, qps->count)
+		for (u64 lqpn = range->first; lqpn <= range->last && !err; lqpn++)
+			err = bind_one(&bind, lqpn);
+	return finish(&bind, sink, err);
 }
 
-static int take_qp(struct sink *sink, const struct record *record)
+static int join_set(struct list_bind *bind, const struct chosen_qps *qps)
 {
-	struct qp_search *search = container_of(sink, struct qp_search, sink);
-	struct owner owner;
-	struct range *range;
-	const int err = owner_find(record->data, &owner);
+	struct set_report *set = set_with_room(bind);
+	int err = 0;
 
-	if (err || owner.pid != search->pid)
-		return err;
-	range = array_add(search->qps->list, search->qps->count);
-	if (!range)
+	if (!set)
 		return -ENOMEM;
-	range->first = object_number_or(record->data, RDMA_NLDEV_ATTR_RES_LQPN, 0);
-	range->last = range->first;
-	return 0;
+	set->kept = 0;
+	for (const struct chosen_qp *qp = qps->list; qp < qps->list + qps->count && !err; qp++)
+		err = qp->set && qp->set->cntn == bind->cntn ?
+			      set_report_keep(set, qp->lqpn, qp->state) :
+			      bind_one(bind, qp->lqpn);
+	return err;
 }
 
-int process_qps(struct session *session, const struct scope *port, u32 pid, struct ranges *qps)
+int counter_join(struct session *session, const struct scope *port, const struct qp_choice *choice,
+		 u32 cntn, struct sink *sink)
 {
-	const struct listing listing = { &resource_qp, *port };
-	struct qp_search search = { { take_qp }, pid, qps };
-	const int err = resource_list(session, &listing, &search.sink);
+	struct list_bind bind = { session, port, cntn };
+	struct chosen_qps qps;
+	int err = chosen_qps_read(session, port, choice, &qps);
 
-	if (!err && !qps->count)
-		return error_set(ENOENT, "process %u has no QP on %s/%u", pid, port->device->name,
-				 port->port);
-	return err;
+	if (!err)
+		err = qps.count ? join_set(&bind, &qps) :
+				  refuse_empty_choice(session, port, choice);
+	chosen_qps_free(&qps);
+	return finish(&bind, sink, err);
 }

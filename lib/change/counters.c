@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "lib/change/bind.h"
 #include "lib/change/send.h"
 #include "obj/driver.h"
 #include "port/port_counters.h"
@@ -76,14 +77,16 @@ static int send_mode(struct session *session, const struct device *device, u32 p
 }
 
 static int mode_refusal(int err, const struct device *device, u32 port,
-			const struct counter_mode *mode)
+			const struct counter_mode *mode, const struct counter_mode *before)
 {
 	if (err == -EOPNOTSUPP)
 		return no_port_counters(device, port);
 	if (err == -EBUSY)
 		return error_set(EBUSY,
 				 "the mode of %s/%u cannot change while it has counter sets; "
-				 "turn auto off and unbind them first",
+				 "%srun 'rdma statistic qp unbind link %s/%u all' first",
+				 device->name, port,
+				 before->mode == RDMA_COUNTER_MODE_AUTO ? "turn auto off and " : "",
 				 device->name, port);
 	if (err == -EINVAL && mode->with_optional)
 		return error_set(EINVAL, "this kernel has no optional counters for QPs");
@@ -102,19 +105,20 @@ static int set_ports(struct session *session, const struct device *device, struc
 			continue;
 		for (u32 done = ports.first; done < port; done++)
 			send_mode(session, device, done, &before[done]);
-		return mode_refusal(err, device, port, mode);
+		return mode_refusal(err, device, port, mode, &before[port]);
 	}
 	return 0;
 }
 
 /* The kernel accepts auto mode from any driver, and no question reveals the truth. */
-static void warn_if_useless(struct session *session, const struct device *device)
+void warn_without_qp_counters(struct session *session, const struct device *device,
+			      const char *what)
 {
 	const struct driver *driver = driver_of(session, device);
 
 	if (driver->name && !driver->has_qp_counters)
-		warning("%s has no QP counters, so auto mode on %s will count nothing",
-			driver->name, device->name);
+		warning("%s has no QP counters, so %s on %s will count nothing", driver->name, what,
+			device->name);
 }
 
 int counter_mode_set(struct session *session, const struct scope *scope,
@@ -134,6 +138,6 @@ int counter_mode_set(struct session *session, const struct scope *scope,
 	err = set_ports(session, device, ports, mode, before);
 	free(before);
 	if (!err && mode->criteria)
-		warn_if_useless(session, device);
+		warn_without_qp_counters(session, device, "auto mode");
 	return err;
 }

@@ -106,6 +106,14 @@ refused() {
 	refuses 'driver of mlx4_0 has no QP counters' rdma statistic qp bind link mlx4_0/1 lqpn 7
 }
 
+@test "bind and unbind take one choice of QPs" {
+	refused EINVAL "'lqpn', 'pid', 'job', 'cgroup' or 'all' is missing" bind link a0/1
+	refused EINVAL 'give only one of' bind link a0/1 job 7 all
+	refused EINVAL "'cntn' goes only with" bind link a0/1 all cntn 1
+	refused EINVAL 'give only one of' unbind link a0/1 cntn 1 all
+	refused EINVAL "'cntn' is missing" unbind link a0/1 lqpn 7
+}
+
 @test "a refused unbind names the cause" {
 	refused EINVAL 'counter 2 is on port 2 of a0' unbind link a0/1 cntn 2 lqpn 9
 	refused EINVAL 'QP 8 is not bound to counter 1' unbind link a0/1 cntn 1 lqpn 8

@@ -23,16 +23,6 @@ scene() {
 	printf '%s\n' "$@" >"$FAKE_SCENE"
 }
 
-# prints TEXT COMMAND...: exit status 0, and TEXT is all that comes on both streams.
-prints() {
-	local text=$1 output status=0
-	shift
-
-	output=$("$@" 2>&1) || status=$?
-	[[ $status == 0 && $output == "$text" ]] ||
-		fail "$*: got status $status and"$'\n'"$output|"$'\n'"wanted"$'\n'"$text|"
-}
-
 # json FILTER WORD...
 json() {
 	rdma -j "${@:2}" 2>/dev/null | jq -c "$1"
