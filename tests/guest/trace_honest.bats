@@ -116,9 +116,11 @@ ends_with() {
 	holds 'all(.ifname == "sim1") and any(.cause == "memlock")'
 	assert_equal "$(grep ^warning err)" $'warning: device sim1 is gone\nwarning: there is a device sim1 again'
 
-	rdma trace mr dev sim1 -- rdma link delete sim1 2>err
+	rdma trace mr dev sim1 -- bash -ec 'rdma dev set sim1 name sim2; await grep -q called err
+		rdma link delete sim2' 2>err
 	assert_equal "$(grep ^warning err)" \
-		$'warning: device sim1 is gone\nwarning: there is no record, but see the warnings above'
+		"$(printf 'warning: %s\n' 'device sim1 is now called sim2' 'device sim2 is gone' \
+			'there is no record, but see the warnings above')"
 }
 
 @test "trace: a job includes what starts in it later, under cgroup v2, v1 and in a pod" {
