@@ -22,14 +22,14 @@ teardown() {
 }
 
 # transcript COMMAND...: what it says to each line of standard input, in text and in JSON.
-# A batch saves the emulator hundreds of starts. Only top's clock differs by right.
+# A batch saves the emulator hundreds of starts. Only the time of day differs by right.
 transcript() {
 	local lines options
 
 	lines=$(cat)
 	for options in -dd -j; do
 		"$@" $options -force -batch - <<<"$lines" 2>&1 || echo "status $?"
-	done | sed -E 's/^(rdma top .*) [0-9-]+ [0-9:]+ /\1 /'
+	done | sed -E 's/^(rdma top .*) [0-9-]+ [0-9:]+ /\1 /; /^Sampling counters since /d; s/^[{]"time":"[^"]*",/{/'
 }
 
 # as_user FILE WORD...: the file itself is for root alone.

@@ -162,12 +162,12 @@ totals_are_the_kernels() {
 	rdma statistic qp bind link sim0/1 lqpn "$FIRST,$SECOND"
 	background "$log" rdma -j statistic qp show link sim0/1 interval 0.2
 	rates=$!
-	await test -s "$log"
+	await grep -qs _per_s "$log"
 	traffic 'write 5000'
 	assert_equal "$(json usage '.[] | select(.comm == "sim_traffic") | [.tx_bytes, .rx_bytes]')" '[5000,5000]'
 	await grep -q '"tx_bytes_per_s":[1-9]' "$log"
 	# 5,000 bytes in an interval of at least 0.1 s.
-	jq -es 'map(select(.tx_bytes_per_s > 0)) | length == 1 and .[0].tx_bytes_per_s <= 50000' "$log"
+	jq -es 'map(select(.tx_bytes_per_s > 0)) | length == 1 and .[0].tx_bytes_per_s <= 50000' <(sed 1d "$log")
 
 	rdma statistic qp unbind link sim0/1 cntn "$(json 'statistic qp' '.[0].cntn')"
 	rdma statistic qp bind link sim0/1 lqpn "$SECOND"
