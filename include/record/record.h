@@ -89,13 +89,6 @@ struct metric {
 
 #define METRIC(name, help) .metric = (&(const struct metric){ name, help })
 
-/* How a field adds up over records that come and go. */
-enum sum {
-	SUM_NONE,    /* it does not: a limit, or a counter, whose sum could fall */
-	SUM_OF_ALL,  /* unknown if any part is */
-	SUM_OF_KNOWN /* unknown if every part is */
-};
-
 /* Where member_get() finds a value in a struct. */
 struct member {
 	u16 offset, size;
@@ -137,7 +130,7 @@ struct field {
 	/* An unsigned figure with a metric is exported, and gets a column in top. */
 	const struct metric *metric;
 	const char *series; /* the value of the metric's label, if not the field's name */
-	enum sum sum;
+	bool adds_up;	    /* over records that come and go; a limit or a counter does not */
 
 	/* Text layout, where it is not "NAME VALUE ". A newline also indents. */
 	const char *before, *after, *separator;
@@ -183,7 +176,7 @@ const struct field *schema_find(const struct schema *schema, const char *name);
 const struct field *schema_field(const struct schema *schema, struct field_id id);
 /* The value of the field that reads @attr, which the schema must have. */
 struct value record_attr(const struct record *record, u16 attr);
-/* Of @count records, by the field's rule; VALUE_UNKNOWN if there is no sum. */
+/* Of @count records; VALUE_UNKNOWN if it does not add up, or a part is unknown. */
 u64 field_sum(const struct field *field, const struct record *records, size_t count);
 bool metric_is_counter(const struct metric *metric);
 

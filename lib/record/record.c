@@ -74,11 +74,10 @@ u64 field_sum(const struct field *field, const struct record *records, size_t co
 	u64 sum = VALUE_UNKNOWN;
 	struct value part;
 
-	for (size_t i = 0; field->sum != SUM_NONE && i < count; i++) {
-		if (record_get(&records[i], field, &part))
-			add_known(&sum, part.num);
-		else if (field->sum == SUM_OF_ALL)
+	for (size_t i = 0; field->adds_up && i < count; i++) {
+		if (!record_get(&records[i], field, &part))
 			return VALUE_UNKNOWN;
+		add_known(&sum, part.num);
 	}
 	return sum;
 }

@@ -49,7 +49,7 @@ static const struct metric headroom = { "rdma_cgroup_headroom",
 					"resource" };
 
 #define OBJECTS(kind) \
-	KIND_UINT, AT(objects[kind]), .flags = FIELD_VARIES, .metric = &objects, .sum = SUM_OF_ALL
+	KIND_UINT, AT(objects[kind]), .flags = FIELD_VARIES, .metric = &objects, .adds_up = true
 
 static const struct field fields[] = {
 	{ "kind", KIND_ENUM, AT(kind), .flags = FIELD_JSON_ONLY, .names = NAMES(kinds, "unknown"),
@@ -68,14 +68,14 @@ static const struct field fields[] = {
 	{ "srq", OBJECTS(USAGE_SRQ), .help = "shared receive queues" },
 	{ "cm_id", OBJECTS(USAGE_CM_ID), .help = "connection manager ids" },
 	{ "qp_err", KIND_UINT, AT(qps_in_error), .flags = FIELD_TEXT_DETAIL,
-	  .help = "QPs in state ERR", .sum = SUM_OF_ALL,
+	  .help = "QPs in state ERR", .adds_up = true,
 	  METRIC("rdma_cgroup_qps_in_error", "Its QPs in state ERR.") },
 	{ "mr_bytes", KIND_BYTES, AT(mr_bytes), .heading = "REGISTERED", .flags = FIELD_VARIES,
-	  .help = "the MRs' lengths, added up", .sum = SUM_OF_ALL,
+	  .help = "the MRs' lengths, added up", .adds_up = true,
 	  METRIC("rdma_cgroup_registered_bytes", "The lengths of its MRs, added up.") },
 	{ "pinned_bytes", KIND_BYTES, AT(memlock.pinned), .heading = "PINNED",
 	  .flags = FIELD_VARIES, .help = "what counts against the memlock limit, on all devices",
-	  .sum = SUM_OF_ALL,
+	  .adds_up = true,
 	  METRIC("rdma_cgroup_pinned_bytes", "VmPin of its processes that use the device.") },
 	{ "memlock_bytes", KIND_BYTES, AT(memlock.limit), .flags = FIELD_TEXT_DETAIL,
 	  .heading = "MEMLOCK", .help = "that limit" },
@@ -100,7 +100,7 @@ static const struct field fields[] = {
 	  .help = "fatal and recovered errors, in the same",
 	  METRIC("rdma_cgroup_errors_total", "Errors in the counter sets of its QPs.") },
 	{ "uncounted_qp", KIND_UINT, AT(uncounted_qps), .flags = FIELD_VARIES | FIELD_TEXT_DETAIL,
-	  .help = "QPs outside those sets, which make the last three unknown", .sum = SUM_OF_ALL,
+	  .help = "QPs outside those sets, which make the last three unknown", .adds_up = true,
 	  METRIC("rdma_cgroup_uncounted_qps", "Its QPs that no counter set of its own counts.") },
 	{ "inferred", KIND_UINT, AT(inferred), .get = member_get_nonzero, .flags = FIELD_VARIES,
 	  .help = "objects that the kernel named no owner for" },

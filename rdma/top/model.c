@@ -93,7 +93,7 @@ static int add_owner(struct entries *entries, const struct usage *usage, bool is
 		return -ENOMEM;
 	entry->id = usage->pid;
 	array_for_each(column, &entries->columns.list[0], entries->columns.count)
-		if (column->field->sum == SUM_OF_ALL || field_is_counter(column->field))
+		if (column->field->adds_up || field_is_counter(column->field))
 			entry_cell(entry, column)->is_present &= is_complete;
 	return 0;
 }

@@ -15,7 +15,7 @@ struct owner_plus {
 };
 
 static const struct field new_rows[] = {
-	{ "mw", KIND_UINT, MEMBER(struct owner_plus, windows), .sum = SUM_OF_ALL,
+	{ "mw", KIND_UINT, MEMBER(struct owner_plus, windows), .adds_up = true,
 	  METRIC("test_windows", "Windows.") },
 	{ "faults", KIND_UINT, MEMBER(struct owner_plus, faults),
 	  METRIC("test_faults_total", "Faults.") },
