@@ -72,8 +72,7 @@ static void each_row_sums_by_its_rule(void **state)
 	exposition_add_sum(&metrics, records, ARRAY_SIZE(records), NULL);
 	assert_int_equal(exposition_finish(&metrics, &text), 0);
 	assert_true(has("\ntest_windows 7\n"));
-	assert_true(has("\nrdma_cgroup_pinned_bytes 5\n"));
-	assert_false(has("registered") || has("headroom") || has("_total"));
+	assert_false(has("registered") || has("pinned") || has("headroom") || has("_total"));
 	writer_free(&text);
 }
 
@@ -100,7 +99,7 @@ static void a_new_row_is_a_column_of_top(void **state)
 
 	assert_int_equal(columns_init(&entries.columns, PANE_PROCESSES, &schema), 0);
 	sample(&entries, &schema, &first, 1);
-	assert_cell(&entries, 4, "CGROUP", "-");
+	assert_cell(&entries, 4, "ERR/S", "-");
 	assert_cell(&entries, 3, "MW", "3");
 	assert_cell(&entries, 2, "FAULTS/S", "-");
 	sample(&entries, &schema, &second, 3);
