@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Finds a process's uverbs descriptors, and has each queried in turn. */
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/array.h"
 #include "base/error.h"
+#include "obj/driver.h"
 #include "query/query.h"
 #include "sys/holder.h"
 
@@ -26,7 +28,11 @@ static int add_node(struct session *session, const struct device *device, void *
 	const int err = device_uverbs(session, device, &node);
 
 	if (err)
-		return err == -ENOENT ? 0 : err;
+		return err == -ENOENT ? 0 :
+					as_refusal(err, "cannot find the node of %s", device->name);
+	/* hns and mthca do not send the id that their every call needs. */
+	if (!node.driver_id)
+		node.driver_id = driver_of(session, device)->id;
 	slot = array_add(search->nodes, search->node_count);
 	if (!slot)
 		return -ENOMEM;
@@ -77,6 +83,9 @@ static int find_files(struct session *session, struct search *search)
 	int err = for_each_device(session, &query->scope, add_node, search);
 	struct holders holders;
 
+	/* The process may have no use for the device that is in trouble. */
+	if (!query->scope.device && search->node_count)
+		err = err == -ENODEV ? 0 : unless_refused(err);
 	if (err)
 		return err;
 	if (!proc_is_ours(&session->tasks))
@@ -128,19 +137,41 @@ static int ask(struct host *host, struct search *search, struct verbs_file *file
 	};
 	int err;
 
+	if (!file->node.driver_id)
+		return error_set(EOPNOTSUPP, "cannot query %s: its driver is unknown",
+				 file->device->name);
+	debug("query: descriptor %d is on %s, whose driver has id %u", file->fd, file->device->name,
+	      file->node.driver_id);
 	search->current = file;
 	err = host->ask(host, &question, add_answer, search);
 	return err == -EPERM ? no_permission(file->pid) : err;
+}
+
+static int ask_on_device(struct session *session, const struct device *device, void *context)
+{
+	struct search *search = context;
+	int err = 0;
+
+	for (size_t i = 0; i < search->file_count && !err; i++) {
+		struct verbs_file *file = &search->files[i];
+
+		err = file->device == device ? ask(session->host, search, file) : 0;
+		if (err)
+			file->count = 0;
+	}
+	return err;
 }
 
 int query_run(struct session *session, const struct query_kind *kind, const struct query *query,
 	      struct sink *sink)
 {
 	struct search search = { query, kind };
-	int err = find_files(session, &search);
+	const int result = find_files(session, &search) ?:
+				   for_each_device(session, &query->scope, ask_on_device, &search);
+	int err = result == -ENODEV || is_refusal(result) ? 0 : result;
+	char reason[MESSAGE_SIZE];
 
-	for (size_t i = 0; i < search.file_count && !err; i++)
-		err = ask(session->host, &search, &search.files[i]);
+	snprintf(reason, sizeof(reason), "%s", error_reason());
 	for (size_t i = 0; i < search.file_count && !err; i++)
 		if (search.files[i].count)
 			err = kind->put(session, &search.files[i], sink);
@@ -149,7 +180,7 @@ int query_run(struct session *session, const struct query_kind *kind, const stru
 	free(search.files);
 	free(search.nodes);
 	map_clear(&search.open_files, NULL);
-	return err;
+	return err || !result ? err : error_set(-result, "%s", reason);
 }
 
 static const struct verbs_file *file_of(const void *answer)
