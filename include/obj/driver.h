@@ -66,7 +66,6 @@ const struct driver *driver_of(struct session *session, const struct device *dev
 
 /* One of the driver's own counters, of a port or a counter set; NULL if it has no role. */
 const struct counter_kind *driver_counter(const struct driver *driver, const char *name);
-enum counter_role driver_counter_role(const struct driver *driver, const char *name);
 /* The total of those of @counters that have @role, or VALUE_UNKNOWN. */
 u64 driver_counters_sum(const struct driver *driver, const struct value *counters,
 			enum counter_role role);

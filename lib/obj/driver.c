@@ -122,13 +122,6 @@ const struct counter_kind *driver_counter(const struct driver *driver, const cha
 	return kind;
 }
 
-enum counter_role driver_counter_role(const struct driver *driver, const char *name)
-{
-	const struct counter_kind *kind = driver_counter(driver, name);
-
-	return kind ? kind->role : COUNTER_NONE;
-}
-
 /* Optional counters repeat the others, where there are both. */
 u64 driver_counters_sum(const struct driver *driver, const struct value *counters,
 			enum counter_role role)

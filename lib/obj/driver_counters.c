@@ -162,6 +162,7 @@ const struct counter_kind efa_counters[] = {
 	RECOVERED("unresponsive_remote_events", silent_peer),
 	RECOVERED("rx_drops", dropped),
 	RECOVERED("retrans_pkts", resent),
+	RECOVERED("retrans_timeout_events", resent),
 	CONGESTION("impaired_remote_conn_events", slowed),
 	{}
 };
@@ -218,7 +219,7 @@ const struct counter_kind bnxt_re_counters[] = {
 	{}
 };
 
-/* The names with spaces, and RTO, are of its third generation. */
+/* The names with spaces, and RTO, are of its third generation; those with "tcp" are i40iw's. */
 const struct counter_kind irdma_counters[] = {
 	TRAFFIC("ip4OutOctets", "ip4InOctets", "ip4OutPkts", "ip4InPkts"),
 	TRAFFIC("ip6OutOctets", "ip6InOctets", "ip6OutPkts", "ip6InPkts"),
@@ -286,6 +287,8 @@ const struct counter_kind mana_counters[] = {
 	RECOVERED("responder_oos", gap),
 	RECOVERED("responder_dup_request", duplicate),
 	CONGESTION("received_cnps", slowed),
+	CONGESTION("sent_cnps", slowed_peer),
+	CONGESTION("received_ecns", marked),
 	{}
 };
 

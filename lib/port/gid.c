@@ -127,13 +127,6 @@ bool gids_has_table(const struct gids *gids, const struct device *device, u32 po
 	return map_get(&gids->tables, key_of_table(device, port));
 }
 
-/* As on a representor, or with RoCE off; not as in a sysfs that lacks the whole port. */
-static bool has_no_slots(const struct session *session, const struct device *device, u32 number)
-{
-	return file_read(session->host, (char[2]){}, 2, PORT_FOLDER "/state", device->name,
-			 number) > 0;
-}
-
 static int read_table(struct session *session, const struct device *device, u32 number,
 		      struct gids *gids)
 {
@@ -144,7 +137,7 @@ static int read_table(struct session *session, const struct device *device, u32 
 		struct gid gid = { device, number, index };
 		const int result = gid_read(session, &gid);
 
-		if (result == -ENOENT && (index || has_no_slots(session, device, number)))
+		if (result == -ENOENT && (index || port_lacks_gid_table(session, device, number)))
 			return map_put(&gids->tables, key_of_table(device, number), gids);
 		if (!result)
 			err = add_gid(gids, &port, &gid);

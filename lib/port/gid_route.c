@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Which GID a connection to an address would use. */
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/array.h"
@@ -98,8 +99,13 @@ int gid_for_destination(struct session *session, const char *address, struct sin
 {
 	struct target target = { address };
 	const int result = gids_read(session, &(const struct scope){}, &target.gids);
-	int err = find_route(session, &target) ?: is_refusal(result) ? 0 : result;
+	const bool is_partial = is_refusal(result) || result == -ENODEV;
+	char reason[MESSAGE_SIZE];
 	size_t found = 0;
+	int err;
+
+	snprintf(reason, sizeof(reason), "%s", error_reason());
+	err = result && !is_partial ? result : find_route(session, &target);
 
 	array_for_each(gid, target.gids.list, target.gids.count) {
 		if (!err && fits(&target, gid) && is_best(&target, gid)) {
@@ -108,8 +114,10 @@ int gid_for_destination(struct session *session, const char *address, struct sin
 		}
 	}
 	/* The answer may have been on the port that could not be read. */
-	if (!err)
-		err = found ? unless_refused(result) : result ?: why_none(session, &target);
+	if (!err && !found)
+		err = result ? error_set(-result, "%s", reason) : why_none(session, &target);
+	else if (!err && is_refusal(result))
+		warning("%s", reason);
 	gids_free(&target.gids);
 	return err;
 }

@@ -43,23 +43,86 @@ const struct port *link_port(const struct link *link)
 	return &link->port;
 }
 
+const struct port *link_port_in_full(const struct link *link)
+{
+	struct link *cache = (struct link *)link;
+
+	link_port(link);
+	if (!link->has_all_counters && !link->error)
+		cache->error = port_read_other_counters(link->object.session, link->object.device,
+							&cache->port);
+	cache->has_all_counters = true;
+	return &link->port;
+}
+
 static bool get_figure(const struct field *field, const void *data, struct value *value)
 {
 	return member_get(field, link_port(data), value);
 }
 
-static bool get_error_counters(const struct field *field, const void *data, struct value *value)
+static bool get_rate(const struct field *field, const void *data, struct value *value)
 {
-	const struct port *port = link_port(data);
-	struct item *items = ((const struct object *)data)->session->scratch->items;
+	struct link *link = (struct link *)data;
+
+	if (!link->has_rate)
+		port_read_rate(link->object.session, &link->port);
+	link->has_rate = true;
+	return member_get(field, &link->port, value);
+}
+
+static bool get_counters(const struct object *object, const struct port *port,
+			 bool (*is_wanted)(const struct counter *counter), struct value *value)
+{
+	struct item *items = object->session->scratch->items;
 
 	*value = (struct value){ .items = items };
 	array_for_each(counter, port->counters, port->counter_count)
-		if (port_counts_as_error(port, counter))
+		if (is_wanted(counter) && value->count < OBJECT_MAX_ITEMS)
 			items[value->count++] = (struct item){ counter->name,
 							       KIND_UINT,
 							       { .num = counter->value } };
 	return value->count;
+}
+
+static bool get_error_counters(const struct field *field, const void *data, struct value *value)
+{
+	return get_counters(data, link_port(data), counter_is_error, value);
+}
+
+static bool is_congestion(const struct counter *counter)
+{
+	return counter_role(counter) == COUNTER_CONGESTION;
+}
+
+static bool get_congestion(const struct field *field, const void *data, struct value *value)
+{
+	return get_counters(data, link_port(data), is_congestion, value);
+}
+
+static bool is_standard(const struct counter *counter)
+{
+	return counter->is_standard;
+}
+
+static bool get_standard(const struct field *field, const void *data, struct value *value)
+{
+	return get_counters(data, link_port_in_full(data), is_standard, value);
+}
+
+static bool get_driver(const struct field *field, const void *data, struct value *value)
+{
+	const struct object *object = data;
+
+	value->text = driver_of(object->session, object->device)->name;
+	return value->text;
+}
+
+static bool get_function(const struct field *field, const void *data, struct value *value)
+{
+	const struct link *link = data;
+
+	value->text = port_function(link->object.session, link->object.device, link->port.number);
+	return value->text;
 }
 
 static bool get_netdev_mtu(const struct field *field, const void *data, struct value *value)
@@ -96,7 +159,8 @@ static const struct field fields[] = {
 	CAPS_FIELD(capabilities),
 	{ "netdev_mtu", KIND_UINT, 0, FIELD_ON_REQUEST, .get = get_netdev_mtu,
 	  .help = "that netdev's MTU" },
-	{ "rate", KIND_UINT, FIGURE(rate), .help = "the link's speed, in bytes per second",
+	{ "rate", KIND_UINT, MEMBER(struct port, rate), .get = get_rate, .flags = FIELD_ON_REQUEST,
+	  .help = "the link's speed, in bytes per second",
 	  METRIC("rdma_port_rate_bytes_per_second", "The link's speed.") },
 	{ "tx_bytes", KIND_BYTES, FIGURE(tx_bytes), .help = "bytes sent",
 	  METRIC("rdma_port_transmit_bytes_total", "Bytes sent.") },
@@ -111,6 +175,17 @@ static const struct field fields[] = {
 	{ "error_counters", KIND_PAIRS, MEMBER(struct port, counters), .get = get_error_counters,
 	  .flags = FIELD_VARIES | FIELD_ON_REQUEST,
 	  .help = "the counters that stand still on a healthy port" },
+	{ "fatal_errors", KIND_UINT, MEMBER(struct port, fatal_errors), .get = get_figure,
+	  .flags = FIELD_ON_REQUEST | FIELD_COUNTER,
+	  .help = "those of the errors by which a QP or the link failed" },
+	{ "congestion_counters", KIND_OBJECT, 0, FIELD_VARIES | FIELD_ON_REQUEST,
+	  .get = get_congestion, .help = "the counters that show congestion" },
+	{ "standard_counters", KIND_OBJECT, 0, FIELD_VARIES | FIELD_ON_REQUEST, .get = get_standard,
+	  .help = "all of InfiniBand's standard counters" },
+	{ "driver", KIND_TEXT, 0, FIELD_VARIES | FIELD_ON_REQUEST, .get = get_driver,
+	  .help = "its driver, if rdma-drivers(7) has it" },
+	{ "function", KIND_TEXT, 0, FIELD_VARIES | FIELD_ON_REQUEST, .get = get_function,
+	  .help = "physical, vf, sf, representor or software" },
 };
 
 const struct schema link_schema = SCHEMA("link", fields, object_get);
@@ -143,6 +218,9 @@ static int put_port(struct session *session, const struct device *device, u32 po
 		take_state(&link.port, &link.object);
 		err = sink_put(sink, &link_schema, &link) ?: link.error;
 	}
+	/* What the port never has is merely absent. */
+	if (!err && link.port.gap != -EOPNOTSUPP)
+		err = port_gap(&link.port);
 	free(link.port.counters);
 	writer_free(&reply);
 	return err;

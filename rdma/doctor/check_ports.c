@@ -18,7 +18,8 @@ void check_link(const struct facts *facts, const struct port_facts *port, struct
 {
 	const struct port *now = port->now;
 
-	if (is_active(port))
+	/* A representor is down whenever its VF is not in use. */
+	if (is_active(port) || now->is_representor)
 		return;
 	found(findings, SEVERITY_ERROR, "its state is %s, physically %s", now->state_name,
 	      now->physical_state_name);
@@ -96,7 +97,8 @@ void check_mtu(const struct facts *facts, const struct port_facts *port, struct 
 void check_routable_gid(const struct facts *facts, const struct port_facts *port,
 			struct findings *findings)
 {
-	if (!port->has_gid_table || !port->device->is_roce || !is_active(port))
+	if (!port->has_gid_table || !port->device->is_roce || !is_active(port) ||
+	    port->now->is_representor)
 		return;
 	array_for_each(gid, facts->gids, facts->gid_count)
 		if (gid->port == port && gid->gid->type == GID_ROCE_V2 &&
@@ -142,20 +144,32 @@ void check_gid_addresses(const struct facts *facts, const struct port_facts *por
 	}
 }
 
+/* port_xmit_wait fills up on any busy fabric. */
+static void found_full(const struct counter *counter, struct findings *findings)
+{
+	found(findings,
+	      counter_role(counter) == COUNTER_CONGESTION ? SEVERITY_NOTE : SEVERITY_WARNING,
+	      "%s stands at its ceiling of %llu, so it counts no more", counter->name,
+	      counter->value);
+	remedy(findings, "reset the port's counters, as with 'perfquery -R' of infiniband-diags");
+}
+
 void check_error_counters(const struct facts *facts, const struct port_facts *port,
 			  struct findings *findings)
 {
-	for (size_t i = 0; port->before && i < port->now->counter_count; i++) {
-		const struct counter *counter = &port->now->counters[i];
-		const struct error_counter *kind = port_error_kind(port->now, counter);
-		const u64 before = port_counter(port->before, counter->name);
+	array_for_each(counter, port->now->counters, port->now->counter_count) {
+		const struct symptom *symptom = counter->kind ? counter->kind->symptom : NULL;
+		const u64 before = port->before ? port_counter(port->before, counter->name) :
+						  VALUE_UNKNOWN;
 
-		if (!kind || counter->value <= before)
-			continue;
-		found(findings, kind->is_routine ? SEVERITY_NOTE : SEVERITY_WARNING,
-		      "%s rose by %llu during the check: %s", counter->name,
-		      counter->value - before, kind->meaning);
-		remedy(findings, "%s", kind->remedy);
+		if (symptom && counter->value > before && counter->value != VALUE_UNKNOWN) {
+			found(findings, symptom->is_routine ? SEVERITY_NOTE : SEVERITY_WARNING,
+			      "%s rose by %llu during the check: %s", counter->name,
+			      counter->value - before, symptom->meaning);
+			remedy(findings, "%s", symptom->remedy);
+		}
+		if (counter_is_full(counter))
+			found_full(counter, findings);
 	}
 }
 

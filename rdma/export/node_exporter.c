@@ -72,7 +72,7 @@ void add_node_exporter_port(struct exposition *metrics, const struct port *port,
 {
 	exposition_add(metrics, &state, labels, port->state);
 	exposition_add(metrics, &physical_state, labels, port->physical_state);
-	exposition_add(metrics, &link_rate, labels, port->rate);
+	exposition_add(metrics, &link_rate, labels, port->reported_rate);
 	for (size_t i = 0; i < ARRAY_SIZE(aliases); i++)
 		exposition_add(metrics, &aliases[i].metric, labels, alias_value(&aliases[i], port));
 }

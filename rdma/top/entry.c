@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/array.h"
@@ -53,7 +54,7 @@ double entry_number(const struct entry *entry, const struct column *column)
 bool entry_knows(const struct entry *entry, const struct column *column)
 {
 	if (column->form == FORM_LAST_ERROR)
-		return entry->last_error;
+		return *entry->last_error;
 	return !isnan(entry_number(entry, column));
 }
 
@@ -126,7 +127,7 @@ static void note_last_error(struct entry *entry, const struct column *column)
 
 		if (counter->value.num > old && counter->value.num - old > most) {
 			most = counter->value.num - old;
-			entry->last_error = error_counter_find(counter->name)->name;
+			snprintf(entry->last_error, sizeof(entry->last_error), "%s", counter->name);
 		}
 	}
 }
@@ -155,7 +156,7 @@ static int inherit(struct entry *entry, struct entry *old, const struct columns 
 	if (old) {
 		entry->before = old->now;
 		entry->history = old->history;
-		entry->last_error = old->last_error;
+		memcpy(entry->last_error, old->last_error, sizeof(entry->last_error));
 		*old = (struct entry){ .before = old->before };
 	}
 	array_for_each(column, &columns->list[0], columns->count) {

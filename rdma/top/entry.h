@@ -4,6 +4,7 @@
 #define RDMA_TOP_ENTRY_H
 
 #include "base/writer.h"
+#include "port/port.h"
 #include "rdma/top/columns.h"
 
 #define HISTORY_LENGTH 120
@@ -25,7 +26,7 @@ struct entry {
 	u64 id;			  /* its pid or QP number, or VALUE_UNKNOWN */
 	enum health health;	  /* of its state */
 	struct row *now, *before; /* the latter may be NULL; a row's number is its time */
-	const char *last_error;
+	char last_error[COUNTER_NAME_SIZE];
 	struct history *history;
 };
 

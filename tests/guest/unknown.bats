@@ -136,6 +136,42 @@ counted() {
 	json usage '.[] | select(.comm == "sim_traffic") | [.tx_bytes, .uncounted_qp]' 2>&1
 }
 
+@test "so do gid, link, statistic and the exporter" {
+	local line
+
+	cd "$BATS_TEST_TMPDIR"
+	add_netdev d2 203.0.113.1/24
+	background /dev/null rdma -f -b <(yes $'link add brief type sim netdev d2\nlink delete brief' 3>&-)
+	yes $'gid\ngid get to 192.0.2.7\nlink show fields ifname,errors\nstatistic\nexport' | head -n 50 >commands
+	rdma -f -b commands >out 2>errors || true
+	stop_background
+	ip link delete d2
+
+	assert grep -q brief out errors
+	assert_equal "$(grep -cE '^sim0 .* 192.0.2.1$' out)" 20
+	for line in 'ifname sim0 errors' 'link sim0/1' 'rdma_collector_success.device="sim0",collector="ports". 1'; do
+		assert_equal "$(grep -c "^$line" out)" 10
+	done
+	refute grep '^rdma_collector_success.* 0$' out
+	refute grep -vE '^Command failed|brief' errors
+}
+
+@test "a port's errors are unknown without the standard counters" {
+	run -0 rdma top count 1 interval 0.01
+	assert_line --regexp '^sim0/1 +ACTIVE +d0( +[^ ]+){4} +0 +0 '
+	run -0 --separate-stderr without /sys rdma top count 1 interval 0.01
+	assert_line --regexp '^sim0/1 +ACTIVE +d0( +[^ ]+){4} +- +- '
+	assert_regex "$stderr" 'cannot read the counters of sim0/1 in /sys'
+	run -0 --separate-stderr without /sys rdma export
+	assert_line 'rdma_collector_success{device="sim0",collector="ports"} 0'
+	assert_line 'rdma_collector_success{device="rxe0",collector="ports"} 1'
+
+	# A namespace that shares the device never has them, which is no failure.
+	run -0 unshare -nm sh -c 'mount -t sysfs sysfs /sys && rdma link show sim0 fields errors,tx_bytes && rdma export'
+	assert_line --index 0 --regexp '^tx_bytes [^ ]+ ?$'
+	assert_line 'rdma_collector_success{device="sim0",collector="ports"} 1'
+}
+
 @test "traffic is unknown while a QP is outside the counter sets" {
 	start_traffic sim0
 	rdma statistic qp bind link sim0/1 lqpn "$SECOND"

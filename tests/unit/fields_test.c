@@ -123,6 +123,9 @@ static void top_keeps_the_error_that_rose_last(void **state)
 	struct entries entries = {};
 
 	assert_int_equal(columns_init(&entries.columns, PANE_PORTS, &link_schema), 0);
+	for (size_t i = 0; i < ARRAY_SIZE(counters); i++)
+		counters[i].kind = counter_kind_find(i == 1 ? sim_counters : rxe_counters,
+						     counters[i].name);
 	counters[0].value = 50;
 	sample(&entries, &link_schema, &link, 1);
 	counters[0].value += 1;
