@@ -19,20 +19,40 @@ tests:
           - exp_labels: { device: "a", instance: "n1", port: "1", severity: critical }
             exp_annotations: { summary: "a/1 on n1 is down" }
 
-  - name: a device that goes, not one that comes
+  - name: a device that stays gone, not one that comes, nor a VF that looked physical once
     interval: 1m
     input_series:
       - series: 'rdma_devices{instance="n1"}'
-        values: 2x4 1x10
+        values: 1x4 0x300
+      - series: 'rdma_port_function_info{device="a",function="physical",instance="n1",port="1"}'
+        values: 1x4 stale
       - series: 'rdma_devices{instance="n2"}'
-        values: 1x4 2x10
+        values: 0x4 1 2 1x300
+      - series: 'rdma_port_function_info{device="a",function="physical",instance="n2",port="1"}'
+        values: _x5 1x300
+      - series: 'rdma_port_function_info{device="b",function="physical",instance="n2",port="1"}'
+        values: _x6 1 stale
     alert_rule_test:
       - { alertname: RdmaDeviceGone, eval_time: 6m }
       - alertname: RdmaDeviceGone
-        eval_time: 8m
+        eval_time: 4h
         exp_alerts:
           - exp_labels: { instance: "n1", severity: critical }
             exp_annotations: { summary: "n1 has lost an RDMA device" }
+
+  - name: a fatal error now, not long ago
+    interval: 1m
+    input_series:
+      - series: 'rdma_port_fatal_errors_total{counter="max_retry_exceeded",device="a",instance="n1",port="1"}'
+        values: 5x20 6x20
+    alert_rule_test:
+      - { alertname: RdmaFatalErrors, eval_time: 20m }
+      - alertname: RdmaFatalErrors
+        eval_time: 21m
+        exp_alerts:
+          - exp_labels: { counter: "max_retry_exceeded", device: "a", instance: "n1", port: "1", severity: warning }
+            exp_annotations: { summary: "max_retry_exceeded rose on a/1 of n1: a QP or the link failed" }
+      - { alertname: RdmaFatalErrors, eval_time: 40m }
 
   - name: this exporter, not other targets
     interval: 1m
@@ -66,11 +86,15 @@ tests:
           - exp_labels: { collector: "ports", device: "a", instance: "n1", severity: warning }
             exp_annotations: { summary: "The ports of a on n1 cannot be read" }
 
-  - name: three falls, not one
+  - name: two falls, not one
     interval: 1m
     input_series:
       - series: 'rdma_port_errors_total{counter="link_downed",device="a",instance="n1",port="1"}'
-        values: 0x30 1 2 3x5
+        values: 0x30 1 1 2x5
+      - series: 'rdma_port_function_info{device="a",function="physical",instance="n1",port="1"}'
+        values: 1x40
+      - series: 'rdma_port_function_info{device="a",function="physical",instance="n1",port="2"}'
+        values: 1x40
       - series: 'rdma_port_errors_total{counter="link_downed",device="a",instance="n1",port="2"}'
         values: 7x30 8x7
     alert_rule_test:
@@ -78,7 +102,7 @@ tests:
       - alertname: RdmaLinkFlapping
         eval_time: 35m
         exp_alerts:
-          - exp_labels: { counter: "link_downed", device: "a", instance: "n1", port: "1", severity: warning }
+          - exp_labels: { device: "a", instance: "n1", port: "1", severity: warning }
             exp_annotations: { summary: "a/1 on n1 keeps going down" }
 
   - name: a slower link, not one that is down
@@ -107,6 +131,13 @@ tests:
         values: 0+5x20
       - series: 'rdma_port_errors_total{counter="symbol_error",device="a",instance="n1",port="2"}'
         values: 0 900x19
+      # Two a second are few among ten million packets.
+      - series: 'rdma_port_errors_total{counter="packet_seq_err",device="a",instance="n1",port="1"}'
+        values: 0+120x20
+      - series: 'rdma_port_transmit_packets_total{device="a",instance="n1",port="1"}'
+        values: 0+300000000x20
+      - series: 'rdma_port_receive_packets_total{device="a",instance="n1",port="1"}'
+        values: 0+300000000x20
     alert_rule_test:
       - { alertname: RdmaPortErrors, eval_time: 5m }
       - alertname: RdmaPortErrors
@@ -134,16 +165,16 @@ tests:
     interval: 1m
     input_series:
       - series: 'rdma_cgroup_qps_in_error{cgroup="/x",device="a",instance="n1"}'
-        values: 150x40
+        values: 64x40
       - series: 'rdma_cgroup_qps_in_error{cgroup="/y",device="a",instance="n1"}'
         values: 3x40
     alert_rule_test:
-      - { alertname: RdmaQpsInError, eval_time: 10m }
+      - { alertname: RdmaQpsInError, eval_time: 5m }
       - alertname: RdmaQpsInError
         eval_time: 35m
         exp_alerts:
           - exp_labels: { cgroup: "/x", device: "a", instance: "n1", severity: warning }
-            exp_annotations: { summary: "/x on n1 keeps 150 failed QPs" }
+            exp_annotations: { summary: "/x on n1 keeps 64 failed QPs" }
 
   - name: little headroom beside what is held
     interval: 1m

@@ -1,10 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 #
 # Set the image to one of yours that has rdma and libmicrohttpd. The pod needs no
-# privilege, but the node's network namespace, where the devices are.
-#
-# For series by cgroup, add "cgroups" to the arguments and "hostPID: true". The paths
-# are then relative to the container's cgroup namespace, unless that is the node's.
+# privilege, but the node's network namespace, where the devices are, and its pid
+# namespace, without which no object has an owner.
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
@@ -24,6 +22,7 @@ spec:
         prometheus.io/port: "9879"
     spec:
       hostNetwork: true
+      hostPID: true
       automountServiceAccountToken: false
       nodeSelector:
         kubernetes.io/os: linux
@@ -35,7 +34,7 @@ spec:
           image: rdma-tools:replace-me
           command: [rdma]
           # With IPv6, write "[$(NODE_IP)]:9879".
-          args: [export, listen, "$(NODE_IP):9879"]
+          args: [export, listen, "$(NODE_IP):9879", jobs]
           env:
             - name: NODE_IP
               valueFrom:

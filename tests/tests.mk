@@ -17,7 +17,8 @@ $(BUILD)/tests/unit/%: $(call objects,tests/unit/%.c $(UNIT_SUPPORT)) $(BUILD)/l
 $(BUILD)/tests/unit/fields_test: $(call objects,rdma/top/columns.c rdma/top/entry.c)
 
 # The command once more, with a fake kernel in place of its netlink socket.
-FAKED_CALLS := recvmmsg $(addprefix mnl_socket_,open2 close get_fd setsockopt bind sendto recvfrom)
+FAKED_CALLS := recvmmsg $(addprefix mnl_socket_,open2 close get_fd setsockopt bind sendto recvfrom) \
+	$(addprefix read_,file folder status)
 $(BUILD)/tests/cli/rdma: $(call objects,$(CMD_SOURCES) $(FAKE_SOURCES)) $(BUILD)/librdmatool.a
 	$(call say,LINK)
 	mkdir -p $(@D)

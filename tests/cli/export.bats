@@ -234,6 +234,16 @@ is_closed() {
 	promtool test rules "$ROOT/contrib/alerts_test.yml"
 }
 
+@test "the DaemonSet's words give jobs, whose processes it can see" {
+	local words
+
+	grep -qx ' *hostPID: true' "$ROOT/contrib/daemonset.yaml"
+	read -ra words < <(sed -n 's/^ *args: \[\(.*\)\]$/\1/p' "$ROOT/contrib/daemonset.yaml" |
+		sed 's/listen, "[^"]*"//; s/,//g')
+	run -0 rdma -S "$ROOT/tests/snapshots/v1-plain.rdma" "${words[@]}"
+	assert_line --regexp '^rdma_cgroup_pinned_bytes.*cgroup="slurm:4711"'
+}
+
 @test "the dashboard's queries parse, and contrib and the manual name the real metrics" {
 	jq '{ groups: [{ name: "dashboard", rules: [.panels[].targets[] |
 		{ record: "panel", expr: (.expr | gsub("\\$__rate_interval"; "1m")) }] }] }' \

@@ -19,6 +19,8 @@ setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
 	mkdir textfiles
 	cat >prometheus.yml <<-END
+		global: { evaluation_interval: 5s }
+		rule_files: [$ROOT/contrib/alerts.yml]
 		scrape_configs:
 		  - { job_name: rdma, scrape_interval: 2s, static_configs: [targets: ['$OURS']] }
 	END
@@ -27,7 +29,9 @@ setup_file() {
 	background node_exporter.log prometheus-node-exporter --web.listen-address=$NODE_EXPORTER \
 		--collector.disable-defaults --web.disable-exporter-metrics --collector.infiniband \
 		--collector.textfile --collector.textfile.directory=textfiles
-	background export.log become_nobody rdma export listen ${OURS#*:}
+	# shellcheck disable=SC2046 # the unit's words
+	background export.log become_nobody rdma export \
+		$(sed -n 's/^Environment="WORDS=\(.*\)"$/\1/p' "$ROOT/contrib/rdma-export.service")
 	await listens ${OURS#*:}
 }
 
@@ -57,6 +61,20 @@ in_cgroup() {
 # query_gives VALUE PROMQL
 query_gives() {
 	[[ $(fetch -G --data-urlencode "query=$2" "http://$PROMETHEUS/api/v1/query") == *",\"$1\"]}]"* ]]
+}
+
+# have_data any|all FILE: its lines are a title, a tab and a query. So many of each title's
+# queries give something; the titles that fail are left in the file "empty".
+have_data() {
+	local title query titles=() requests=()
+
+	while IFS=$'\t' read -r title query; do
+		titles+=("$title")
+		requests+=(--next -sS --noproxy '*' --data-urlencode "query=$query" "http://$PROMETHEUS/api/v1/query")
+	done <"$2"
+	curl "${requests[@]:1}" | jq -rs '[$ARGS.positional, map(.data.result | length > 0)] | transpose |
+		group_by(.[0])[] | select(map(.[1]) | '"$1"' | not)[0][0]' --args "${titles[@]}" >"$BATS_TEST_TMPDIR/empty"
+	((${#titles[@]} > 10)) && [[ ! -s $BATS_TEST_TMPDIR/empty ]]
 }
 
 # From either exporter's text, with the labels in one order and the numbers in one notation.
@@ -135,6 +153,27 @@ agrees_with_node_exporter() {
 	pair sim0 sim0 ib_write_bw -x "$GID" -s $SIZE -n $MESSAGES -F
 	AWAIT_SECONDS=200 await grep -q 'ready to receive web requests' "$BATS_FILE_TMPDIR/prometheus.log"
 	await query_gives $((SIZE * MESSAGES)) "rdma_port_transmit_bytes_total{device='sim0'} - $before"
+}
+
+@test "as shipped, every panel and every alert has data, and a QP out of retries fires one" {
+	cd "$BATS_TEST_TMPDIR"
+	rdma statistic qp set link sim0/1 auto off
+	jq -r '.panels[] | "\(.title)\t\(.targets[].expr)" | gsub("\\$__rate_interval"; "20s") |
+		gsub("\\$(instance|device)"; ".*")' "$ROOT/contrib/dashboard.json" >queries
+	grep -v '^ *#' "$ROOT/contrib/alerts.yml" | grep -oE '\b(instance:)?rdma_[a-z0-9_:]*' | sort -u |
+		sed 's/.*/&\t&/' >>queries
+	mkdir -p $JOBS/job_8
+	echo +rdma | tee /sys/fs/cgroup/cgroup.subtree_control >$JOBS/cgroup.subtree_control
+	echo 'sim0 hca_object=100' >$JOBS/job_8/rdma.max
+	in_cgroup job_8 start_traffic sim0
+	await have_data any queries || fail "no data: $(<empty)"
+	query_gives 1 'count(rdma_cgroup_pinned_bytes{cgroup="slurm:8"} > 0)'
+	query_gives 1 'absent(ALERTS{alertname="RdmaFatalErrors"})'
+
+	rdma statistic qp set link sim0/1 auto pid on
+	traffic connect 'write 4096' 'second reset' reset init rtr rts no-peer
+	await have_data all queries || fail "no data: $(<empty)"
+	await query_gives 1 'ALERTS{alertname="RdmaFatalErrors",alertstate="firing",counter="req_transport_retries_exceeded"}'
 }
 
 @test "the compatible series equal node_exporter's, and a bad counter costs only itself" {

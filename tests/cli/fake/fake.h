@@ -62,6 +62,7 @@ struct scene {
 	bool shows_driver_qps;
 	u32 false_length;
 	struct span route;
+	const char *root; /* of /sys/class and /dev, or NULL */
 };
 
 extern struct scene scene;
@@ -100,6 +101,8 @@ extern int (*datagram_tap)(const void *bytes, size_t length);
 
 /* scene.c */
 void scene_load(const char *path);
+/* 0 if there is none of that name. */
+int errno_by_name(const char *name);
 
 /* table.c */
 void table_churn(struct table *table, const struct kind *kind);

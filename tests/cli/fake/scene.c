@@ -16,6 +16,7 @@
  *   shows-driver-qps                     a kernel from before it could hide them
  *   false-length N                       what every message claims as its length
  *   route junk=hex:BYTES                 the payload that answers any question for a route
+ *   root FOLDER                          where /sys/class and /dev are; see files.c
  */
 #include <stdlib.h>
 
@@ -96,12 +97,12 @@ static void add_entries(char **words, bool are_many, bool are_transient)
 	qsort(table->entries, table->count, sizeof(*table->entries), compare_entries);
 }
 
-static int errno_by_name(const char *name)
+int errno_by_name(const char *name)
 {
 	for (int code = 1; code <= EHWPOISON; code++)
 		if (!strcmp(strerrorname_np(code) ?: "", name))
 			return code;
-	scene_error("unknown errno '%s'\n", name);
+	return 0;
 }
 
 static void add_rule(const char *verb, char **words)
@@ -111,6 +112,8 @@ static void add_rule(const char *verb, char **words)
 
 	rule->hangs = !strcmp(verb, "hang");
 	rule->error = fails ? errno_by_name(next_word(&words)) : 0;
+	if (fails && !rule->error)
+		scene_error("unknown errno '%s'\n", words[-1]);
 	rule->command = command_by_name(next_word(&words));
 	rule->match = read_device_attrs(&WRITER_TO_MEMORY, &words);
 	if (fails)
@@ -146,6 +149,8 @@ static void read_line(const char *verb, char **words)
 		scene.false_length = next_number(&words);
 	} else if (!strcmp(verb, "route")) {
 		scene.route = read_attrs(&words);
+	} else if (!strcmp(verb, "root")) {
+		scene.root = strdup(next_word(&words));
 	} else {
 		scene_error("unknown line '%s'\n", verb);
 	}
