@@ -112,6 +112,7 @@ dkms remove rdma_sim/%{version} --all --rpm_safe_upgrade || :
 %{_datadir}/zsh/
 %{_mandir}/man4/rdma_sim.4*
 %{_mandir}/man5/rdma-snapshot.5*
+%{_mandir}/man7/rdma-drivers.7*
 %{_mandir}/man8/%{name}*.8*
 %{_unitdir}/rdma-export.service
 
