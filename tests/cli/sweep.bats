@@ -1,0 +1,78 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# Each answer of a real host fails in turn, under every reading command.
+
+load helpers
+
+SAMPLES=$BATS_TEST_DIRNAME/../snapshots
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+}
+
+# The unknown word between the commands gets a line that parts their outputs.
+answer_all() {
+	rdma -S "$1" -dd -f -b - <commands 2>&1 | grep -v '^Command failed'
+}
+
+# Prints each command whose output changed without naming the failure, or in which
+# doctor has a new finding, or where an exporter's changed series pass for whole.
+# shellcheck disable=SC2016 # awk's variables
+JUDGE='
+	function end_command() {
+		if (FILENAME == "right")
+			right[$0] = text
+		else if (text != right[$0] && (!is_told || is_invented || ($0 ~ /export/ && is_hidden())))
+			print what, "=>", $0
+		text = ""
+		is_told = is_invented = 0
+	}
+	function is_hidden() {
+		return text ~ /rdma_collector_success/ && text !~ /rdma_collector_success[^\n]* 0\n/
+	}
+	/^Unknown object/ { end_command(); next }
+	FILENAME == "right" { known[$0] }
+	/Input.output error|made to fail/ { is_told = 1 }
+	/^(error|warning): .*\[[a-z_]+\]$/ && !($0 in known) { is_invented = 1 }
+	{ text = text $0 "\n" }'
+
+# sweep SAMPLE COMMAND...
+sweep() {
+	local number line count=0
+
+	zcat "$SAMPLES/$1" >whole
+	printf '%s\n' "${@:2}" | sed 'p; s/^/"after /; s/$/"/' >commands
+	answer_all whole >right
+	assert_equal "$(grep -c '^Unknown object' right)" $(($# - 1))
+	refute grep -E '^error: [^[]*$' right
+
+	# Of the thousands of empty GIDs, the first few stand for all.
+	while read -r number line; do
+		{ head -n $((number - 1)) whole && echo "$line" && tail -n +$((number + 1)) whole; } >broken
+		answer_all broken >now
+		awk -v what="$line" "$JUDGE" right now >>faults
+		((++count))
+	done < <(jq -r 'select(.ask and (.name // "" | test("/gids/[0-9][0-9]") | not)) |
+		"\(input_line_number) \(del(.value) + {error: "EIO", reason: "made to fail"})"' whole)
+	((count > 100))
+	assert_equal "$(<faults)" ''
+}
+
+@test "whichever read fails, a command's output is right, or it says what is unknown" {
+	local pid
+	pid=$(rdma -S "$SAMPLES/v1-plain.rdma" -j usage | jq 'map(select(.comm == "in_pod"))[0].pid')
+
+	sweep v1-plain.rdma dev link system resource 'resource show '{qp,cm_id,cq,mr,pd,ctx,srq} \
+		'resource show qp fields lqpn,owner,tgid,uid,cgroup,job,rank' 'resource show mr job 4711' \
+		'dev show fields ifname,board_id' statistic 'statistic '{qp,'qp mode',mr,mode,'mode supported'} \
+		gid 'gid get to 192.0.2.77' 'usage by '{process,job,cgroup,user,dev} doctor "doctor pid $pid" \
+		top 'top by job' 'export jobs node-exporter'
+}
+
+@test "so it is with queries" {
+	local pid
+	pid=$(rdma -S "$SAMPLES/v1-keys.rdma" -j usage | jq 'map(select(.slurm_job))[0].pid')
+
+	sweep v1-keys.rdma 'query '{ctx,pd,mr}" pid $pid"
+}
