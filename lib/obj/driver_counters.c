@@ -349,6 +349,7 @@ const struct counter_kind rxe_counters[] = {
 	FATAL("link_downed", link_down),
 	RECOVERED("send_rnr_err", no_buffer),
 	RECOVERED("rcvd_rnr_err", peer_no_buffer),
+	RECOVERED("completer_retry_err", resent),
 	RECOVERED("send_err", not_sent),
 	RECOVERED("out_of_seq_request", routine_gap),
 	RECOVERED("rcvd_seq_err", routine_peer_gap),
