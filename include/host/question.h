@@ -107,8 +107,9 @@ struct question {
 	/* The rest only helps a live host to answer. */
 	const struct object_table *table;
 	struct uverbs_node node;
-	struct range ids; /* objects or handles outside these may be left out */
-	u64 expected;	  /* how many objects the table had just before, or VALUE_UNKNOWN */
+	bool has_cyclic_qp_numbers; /* the table is of QPs, and its driver is such */
+	struct range ids;	    /* objects or handles outside these may be left out */
+	u64 expected; /* how many objects the table had just before, or VALUE_UNKNOWN */
 };
 
 static inline bool source_is_list(enum source source)

@@ -48,15 +48,16 @@ struct driver {
 
 	const struct counter_kind *counters[3]; /* any may be NULL; a row of zeros ends each */
 	enum standard_counters standard;
-	bool counts_flits;	  /* the standard data counters count eight bytes, not four */
-	bool counts_per_device;	  /* and only in sysfs */
-	bool has_representors;	  /* ports without GIDs, which repeat other ports' counters */
-	bool has_qp_counters;	  /* counter sets to bind QPs to */
-	bool has_driver_qps;	  /* QPs that are listed only on request */
-	u8 own_driver_qps;	  /* of those, how many it always has for itself */
-	bool has_unlisted_qps;	  /* made through DEVX, and never listed */
-	bool has_sizeless_dmabuf; /* its dma-buf MRs are listed with a length of 0 */
-	bool asks_firmware;	  /* a QP's record or a counter costs a command to the device */
+	bool counts_flits;	    /* the standard data counters count eight bytes, not four */
+	bool counts_per_device;	    /* and only in sysfs */
+	bool has_representors;	    /* ports without GIDs, which repeat other ports' counters */
+	bool has_qp_counters;	    /* counter sets to bind QPs to */
+	bool has_driver_qps;	    /* QPs that are listed only on request */
+	u8 own_driver_qps;	    /* of those, how many it always has for itself */
+	bool has_unlisted_qps;	    /* made through DEVX, and never listed */
+	bool has_sizeless_dmabuf;   /* its dma-buf MRs are listed with a length of 0 */
+	bool asks_firmware;	    /* a QP's record or a counter costs a command to the device */
+	bool has_cyclic_qp_numbers; /* it uses one again only after all others */
 	bool is_software;
 	bool waits_for_users; /* deleting a link blocks until all have closed it */
 };

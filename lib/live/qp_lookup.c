@@ -4,8 +4,9 @@
  *
  * QP numbers are reused, so having found as many as the kernel counted proves
  * nothing by itself: a new QP may stand in for one that lies far ahead. We believe
- * it only of a table at rest, whose count is the same each time we ask, and that has
- * nothing for a long way behind the last QP. In any doubt the dump goes on.
+ * it only where a new QP gets the next number in turn, of a table at rest, whose count
+ * is the same each time we ask, and that has nothing for a long way behind the last QP.
+ * In any doubt the dump goes on.
  */
 #include "lib/live/walk.h"
 
@@ -43,8 +44,7 @@ static u64 count_qps(const struct walk *walk, bool with_driver_qps)
 
 u64 walk_count_qps(const struct walk *walk)
 {
-	if (walk->question->table->command != RDMA_NLDEV_CMD_RES_QP_GET || walk->next > 1 ||
-	    walk->end < ID_END)
+	if (!walk->question->has_cyclic_qp_numbers || walk->next > 1 || walk->end < ID_END)
 		return VALUE_UNKNOWN;
 	return count_qps(walk, walk->question->with_driver_qps);
 }

@@ -214,7 +214,7 @@ int walk_table(const struct question *question, answer_fn *take_object, void *co
 		.context = context,
 		.next = question->ids.first,
 		.end = min_u64(question->ids.last, ID_END - 1) + 1,
-		.expected = question->expected,
+		.expected = question->table->has_serial_ids ? question->expected : VALUE_UNKNOWN,
 		.port = 1,
 		.stalled_at = ID_END,
 		.shows_driver_qps = question->with_driver_qps,

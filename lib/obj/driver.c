@@ -39,6 +39,7 @@ static const struct driver drivers[] = {
 	  .asks_firmware = true },
 	{ "mthca", RDMA_DRIVER_MTHCA, "ib_mthca ", {}, STANDARD_ALWAYS, .asks_firmware = true },
 	{ "rxe", RDMA_DRIVER_RXE, "", { rxe_counters }, STANDARD_NEEDLESS,
+	  .has_cyclic_qp_numbers = true,
 	  .is_software = true, .waits_for_users = true },
 	{ "siw", RDMA_DRIVER_SIW, "", {}, STANDARD_NEEDLESS,
 	  .is_software = true, .waits_for_users = true },
@@ -46,7 +47,7 @@ static const struct driver drivers[] = {
 
 static const struct driver sim = {
 	"sim", RDMA_DRIVER_RXE, "", { sim_counters }, STANDARD_ALWAYS,
-	.has_qp_counters = true, .is_software = true
+	.has_qp_counters = true, .has_cyclic_qp_numbers = true, .is_software = true
 };
 /* clang-format on */
 

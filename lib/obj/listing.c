@@ -87,6 +87,8 @@ static int ask_for_table(struct lister *lister)
 		.with_driver_qps = resource == &resource_qp &&
 				   (listing->with_driver_qps || ids.first == ids.last),
 		.table = &resource->table,
+		.has_cyclic_qp_numbers = resource == &resource_qp && ids.first != ids.last &&
+					 driver_of(session, lister->device)->has_cyclic_qp_numbers,
 		.ids = ids,
 	};
 	struct tally tally = { VALUE_UNKNOWN };

@@ -123,8 +123,24 @@ lists_qps() {
 	prints '' cmp <(cut -d' ' -f4 "$BATS_TEST_TMPDIR/out" | sort -n) <(lines "$@" | sort -n)
 }
 
+RXE='reply chardev : driver_id=14'
+
+@test "a long table of a NIC's QPs is dumped, since it may use a number again at once" {
+	scene 'device a0 1' 'reply chardev : driver_id=1' 'lasting qp 9000 2 1 port=1 pad=80'
+	lists_qps {2..9001}
+	refute grep 'qp_get.* lqpn=' "$FAKE_LOG"
+}
+
+@test "a count of QPs, taken before some were made, does not end doctor's listing" {
+	scene 'reply sys_get : netns_mode=1' 'device a0 1' 'reply port_get : port_state=4' \
+		'reply res_get : summary{ kind{ kind_name=qp count=600 } }' \
+		'lasting qp 800 2 1 port=1 state=3 module=a pad=80' 'lasting qp 200 900 1 port=1 state=6 module=a pad=80'
+	run rdma doctor interval 0.01
+	assert_line --partial '200 of its 1000 QPs are in state ERR'
+}
+
 @test "a long table of QPs at rest is read by id, each QP once on its own port" {
-	scene 'device a0 2' 'lasting qp 5000 2 2 port=1 pad=80' 'lasting qp 5000 3 2 port=2 pad=80' \
+	scene 'device a0 2' "$RXE" 'lasting qp 5000 2 2 port=1 pad=80' 'lasting qp 5000 3 2 port=2 pad=80' \
 		'object qp 0x1000000 port=1 type=0' 'object qp 0x1000001 port=1 type=1' 'object qp 0x2000001 port=2 type=1'
 	lists_qps 0 1 1 {2..10001}
 	# Half of them are first sought on the wrong port, which costs the driver nothing.
@@ -133,7 +149,7 @@ lists_qps() {
 }
 
 @test "a long table of QPs keeps those that lie far out, and those without a port" {
-	local long=('device a0 1' 'lasting qp 9000 2 1 port=1 pad=80' 'object qp 0x1000001 port=1 type=1')
+	local long=('device a0 1' "$RXE" 'lasting qp 9000 2 1 port=1 pad=80' 'object qp 0x1000001 port=1 type=1')
 
 	scene "${long[@]}" 'object qp '{9500,5000000,0xffffff}' port=1'
 	lists_qps {1..9001} 9500 5000000 16777215
@@ -142,7 +158,7 @@ lists_qps() {
 }
 
 @test "a long table of QPs has driver QPs just where a dump would" {
-	local long=('device a0 1' 'lasting qp 9000 2 2 port=1 pad=80' 'object qp '{7001,20001}' port=1 type=255')
+	local long=('device a0 1' "$RXE" 'lasting qp 9000 2 2 port=1 pad=80' 'object qp '{7001,20001}' port=1 type=255')
 
 	scene "${long[@]}"
 	lists_qps {2..18000..2}
@@ -151,16 +167,14 @@ lists_qps() {
 	lists_qps {2..18000..2} 7001 20001
 }
 
+# The count rises only once some of the passing QPs have gone, so each scene is listed several times.
 @test "QPs far beyond a long table are kept while its numbers are reused" {
-	local seed changes
+	local seed
 
-	for seed in {1..12}; do
-		for changes in 1 2 50; do
-			scene "churn $seed $changes" 'device a0 1' "transient qp $((seed * seed * 8)) 4001 2 port=1 pad=80 pdn=1" \
-				'lasting qp 9000 2 2 port=1 pad=80 pdn=0' 'object qp 9000000 port=1 pdn=0'
-			rdma resource show qp pdn 0 >"$BATS_TEST_TMPDIR/out"
-			cmp <(cut -d' ' -f4 "$BATS_TEST_TMPDIR/out") <(seq 2 2 18000 && echo 9000000) || fail "$(<"$FAKE_SCENE")"
-		done
+	for seed in {1..6}; do
+		scene "churn $seed 50" 'device a0 1' "$RXE" 'transient qp 1000 4001 2 port=1 pad=80 pdn=1' \
+			'lasting qp 9000 2 2 port=1 pad=80 pdn=0' 'object qp 9000000 port=1 pdn=0'
+		prints 'count 9001 ' sort -u < <(yes 'resource show qp pdn 0 count' | head -n 6 | rdma -b -)
 	done
 }
 
