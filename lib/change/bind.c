@@ -7,6 +7,8 @@
 
 #include "obj/listing.h"
 #include "base/array.h"
+#include <stdio.h>
+
 #include "base/error.h"
 #include "obj/driver.h"
 #include "port/port_counters.h"
@@ -289,4 +291,18 @@ int counter_unbind(struct session *session, const struct scope *port, u32 cntn, 
 		err = unbind_range(&binding, sets.members.list[i], true);
 	free(sets.members.list);
 	return err;
+}
+
+void bindings_undo(const struct binding *made, size_t count)
+{
+	char cause[MESSAGE_SIZE];
+
+	if (!count)
+		return;
+	snprintf(cause, sizeof(cause), "%s", error_reason());
+	array_for_each(binding, made, count)
+		if (binding_break(binding) && !binding_qp_is_gone(binding))
+			warning("QP %llu may still be bound to counter %llu", binding->lqpn,
+				binding->cntn);
+	error_format("error: ", "%s; the other binds are undone", cause);
 }

@@ -22,6 +22,9 @@ int binding_break(const struct binding *binding);
 int binding_why_not_made(const struct binding *binding, int err);
 int binding_why_not_broken(const struct binding *binding, int err);
 
+/* After a failure, whose message gets a word on it. */
+void bindings_undo(const struct binding *made, size_t count);
+
 /* Ask the kernel anew. VALUE_UNKNOWN for a QP that is not on the port. */
 u64 binding_qp_state(const struct binding *binding);
 bool binding_qp_is_gone(const struct binding *binding);

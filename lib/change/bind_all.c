@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Binding a list of QPs: all of them, or none. */
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/array.h"
@@ -52,22 +51,10 @@ static int bind_one(struct list_bind *bind, u32 lqpn)
 	return set_report_add(set, lqpn, binding_qp_state(binding));
 }
 
-static void undo(const struct list_bind *bind)
-{
-	char cause[MESSAGE_SIZE];
-
-	snprintf(cause, sizeof(cause), "%s", error_reason());
-	array_for_each(binding, bind->made, bind->made_count)
-		if (binding_break(binding) && !binding_qp_is_gone(binding))
-			warning("QP %llu may still be bound to counter %llu", binding->lqpn,
-				binding->cntn);
-	error_format("error: ", "%s; the other binds are undone", cause);
-}
-
 static int finish(struct list_bind *bind, struct sink *sink, int err)
 {
-	if (err && bind->made_count)
-		undo(bind);
+	if (err)
+		bindings_undo(bind->made, bind->made_count);
 	array_for_each(set, bind->sets, bind->set_count) {
 		err = err ?: set_report_put(set, sink);
 		free(set->waiting.list);

@@ -1,14 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Binding and unbinding the QPs of a process, a job, a cgroup or a whole port. These come
- * and go meanwhile, so we do what can be done, and a second run does the rest.
+ * and go meanwhile, so we do what can be done, and a second run does the rest. Only a
+ * process's are bound all or none.
  */
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/array.h"
 #include "base/error.h"
 #include "lib/change/bind.h"
 #include "lib/change/chosen_qps.h"
+
+/* So many new sets in a row are refused only when there are none left. */
+#define MAX_REFUSED_SETS 16
 
 struct work {
 	struct session *session;
@@ -16,7 +21,11 @@ struct work {
 	struct sink *sink;
 	struct chosen_qps qps;
 
-	size_t failures;
+	bool is_all_or_none;
+	struct binding *made; /* for that case */
+	size_t made_count;
+
+	size_t failures, refused_sets;
 	struct binding failed; /* the first */
 	int failed_with;
 };
@@ -75,6 +84,43 @@ static int explain_failures(const struct work *work, int (*why)(const struct bin
 	return error_set(-err, "%s; %zu QPs in all were refused", cause, work->failures);
 }
 
+/* The kernel refuses a QP that is in one just as it does when it has no set left. */
+static bool has_unreadable_set(const struct work *work)
+{
+	const struct known_set *set;
+
+	for (size_t cursor = 0; (set = map_next(&work->qps.sets, &cursor));)
+		if (!set->size)
+			return true;
+	return false;
+}
+
+static int note_refused_bind(struct work *work, const struct binding *binding, int refusal)
+{
+	const int err = note_failure(work, binding, refusal);
+
+	work->refused_sets += refusal == -ENOMEM && binding->cntn == VALUE_UNKNOWN &&
+			      !has_unreadable_set(work);
+	if (err || !work->failures)
+		return err;
+	if (work->refused_sets == MAX_REFUSED_SETS)
+		warning("the remaining QPs were not tried");
+	return work->is_all_or_none || work->refused_sets == MAX_REFUSED_SETS ?
+		       explain_failures(work, binding_why_not_made) :
+		       0;
+}
+
+static int note_bind(struct work *work, const struct binding *binding)
+{
+	struct binding *slot = work->is_all_or_none ? array_add(work->made, work->made_count) :
+						      NULL;
+
+	work->refused_sets = 0;
+	if (slot)
+		*slot = *binding;
+	return slot || !work->is_all_or_none ? 0 : -ENOMEM;
+}
+
 /* Bind QPs from the front of @unbound until the set is full, or has gone with its last QP. */
 static int fill_set(struct work *work, struct set_report *report, struct run *unbound)
 {
@@ -87,8 +133,11 @@ static int fill_set(struct work *work, struct set_report *report, struct run *un
 
 		if (refusal == -ENOENT && binding_set_is_gone(&binding))
 			break;
-		err = refusal ? note_failure(work, &binding, refusal) :
-				set_report_add(report, binding.lqpn, unbound->first->state);
+		if (refusal)
+			err = note_refused_bind(work, &binding, refusal);
+		else
+			err = note_bind(work, &binding) ?:
+				      set_report_add(report, binding.lqpn, unbound->first->state);
 		report->cntn = binding.cntn;
 	}
 	return err;
@@ -112,6 +161,9 @@ static int keep_set(struct work *work, struct run members, struct run *unbound)
 	for (const struct chosen_qp *qp = members.first; qp < members.end && !err; qp++)
 		err = set_report_keep(&report, qp->lqpn,
 				      set->is_manual ? qp->state : VALUE_UNKNOWN);
+	if (set->size > report.kept)
+		warning("counter %u also counts %llu QPs of others", set->cntn,
+			set->size - report.kept);
 	if (!err && set->is_manual && set->size == report.kept)
 		err = fill_set(work, &report, unbound);
 	return finish_set(work, &report, err);
@@ -147,12 +199,12 @@ static int bind_groups(struct work *work, const struct qp_choice *choice)
 	int err = 0;
 
 	warn_of_unowned(work);
+	if (qps->portless)
+		warning("QPs that have no port yet can be bound only later: %zu", qps->portless);
 	if (!qps->count && !choice->all && (choice->pid || !qps->portless))
 		return refuse_empty_choice(work->session, work->port, choice);
 	if (!qps->count)
 		warn_without_qp_counters(work->session, work->port->device, "a bind");
-	if (qps->portless)
-		warning("QPs that have no port yet can be bound only later: %zu", qps->portless);
 	for (struct run rest = { qps->list, qps->list + qps->count };
 	     !err && rest.first < rest.end;) {
 		const struct run group = next_run(&rest, false);
@@ -165,11 +217,14 @@ static int bind_groups(struct work *work, const struct qp_choice *choice)
 int counter_bind_chosen(struct session *session, const struct scope *port,
 			const struct qp_choice *choice, struct sink *sink)
 {
-	struct work work = { session, port, sink };
+	struct work work = { session, port, sink, .is_all_or_none = choice->pid };
 	int err = binding_check_mode(session, port);
 
 	err = err ?: chosen_qps_read(session, port, choice, &work.qps);
 	err = err ?: bind_groups(&work, choice);
+	if (err)
+		bindings_undo(work.made, work.made_count);
+	free(work.made);
 	chosen_qps_free(&work.qps);
 	return err;
 }

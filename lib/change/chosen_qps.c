@@ -154,16 +154,16 @@ static int add_condition(struct filter *filter, const char *keyword, const char 
 int chosen_qps_read(struct session *session, const struct scope *port,
 		    const struct qp_choice *choice, struct chosen_qps *qps)
 {
-	struct listing listing = listing_of_all(session, &resource_qp_counter, port->device);
+	const struct listing sets = listing_of_all(session, &resource_qp_counter, port->device);
+	const struct listing all = listing_of_all(session, &resource_qp, port->device);
 	struct reader reader = { { take_set }, port, choice, .qps = qps };
 	int err = add_condition(&reader.filter, "job", choice->job) ?:
 			  add_condition(&reader.filter, "cgroup", choice->cgroup);
 
 	*qps = (struct chosen_qps){};
-	err = err ?: resource_list(session, &listing, &reader.sink);
-	listing = listing_of_all(session, &resource_qp, port->device);
+	err = err ?: resource_list(session, &sets, &reader.sink);
 	reader.sink.put = take_qp;
-	err = err ?: resource_list(session, &listing, &reader.sink);
+	err = err ?: resource_list(session, &all, &reader.sink);
 	if (qps->count)
 		qsort(qps->list, qps->count, sizeof(*qps->list), compare_qps);
 	map_clear(&reader.set_by_lqpn, NULL);

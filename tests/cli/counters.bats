@@ -114,6 +114,28 @@ refused() {
 	refused EINVAL "'cntn' is missing" unbind link a0/1 lqpn 7
 }
 
+@test "a process's QPs are bound all or none" {
+	scene 'device a0 1' "$NO_MODE" 'fail EINVAL stat_set lqpn=8' 'reply stat_set : cntn=4' 'reply stat_del : cntn=4' \
+		"lasting qp 3 7 1 port=1 type=2 state=3 pid=$$"
+	log_requests
+	refuses 'the other binds are undone' rdma statistic qp bind link a0/1 pid $$
+	prints 'stat_set 7 stat_set 8 stat_del 7' xargs < <(sed -nE 's/^(stat_set|stat_del) .*lqpn=([0-9]+).*/\1 \2/p' "$FAKE_LOG")
+}
+
+@test "a bind gives up when no set is left, and tells of a set that has others' QPs" {
+	scene 'device a0 1' "$NO_MODE" 'fail ENOMEM stat_set' 'lasting qp 3000 7 1 port=1 type=2 state=3 module=a'
+	log_requests
+	run -1 rdma statistic qp bind link a0/1 all
+	assert_line 'warning: the remaining QPs were not tried'
+	prints 16 grep -c ^stat_set "$FAKE_LOG"
+
+	scene 'device a0 1' "$NO_MODE" "object qp 7 port=1 type=2 state=3 pid=$$" 'object qp 8 port=1 type=2 state=3 module=a' \
+		'object counter 4 port=1 qps{ qp{ lqpn=7 } qp{ lqpn=8 } }'
+	run -0 rdma statistic qp bind link a0/1 pid $$
+	assert_line 'warning: counter 4 also counts 1 QPs of others'
+	refuses "bad job ''" rdma statistic qp unbind link a0/1 job ''
+}
+
 @test "a refused unbind names the cause" {
 	refused EINVAL 'counter 2 is on port 2 of a0' unbind link a0/1 cntn 2 lqpn 9
 	refused EINVAL 'QP 8 is not bound to counter 1' unbind link a0/1 cntn 1 lqpn 8
