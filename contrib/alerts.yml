@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 #
 # Prometheus rules for rdma export. The last two need "jobs" or "cgroups", as the
-# systemd unit and the DaemonSet have.
+# systemd unit and the DaemonSet have. The last has data only where the exporter
+# sees the others' cgroups, which a pod with its own cgroup namespace does not.
 groups:
   - name: rdma
     rules:
@@ -33,9 +34,13 @@ groups:
         annotations:
           summary: "{{ $labels.device }}/{{ $labels.port }} on {{ $labels.instance }} is down"
 
-      # One is enough: a QP that runs out of retries takes its job with it.
+      # One is enough: a QP that runs out of retries takes its job with it. mlx5's
+      # req_cqe_other_error is a difference that can dip, so it must pass its earlier peak.
       - alert: RdmaFatalErrors
-        expr: increase(rdma_port_fatal_errors_total[15m]) > 0
+        expr: >-
+          increase(rdma_port_fatal_errors_total{counter!="req_cqe_other_error"}[15m]) > 0
+          or max_over_time((rdma_port_fatal_errors_total{counter="req_cqe_other_error"}
+            > max_over_time(rdma_port_fatal_errors_total[15m] offset 1m))[15m:1m])
         labels: { severity: warning }
         annotations:
           summary: "{{ $labels.counter }} rose on {{ $labels.device }}/{{ $labels.port }} of {{ $labels.instance }}: a QP or the link failed"
@@ -78,7 +83,7 @@ groups:
       # count above one a second, and one in a million packets.
       - alert: RdmaPortErrors
         expr: >-
-          rate(rdma_port_errors_total{counter=~"symbol_error|link_error_recovery|local_link_integrity_errors|port_rcv_errors|rx_icrc_encapsulated|CRC errors"}[5m]) > 0
+          rate(rdma_port_errors_total{counter=~"symbol_error|link_error_recovery|local_link_integrity_errors|port_rcv_errors|rx_icrc_encapsulated|rx_roce_errors|rx_err_pkt|CRC errors"}[5m]) > 0
           or (rate(rdma_port_errors_total[5m]) > 1
             unless rate(rdma_port_errors_total[5m]) < ignoring (counter) group_left ()
               1e-6 * (rate(rdma_port_transmit_packets_total[5m]) + rate(rdma_port_receive_packets_total[5m])))

@@ -2,7 +2,8 @@
 #
 # Set the image to one of yours that has rdma and libmicrohttpd. The pod needs no
 # privilege, but the node's network namespace, where the devices are, and its pid
-# namespace, without which no object has an owner.
+# namespace, without which no object has an owner. In a cgroup namespace of its own it
+# cannot see the limits of other pods.
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:

@@ -160,6 +160,17 @@ static bool lacks_address(const struct netdevs *all, const struct netdev *netdev
 	return netdev->index;
 }
 
+static int note_if_uncounted(struct facts *facts, const struct port *port)
+{
+	array_for_each(counter, port->counters, port->counter_count)
+		if (counter_is_error(counter))
+			return 0;
+	if (port->gap || port->is_representor || !port->driver->name)
+		return 0;
+	return facts_tolerate(facts, error_set(EOPNOTSUPP, "%s has no counters of errors",
+					       port->driver->name));
+}
+
 static int add_port(struct session *session, struct facts *facts, const struct device_facts *device,
 		    const struct port *now)
 {
@@ -169,7 +180,7 @@ static int add_port(struct session *session, struct facts *facts, const struct d
 	struct counter_mode mode;
 	int err;
 
-	if (!port)
+	if (!port || note_if_uncounted(facts, now))
 		return -ENOMEM;
 	err = counter_mode_get(session, device->device, now->number, &mode);
 	*port = (struct port_facts){

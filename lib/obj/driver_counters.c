@@ -48,6 +48,8 @@ static const struct symptom
 		       "send less, or take an instance with a higher limit", true },
 	access_refused = { "a peer refused access to its memory", CHECK_KEYS },
 	peer_trespassed = { "a peer tried to reach memory that it may not", CHECK_KEYS },
+	peer_erred = { "a peer sent a request that is not valid", FIND_QP },
+	cq_overrun = { "a CQ overran", "have the program poll sooner, or make a larger CQ" },
 	request_refused = { "a peer refused a request as invalid", CHECK_KEYS },
 	bad_key = { "a request named local memory that it may not use", CHECK_KEYS },
 	too_long = { "messages were longer than their receive buffers",
@@ -110,7 +112,7 @@ const struct counter_kind standard_counters[] = {
 	RECOVERED("local_ack_timeout_err", timeout), \
 	RECOVERED("out_of_sequence", gap)
 
-/* Where the two counters of exceeded retries are missing, only this shows such a failure. */
+/* Local errors, and exceeded retries where those have no counters, show only in this. */
 static const char *const other_request_errors[] = {
 	"req_cqe_error", "req_cqe_flush_error", "req_remote_access_errors",
 	"req_remote_invalid_request", "req_transport_retries_exceeded", "req_rnr_retries_exceeded",
@@ -147,6 +149,15 @@ const struct counter_kind mlx4_counters[] = {
 	FATAL("sq_num_lpe", bad_key),
 	FATAL("rq_num_rae", peer_trespassed),
 	FATAL("rq_num_lle", too_long),
+	FATAL("rq_num_lpe", bad_key),
+	FATAL("rq_num_rire", peer_erred),
+	FATAL("sq_num_lle", request_failed),
+	FATAL("sq_num_lqpoe", request_failed),
+	FATAL("rq_num_lqpoe", request_failed),
+	FATAL("sq_num_bre", request_failed),
+	FATAL("sq_num_mwbe", request_failed),
+	FATAL("num_cqovf", cq_overrun),
+	RECOVERED("sq_num_to", timeout),
 	RECOVERED("rq_num_rnr", no_buffer),
 	RECOVERED("sq_num_rnr", peer_no_buffer),
 	RECOVERED("rq_num_oos", gap),
@@ -190,6 +201,21 @@ const struct counter_kind bnxt_re_counters[] = {
 	FATAL("res_tx_domain_err", peer_trespassed),
 	FATAL("res_tx_no_perm", peer_trespassed),
 	FATAL("res_tx_range_err", peer_trespassed),
+	FATAL("res_exceed_max", peer_erred),
+	FATAL("res_exceeds_wqe", too_long),
+	FATAL("res_opcode_err", peer_erred),
+	FATAL("res_unsup_opcode", peer_erred),
+	FATAL("res_irrq_oflow", peer_erred),
+	FATAL("res_unaligned_atomic", peer_erred),
+	FATAL("res_rem_inv_err", peer_trespassed),
+	FATAL("res_invalid_dup_rkey", peer_trespassed),
+	FATAL("res_mem_err", request_failed),
+	FATAL("res_srq_err", request_failed),
+	FATAL("res_cmp_err", request_failed),
+	FATAL("res_wqe_format_err", request_failed),
+	FATAL("res_cq_load_err", device_failed),
+	FATAL("res_srq_load_err", device_failed),
+	FATAL("unrecoverable_err", device_failed),
 	FATAL("res_rx_pci_err", device_failed),
 	FATAL("res_tx_pci_err", device_failed),
 	RECOVERED("local_ack_timeout_err", timeout),
@@ -333,6 +359,7 @@ const struct counter_kind cxgb4_counters[] = {
 
 /* TxWait has no row, since port_xmit_wait counts the same. */
 const struct counter_kind hfi1_counters[] = {
+	FATAL("OtherNak", request_refused),
 	RECOVERED("RcTimeOut", timeout),
 	RECOVERED("RnrNak", peer_no_buffer),
 	RECOVERED("SeqNak", peer_gap),

@@ -165,6 +165,18 @@ static int read_counter(const struct session *session, const char *folder, const
 	return starts_with(text, "N/A") ? -EINVAL : end == text || *end ? -EBADMSG : 0;
 }
 
+/* sysfs has none in another network namespace that shares the device. */
+static void note_missing(const struct session *session, struct port *port, const char *what,
+			 int err)
+{
+	if (err == -ENOENT && has_file(session, port, "link_layer"))
+		note_gap(port, EOPNOTSUPP,
+			 "the %s of %s/%u are only in the host's network namespace", what,
+			 port->device, port->number);
+	else
+		note_unread(port, err);
+}
+
 /* They go to the first port, so that the ports add up. */
 static int read_device_counters(const struct session *session, struct port *port)
 {
@@ -178,7 +190,7 @@ static int read_device_counters(const struct session *session, struct port *port
 
 		if (err) {
 			port->counter_count = 0;
-			note_unread(port, err);
+			note_missing(session, port, "counters", err);
 			break;
 		}
 		if (add_counter(port, kind->name, value, false))
@@ -234,18 +246,6 @@ static void note_refusals(struct session *session, const struct device *device, 
 			 port->device, port->number);
 }
 
-static void note_no_folder(const struct session *session, struct port *port, int err)
-{
-	if (err == -ENOENT && port->driver->standard != STANDARD_ALWAYS)
-		return;
-	if (err == -ENOENT && has_file(session, port, "link_layer"))
-		note_gap(port, EOPNOTSUPP,
-			 "the standard counters of %s/%u are only in the host's network namespace",
-			 port->device, port->number);
-	else
-		note_unread(port, err);
-}
-
 static int read_standard(const struct session *session, struct port *port, bool wants_all)
 {
 	char path[FOLDER_SIZE];
@@ -255,8 +255,8 @@ static int read_standard(const struct session *session, struct port *port, bool 
 
 	snprintf(path, sizeof(path), PORT_FOLDER "/counters", port->device, port->number);
 	err = host_read(session->host, &question, &names);
-	if (err)
-		note_no_folder(session, port, err);
+	if (err && (err != -ENOENT || port->driver->standard == STANDARD_ALWAYS))
+		note_missing(session, port, "standard counters", err);
 	put_char(&names, '\0');
 	for (char *rest = err || names.error ? NULL : names.data; rest && *rest && !err;) {
 		const char *name = strsep(&rest, "/");

@@ -90,6 +90,33 @@ mlx5() {
 	is_fatal req_cqe_other_error
 }
 
+@test "mlx5: a flush that is seen before its failed request fires no alert" {
+	local values
+
+	mlx5
+	for values in '100 50' '100 50' '100 60' '110 60' '110 60'; do
+		own req_cqe_error="${values% *}" req_cqe_flush_error="${values#* }"
+		plug && minutes 2
+	done
+	have_fired
+}
+
+@test "mlx4" {
+	nic a0 2 mlx4_core
+	standard port_{xmit_data=250,rcv_data=500,xmit_packets=30,rcv_packets=40}
+	own {sq,rq}_num_{lle,lqpoe,lpe,wrfe,rire,rae,rnr,oos} sq_num_{mwbe,bre,roe,tree,rree,to} num_cqovf
+	rises "$DEV/.own/num_cqovf"
+	prints '["mlx4",1000,2000,30,40]' figures driver,$TRAFFIC -S node
+	is_fatal num_cqovf
+}
+
+@test "doctor gives no all-clear for the errors of a driver that counts none" {
+	nic a0 18 siw
+	plug
+	run rdma doctor interval 0.01
+	assert_line 'note: host: not everything was checked: siw has no counters of errors [unchecked]'
+}
+
 @test "efa" {
 	nic a0 17 efa
 	own tx_bytes=1000 rx_bytes=2000 tx_pkts=30 rx_pkts=40 rx_drops {send,recv}_{bytes,wrs} \

@@ -68,7 +68,7 @@ findings() {
 
 	assert_equal "$(json 'link show siw0' 'map([.state, .netdev])')" '[["ACTIVE","d0"]]'
 	assert_equal "$(json "usage dev siw0 pid $client" 'map([.comm, .ctx, .qp, .qp_err, .cm_id])')" '[["rping",1,1,0,1]]'
-	assert_equal "$(findings)" ''
+	assert_equal "$(findings)" 'note unchecked host'
 	run -0 rdma top interval 0.01 count 1
 	assert_line --regexp '^siw0/1 +ACTIVE +d0( +-)+$'
 	run -0 rdma export cgroups
@@ -101,9 +101,9 @@ findings() {
 
 @test "doctor minds a missing address and a dead link, but not RoCE's MTU" {
 	ip -batch - <<<$'address delete 192.0.2.1/24 dev d0\nlink set d0 mtu 300'
-	assert_equal "$(findings)" 'warning no_address siw0/1'
+	assert_equal "$(findings)" $'warning no_address siw0/1\nnote unchecked host'
 	ip -batch - <<<$'link add link d0 name d0.5 up type vlan id 5\naddress add 10.5.0.1/24 dev d0.5'
-	assert_equal "$(findings)" ''
+	assert_equal "$(findings)" 'note unchecked host'
 	ip link set d0 down
 	run -2 rdma doctor interval 0.01
 	assert_line --index 0 --partial 'error: siw0/1: its state is DOWN'
