@@ -4,7 +4,9 @@ LINT := $(BUILD)/lint
 LINT_STEPS := format spdx layers warnings headers unused boundary tidy sparse shell man
 
 C_FILES = $(filter %.c %.h,$(FILES))
-SHELL_FILES = $(filter %.bats %.bash,$(FILES)) $(shell grep -lE '^$(HASH)!/bin/(ba|busybox )?sh' $(FILES))
+# A manual's example may be a script.
+SHELL_FILES = $(filter %.bats %.bash,$(FILES)) \
+	$(shell grep -lE '^$(HASH)!/bin/(ba|busybox )?sh' $(filter-out man/%,$(FILES)))
 
 .PHONY: lint format $(LINT_STEPS:%=lint-%)
 lint: setup-lint

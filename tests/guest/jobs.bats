@@ -45,7 +45,7 @@ enter() {
 
 	for rank in 0 1 2; do
 		enter $SLURM/job_7/step_0/user/task_$rank
-		start_holder $([[ $rank == 0 ]] && echo rxe0 || echo sim0) mr=2 qp=1
+		start_holder "$([[ $rank == 0 ]] && echo rxe0 || echo sim0)" mr=2 qp=1
 	done
 	enter $SLURM/sABCDEFGH12300/step_0/user/task_0
 	start_holder sim0 mr=2
