@@ -30,4 +30,8 @@ void map_clear(struct map *map, void (*free_value)(void *));
 
 u64 hash_bytes(u64 seed, const void *data, size_t length);
 
+/* Each value of a map whose values are of @item's type. */
+#define map_for_each(item, map) \
+	for (size_t item##_cursor = 0; ((item) = map_next(map, &item##_cursor));)
+
 #endif

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 
+#include "conn/conn.h"
 #include "obj/device.h"
 #include "port/gid.h"
 #include "usage/usage.h"
@@ -73,6 +74,8 @@ struct facts {
 	/* What the above points into. */
 	struct ports first_ports, last_ports;
 	struct gids gid_tables;
+	struct conns conns;	     /* only with a pid; of all processes, for their far ends */
+	const struct device *device; /* the one that was asked about, or NULL */
 };
 
 /* Set @facts->pid, ->interval_ns and ->reuse first. Free @facts even after a failure. */

@@ -64,11 +64,15 @@ enum {
 #define QP_STATE_INIT 1
 #define QP_STATE_RTR 2
 #define QP_STATE_RTS 3
+#define QP_STATE_SQE 5
 #define QP_STATE_ERR 6
 
 enum qp_type {
 	QP_TYPE_SMI,
 	QP_TYPE_GSI,
+	QP_TYPE_RC,
+	QP_TYPE_UC,
+	QP_TYPE_XRC_INI = 9,
 	QP_TYPE_DRIVER = 255,
 };
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The entries of SOURCE_QUERY, for the kinds "ctx", "pd" and "mr". Snapshots hold
+ * The entries of SOURCE_QUERY, for the kinds "ctx", "pd", "mr" and "qp". Snapshots hold
  * them, so a member can only be added at the end. Each may be VALUE_UNKNOWN.
  */
 #ifndef HOST_QUERIED_H
@@ -8,6 +8,7 @@
 
 #include <rdma/ib_user_ioctl_cmds.h>
 #include <rdma/ib_user_ioctl_verbs.h>
+#include <rdma/ib_user_verbs.h>
 #include <rdma/mlx5-abi.h>
 #include <rdma/rdma_user_ioctl_cmds.h>
 
@@ -31,6 +32,12 @@ struct queried_pd {
 
 struct queried_mr {
 	u64 handle, lkey, rkey, iova, length;
+};
+
+struct queried_qp {
+	u64 handle;
+	u8 reply[sizeof(
+		struct ib_uverbs_query_qp_resp)]; /* that struct, which cannot be a member */
 };
 
 /* Does the driver answer the context and PD queries? */

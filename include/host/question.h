@@ -102,6 +102,7 @@ struct question {
 	u64 id;
 	const char *name;
 	bool with_driver_qps;
+	bool is_timed;	  /* no earlier frame's answer will do, and its time becomes the host's */
 	bool is_optional; /* the asker can do without, so a snapshot that lacks it has no gap */
 
 	/* The rest only helps a live host to answer. */

@@ -39,6 +39,21 @@ enum standard_counters {
 	STANDARD_NEEDLESS, /* it has none, or they repeat its own */
 };
 
+/* What the PSNs in a QP's record are. */
+enum psns {
+	PSNS_UNKNOWN,	   /* they may stay as the program set them */
+	PSNS_LIVE,	   /* they follow the traffic, and a retransmit takes them back */
+	PSNS_NEXT,	   /* the same, and they are the next to send and to accept */
+	PSNS_ACKNOWLEDGED, /* they move only for what has arrived */
+};
+
+/* Where it tells of a QP's path and queues. */
+enum qp_details {
+	DETAILS_NONE,
+	DETAILS_SIM_FIELDS,
+	DETAILS_MLX5_CONTEXT,
+};
+
 /* Of an unknown driver no flag is set, which says nothing of what it can do. */
 struct driver {
 	const char *name; /* NULL if it is unknown */
@@ -48,6 +63,8 @@ struct driver {
 
 	const struct counter_kind *counters[3]; /* any may be NULL; a row of zeros ends each */
 	enum standard_counters standard;
+	enum psns psns;
+	enum qp_details qp_details;
 	bool counts_flits;	    /* the standard data counters count eight bytes, not four */
 	bool counts_per_device;	    /* and only in sysfs */
 	bool has_representors;	    /* ports without GIDs, which repeat other ports' counters */
@@ -77,6 +94,10 @@ extern const struct counter_kind standard_counters[], bnxt_re_counters[], cxgb4_
 	irdma_counters[], mana_counters[], mlx4_counters[], mlx5_counters[], rxe_counters[],
 	sim_counters[];
 
+/* Does it count the answers of peers that had no receive posted? */
+bool counter_kind_is_rnr_nak(const struct counter_kind *kind);
+/* Or what was sent again for want of an answer? */
+bool counter_kind_is_retransmit(const struct counter_kind *kind);
 /* NULL if @table, which may be NULL, has no such row. */
 const struct counter_kind *counter_kind_find(const struct counter_kind *table, const char *name);
 

@@ -13,6 +13,7 @@ struct listing {
 	bool with_driver_qps;
 	bool raw;	/* the driver's context in place of the fields, where there is one */
 	bool any_order; /* not port by port, which takes a buffer */
+	bool is_timed;	/* as in struct question */
 	bool tells_of_driver_qps; /* warn of those that it leaves out */
 	u64 max_age; /* of a copy that may stand in for an unfiltered table; see kept.h */
 };

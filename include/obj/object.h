@@ -7,6 +7,7 @@
 
 #include "obj/session.h"
 
+#define DRIVER_PREFIX "drv_"
 /* More than fit in a datagram. */
 #define OBJECT_MAX_ITEMS (NETLINK_DUMP_SIZE / 8)
 

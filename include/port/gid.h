@@ -33,6 +33,7 @@ struct gids {
 
 /* Its records' data is a struct gid. */
 extern const struct schema gid_schema;
+extern const struct names gid_type_names;
 
 /*
  * Complete @gid, which has its device, port and index, from sysfs. Its netdev may be another

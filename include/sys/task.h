@@ -20,6 +20,8 @@ struct tasks {
 const char *task_comm(struct tasks *tasks, u32 tid);
 bool task_tgid(struct tasks *tasks, u32 tid, u64 *tgid);
 bool task_uid(struct tasks *tasks, u32 tid, u64 *uid);
+/* The letter that ps shows, or 0. */
+char task_state(struct tasks *tasks, u32 tid);
 /* Its path in the rdma controller's hierarchy, or else in the unified one. */
 const char *task_cgroup(struct tasks *tasks, u32 tid);
 const struct job *task_job(struct tasks *tasks, u32 tid);

@@ -71,7 +71,7 @@ int facts_take_sample(struct session *session, const struct scope *scope, struct
 	err = facts_tolerate_removal(facts, scope, usage_collect(session, &query, sample));
 	for (size_t i = 0; i < sample->gap_count && !err; i++)
 		err = add_gap(facts, &sample->gaps[i]);
-	return err;
+	return err ?: facts->pid ? conns_look(&facts->conns, session) : 0;
 }
 
 bool facts_want_sample(const struct facts *facts)
@@ -185,10 +185,15 @@ static int check_process_lives(struct session *session, u32 pid)
 
 int facts_gather(struct session *session, const struct scope *scope, struct facts *facts)
 {
-	int err = take_samples(session, scope, facts);
+	int err;
 
+	facts->conns.detailed_pid = facts->pid;
+	err = take_samples(session, scope, facts);
 	err = err ?: facts_gather_setup(session, scope, facts);
 	err = err ?: gather_limits(session, facts);
+	if (!err && facts->pid)
+		err = conns_end_host(&facts->conns, session) ?: conns_join(&facts->conns);
+	facts->device = scope->device;
 	kept_forget(session);
 	return check_process_lives(session, facts->pid) ?:
 		       err				?:
@@ -197,6 +202,7 @@ int facts_gather(struct session *session, const struct scope *scope, struct fact
 
 void facts_free(struct facts *facts)
 {
+	conns_free(&facts->conns);
 	while (facts->sample_count)
 		usage_report_free(&facts->samples[--facts->sample_count]);
 	while (facts->unchecked_count)

@@ -20,6 +20,7 @@ static const struct kind {
 	{ "ctx", sizeof(struct queried_context), query_context },
 	{ "pd", sizeof(struct queried_pd), query_pds },
 	{ "mr", sizeof(struct queried_mr), query_mrs },
+	{ "qp", sizeof(struct queried_qp), query_qps },
 };
 
 static int refuse_borrowing(u32 pid, int code)

@@ -87,6 +87,21 @@ int query_mrs(const struct round *round)
 	return for_each_handle(round, UVERBS_OBJECT_MR, query_mr, true);
 }
 
+/* mlx5 has no query for a QP that only spreads packets over queues. */
+static int query_qp(const struct round *round, u32 handle)
+{
+	struct queried_qp qp;
+	const int err = uverbs_query_qp(&round->uverbs, handle, &qp);
+
+	put_bytes(round->answers, &qp, err ? 0 : sizeof(qp));
+	return err == -ENOSYS ? 0 : err;
+}
+
+int query_qps(const struct round *round)
+{
+	return for_each_handle(round, UVERBS_OBJECT_QP, query_qp, false);
+}
+
 static int count_objects(const struct round *round, u64 *objects)
 {
 	u32 handles[UVERBS_MAX_HANDLES];

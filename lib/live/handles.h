@@ -16,5 +16,6 @@ struct round {
 int query_context(const struct round *round);
 int query_pds(const struct round *round);
 int query_mrs(const struct round *round);
+int query_qps(const struct round *round);
 
 #endif

@@ -9,6 +9,8 @@
 #include "lib/live/uverbs.h"
 
 #define MAX_ATTRS 5
+/* The kernel's IB_QP_STATE, PORT, AV to RQ_PSN, MIN_RNR_TIMER, SQ_PSN and DEST_QPN */
+#define PATH_ATTRIBUTES (BIT(0) | BIT(5) | (BIT(13) - BIT(7)) | BIT(15) | BIT(16) | BIT(20))
 
 static struct ib_uverbs_attr output(u16 id, void *buffer, u16 size)
 {
@@ -99,4 +101,23 @@ int uverbs_query_mr(const struct uverbs *uverbs, u32 handle, struct queried_mr *
 	mr->lkey = lkey;
 	mr->rkey = rkey;
 	return err;
+}
+
+/* A command of the write interface, which only in this wrapping works for another process. */
+int uverbs_query_qp(const struct uverbs *uverbs, u32 handle, struct queried_qp *qp)
+{
+	/* efa refuses to be asked for what it lacks. */
+	const struct ib_uverbs_query_qp command = {
+		.qp_handle = handle,
+		.attr_mask = uverbs->driver_id == RDMA_DRIVER_EFA ? 0 : PATH_ATTRIBUTES,
+	};
+	const struct ib_uverbs_attr attrs[] = {
+		input(UVERBS_ATTR_WRITE_CMD, IB_USER_VERBS_CMD_QUERY_QP, sizeof(u64)),
+		input(UVERBS_ATTR_CORE_IN, (uintptr_t)&command, sizeof(command)),
+		output(UVERBS_ATTR_CORE_OUT, qp->reply, sizeof(qp->reply)),
+	};
+
+	*qp = (struct queried_qp){ handle };
+	return call(uverbs, UVERBS_OBJECT_DEVICE, UVERBS_METHOD_INVOKE_WRITE, attrs,
+		    ARRAY_SIZE(attrs));
 }

@@ -25,5 +25,6 @@ int uverbs_query_context(const struct uverbs *uverbs, struct queried_context *co
  */
 int uverbs_query_pd(const struct uverbs *uverbs, u32 handle, u32 *pdn);
 int uverbs_query_mr(const struct uverbs *uverbs, u32 handle, struct queried_mr *mr);
+int uverbs_query_qp(const struct uverbs *uverbs, u32 handle, struct queried_qp *qp);
 
 #endif

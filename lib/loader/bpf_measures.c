@@ -97,8 +97,7 @@ static int check_enough(const struct measures *measures)
 	const struct probe_measure *first_missing = NULL;
 	bool has_main = false;
 
-	for_each_measure(measure, measures)
-	{
+	for_each_measure(measure, measures) {
 		if (measure->rank < MEASURE_MAIN || !is_asked_for(measures, measure))
 			continue;
 		if (is_possible(measures, measure))
@@ -119,8 +118,9 @@ static int want(struct hooks *hooks, struct hook *hook)
 
 int measures_choose(struct measures *measures)
 {
-	for_each_measure(measure, measures) if (is_possible(measures, measure))
-		for_each_hook(measures, measure, want);
+	for_each_measure(measure, measures)
+		if (is_possible(measures, measure))
+			for_each_hook(measures, measure, want);
 	return check_enough(measures);
 }
 
@@ -132,8 +132,7 @@ static int drop(struct hooks *hooks, struct hook *hook)
 
 int measures_attach(struct measures *measures)
 {
-	for_each_measure(measure, measures)
-	{
+	for_each_measure(measure, measures) {
 		const int err = is_possible(measures, measure) ?
 					for_each_hook(measures, measure, hook_attach) :
 					0;
@@ -159,8 +158,7 @@ static void warn_of(const struct measures *measures, const struct probe_measure 
 	const struct obstacle obstacle = obstacle_to(measures, first);
 	struct writer names = WRITER_TO_MEMORY;
 
-	for_each_measure(measure, measures)
-	{
+	for_each_measure(measure, measures) {
 		if (!is_missing_for(measures, measure, &obstacle))
 			continue;
 		if (measure < first)
@@ -173,8 +171,7 @@ static void warn_of(const struct measures *measures, const struct probe_measure 
 
 bool measures_lack_source(const struct measures *measures)
 {
-	for_each_measure(measure, measures)
-	{
+	for_each_measure(measure, measures) {
 		if (measure->rank != MEASURE_DETAIL && is_missing(measures, measure))
 			return true;
 	}
@@ -183,6 +180,7 @@ bool measures_lack_source(const struct measures *measures)
 
 void measures_warn(const struct measures *measures)
 {
-	for_each_measure(measure, measures) if (is_missing(measures, measure))
-		warn_of(measures, measure);
+	for_each_measure(measure, measures)
+		if (is_missing(measures, measure))
+			warn_of(measures, measure);
 }

@@ -4,7 +4,9 @@
 #include <sys/socket.h>
 
 #include "obj/owner_fields.h"
+#include "obj/cm_id.h"
 #include "obj/device.h"
+#include "sys/netdev.h"
 
 #define ATTR(name) RDMA_NLDEV_ATTR_RES_##name
 
@@ -12,7 +14,7 @@
 struct ib_address {
 	u16 family, pkey;
 	u32 flow_info;
-	u8 gid[16];
+	struct in6_addr gid;
 	u64 service_id; /* big-endian; its low 16 bits are the port */
 };
 
@@ -46,32 +48,54 @@ static const char *const port_spaces[] = {
 static const char *const link_layers[] = { "IB", "ETH" };
 static const char *const transports[] = { "IB", "IWARP", "USNIC" };
 
-static bool get_endpoint(const struct field *field, const void *data, struct value *value)
+/* Returns its family, or 0. */
+static int read_endpoint(const struct object *id, u16 type, struct endpoint *endpoint)
 {
-	const struct object *object = data;
-	const struct span payload = attr_payload(object_attr(object, field->attr));
-	char *text = object->session->scratch->address;
-	union address address;
+	const struct span payload = attr_payload(object_attr(id, type));
+	union address address = {};
 
-	if (payload.length != sizeof(address.any))
-		return false;
-	memcpy(&address, payload.data, payload.length);
+	if (payload.length == sizeof(address.any))
+		memcpy(&address, payload.data, payload.length);
 	switch (address.any.ss_family) {
 	case AF_INET:
-		value->text = inet_ntop(AF_INET, &address.ipv4.sin_addr, text, INET6_ADDRSTRLEN);
-		value->num = ntohs(address.ipv4.sin_port);
-		return true;
+		*endpoint = (struct endpoint){ address_from_bytes((struct span){
+						       (const char *)&address.ipv4.sin_addr,
+						       sizeof(struct in_addr) }),
+					       ntohs(address.ipv4.sin_port) };
+		return AF_INET;
 	case AF_INET6:
-		value->text = inet_ntop(AF_INET6, &address.ipv6.sin6_addr, text, INET6_ADDRSTRLEN);
-		value->num = ntohs(address.ipv6.sin6_port);
-		return true;
+		*endpoint = (struct endpoint){ address.ipv6.sin6_addr,
+					       ntohs(address.ipv6.sin6_port) };
+		return AF_INET6;
 	case AF_IB:
-		value->text = inet_ntop(AF_INET6, address.ib.gid, text, INET6_ADDRSTRLEN);
-		value->num = (u16)be64toh(address.ib.service_id);
-		return true;
+		*endpoint = (struct endpoint){ address.ib.gid,
+					       (u16)be64toh(address.ib.service_id) };
+		return AF_IB;
 	default:
-		return false;
+		return 0;
 	}
+}
+
+bool cm_id_endpoint(const struct object *id, u16 type, struct endpoint *endpoint)
+{
+	return read_endpoint(id, type, endpoint);
+}
+
+static bool get_endpoint(const struct field *field, const void *data, struct value *value)
+{
+	const struct object *id = data;
+	char *text = id->session->scratch->address;
+	struct endpoint endpoint;
+	const int family = read_endpoint(id, field->attr, &endpoint);
+
+	if (!family)
+		return false;
+	if (family == AF_INET)
+		address_format(&endpoint.address, text);
+	else
+		inet_ntop(AF_INET6, &endpoint.address, text, INET6_ADDRSTRLEN);
+	*value = (struct value){ .num = endpoint.port, .text = text };
+	return true;
 }
 
 /* The kernel says neither of these about an id, but its device implies them. */

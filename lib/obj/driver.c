@@ -15,39 +15,40 @@
 /* clang-format off */
 static const struct driver drivers[] = {
 	{ "mlx5", RDMA_DRIVER_MLX5, "mlx5_core mlx5_core.sf ", { mlx5_counters }, STANDARD_ALWAYS,
+	  PSNS_NEXT, DETAILS_MLX5_CONTEXT,
 	  .has_representors = true, .has_qp_counters = true, .has_driver_qps = true,
 	  .own_driver_qps = 1, .has_unlisted_qps = true, .asks_firmware = true },
 	{ "efa", RDMA_DRIVER_EFA, "efa ", { efa_counters }, STANDARD_NEEDLESS,
 	  .has_driver_qps = true, .asks_firmware = true },
-	{ "bnxt_re", RDMA_DRIVER_BNXT_RE, "bnxt_en ", { bnxt_re_counters }, STANDARD_NEEDLESS,
+	{ "bnxt_re", RDMA_DRIVER_BNXT_RE, "bnxt_en ", { bnxt_re_counters }, STANDARD_NEEDLESS, PSNS_LIVE,
 	  .has_sizeless_dmabuf = true, .asks_firmware = true },
 	{ "irdma", RDMA_DRIVER_I40IW, "ice i40e idpf ", { irdma_counters }, STANDARD_NEEDLESS,
 	  .has_sizeless_dmabuf = true, .asks_firmware = true },
 	{ "erdma", DRIVER_ERDMA, "erdma ", { erdma_counters }, STANDARD_NEEDLESS,
 	  .asks_firmware = true },
-	{ "hns", RDMA_DRIVER_HNS, "hns3 hns_roce ", { hns_counters }, STANDARD_NEEDLESS,
+	{ "hns", RDMA_DRIVER_HNS, "hns3 hns_roce ", { hns_counters }, STANDARD_NEEDLESS, PSNS_LIVE,
 	  .asks_firmware = true },
 	{ "mana", DRIVER_MANA, "mana ", { mana_counters }, STANDARD_NEEDLESS,
 	  .has_sizeless_dmabuf = true, .asks_firmware = true },
-	{ "ionic", DRIVER_IONIC, "ionic ", { ionic_counters }, STANDARD_NEEDLESS,
+	{ "ionic", DRIVER_IONIC, "ionic ", { ionic_counters }, STANDARD_NEEDLESS, PSNS_LIVE,
 	  .has_qp_counters = true, .asks_firmware = true },
 	{ "cxgb4", RDMA_DRIVER_CXGB4, "cxgb4 ", { cxgb4_counters }, STANDARD_NEEDLESS,
 	  .counts_per_device = true },
 	{ "hfi1", RDMA_DRIVER_HFI1, "hfi1 ", { hfi1_counters }, STANDARD_ALWAYS,
 	  .counts_flits = true },
-	{ "mlx4", RDMA_DRIVER_MLX4, "mlx4_core ", { mlx4_counters }, STANDARD_ALWAYS,
+	{ "mlx4", RDMA_DRIVER_MLX4, "mlx4_core ", { mlx4_counters }, STANDARD_ALWAYS, PSNS_LIVE,
 	  .asks_firmware = true },
 	{ "mthca", RDMA_DRIVER_MTHCA, "ib_mthca ", {}, STANDARD_ALWAYS, .asks_firmware = true },
-	{ "rxe", RDMA_DRIVER_RXE, "", { rxe_counters }, STANDARD_NEEDLESS,
-	  .has_cyclic_qp_numbers = true,
-	  .is_software = true, .waits_for_users = true },
+	{ "rxe", RDMA_DRIVER_RXE, "", { rxe_counters }, STANDARD_NEEDLESS, PSNS_NEXT,
+	  .has_cyclic_qp_numbers = true, .is_software = true, .waits_for_users = true },
 	{ "siw", RDMA_DRIVER_SIW, "", {}, STANDARD_NEEDLESS,
 	  .is_software = true, .waits_for_users = true },
 };
 
 static const struct driver sim = {
-	"sim", RDMA_DRIVER_RXE, "", { sim_counters }, STANDARD_ALWAYS,
-	.has_qp_counters = true, .has_cyclic_qp_numbers = true, .is_software = true
+	"sim", RDMA_DRIVER_RXE, "", { sim_counters }, STANDARD_ALWAYS, PSNS_ACKNOWLEDGED,
+	DETAILS_SIM_FIELDS, .has_qp_counters = true, .has_cyclic_qp_numbers = true,
+	.is_software = true
 };
 /* clang-format on */
 

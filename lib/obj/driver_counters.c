@@ -8,7 +8,7 @@
 #include "obj/driver.h"
 
 #define POST_RECEIVES \
-	"have the receiver post more buffers, earlier; 'rdma trace qp' shows its RNR timer"
+	"have the receiver post more buffers, earlier; 'rdma conn' shows who waits, and 'rdma query qp pid PID' the RNR timer"
 #define CHECK_PEER \
 	"check that the peer lives, and both sides' GID index and MTU: 'rdma gid get to PEER'"
 #define CHECK_LOSS "look for drops on the path: congestion, PFC and ECN settings, a bad cable"
@@ -391,4 +391,14 @@ const struct counter_kind *counter_kind_find(const struct counter_kind *table, c
 		if (!strcmp(kind->name, name))
 			return kind;
 	return NULL;
+}
+
+bool counter_kind_is_rnr_nak(const struct counter_kind *kind)
+{
+	return kind->symptom == &peer_no_buffer;
+}
+
+bool counter_kind_is_retransmit(const struct counter_kind *kind)
+{
+	return kind->symptom == &timeout || kind->symptom == &resent;
 }

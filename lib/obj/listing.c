@@ -86,6 +86,7 @@ static int ask_for_table(struct lister *lister)
 		.name = resource->table.name,
 		.with_driver_qps = resource == &resource_qp &&
 				   (listing->with_driver_qps || ids.first == ids.last),
+		.is_timed = listing->is_timed,
 		.table = &resource->table,
 		.has_cyclic_qp_numbers = resource == &resource_qp && ids.first != ids.last &&
 					 driver_of(session, lister->device)->has_cyclic_qp_numbers,

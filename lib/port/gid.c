@@ -10,6 +10,7 @@
 #define AT(member) MEMBER(struct gid, member)
 
 static const char *const types[] = { "IB", "RoCE v1", "RoCE v2", "iWARP" };
+const struct names gid_type_names = { types, ARRAY_SIZE(types), "unknown" };
 
 static bool get_ifindex(const struct field *field, const void *data, struct value *value)
 {
@@ -29,7 +30,7 @@ static const struct field fields[] = {
 	{ "port", KIND_UINT, AT(port), .help = "port number" },
 	{ "index", KIND_UINT, AT(index), .help = "what programs call the GID index" },
 	{ "gid", KIND_TEXT, AT(text), .help = "the GID" },
-	{ "type", KIND_ENUM, AT(type), .names = NAMES(types, "unknown"), .help = "its protocol" },
+	{ "type", KIND_ENUM, AT(type), .names = &gid_type_names, .help = "its protocol" },
 	{ "netdev", KIND_TEXT, AT(netdev), .help = "the netdev that it comes from" },
 	{ "address", KIND_TEXT, AT(address), .help = "the IP address that it stands for" },
 };

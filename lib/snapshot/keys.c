@@ -45,6 +45,15 @@ static void put_context(struct writer *writer, struct span entry)
 	put_bytes(writer, &context, sizeof(context));
 }
 
+static void put_qp(struct writer *writer, struct span entry)
+{
+	struct queried_qp qp = {};
+
+	memcpy(&qp, entry.data, min_u64(entry.length, sizeof(qp)));
+	memset(qp.reply + offsetof(struct ib_uverbs_query_qp_resp, qkey), 0, sizeof(u32));
+	put_bytes(writer, &qp, sizeof(qp));
+}
+
 /* One field in their place, so that nobody thinks that the driver has none. */
 static void put_omission(struct writer *writer)
 {
@@ -77,6 +86,8 @@ void put_without_keys(struct writer *writer, const struct question *question, st
 		put_mr(writer, entry);
 	else if (question->source == SOURCE_QUERY && !strcmp(question->name, "ctx"))
 		put_context(writer, entry);
+	else if (question->source == SOURCE_QUERY && !strcmp(question->name, "qp"))
+		put_qp(writer, entry);
 	else if (question->source == SOURCE_OBJECTS)
 		put_object(writer, entry, keeps_driver_fields);
 	else

@@ -30,10 +30,17 @@ static int not_recorded(const struct snapshot *snapshot, const struct question *
 	return error_set(ENOMSG, "it is not in the snapshot");
 }
 
+static const struct answer *find_key(const struct replay *replay, const struct key *key,
+				     bool is_timed)
+{
+	return is_timed ? frame_find(&replay->snapshot->frames[replay->frame], key) :
+			  snapshot_find(replay->snapshot, replay->frame, key);
+}
+
 static const struct answer *find(const struct replay *replay, const struct question *question)
 {
 	struct key key = key_of(question, replay->view);
-	const struct answer *answer = snapshot_find(replay->snapshot, replay->frame, &key);
+	const struct answer *answer = find_key(replay, &key, question->is_timed);
 
 	if (answer)
 		return answer;
@@ -41,7 +48,7 @@ static const struct answer *find(const struct replay *replay, const struct quest
 	key.with_driver_qps = false;
 	if (key.source == SOURCE_OBJECTS && !strcmp(key.name, "mr_counters"))
 		key.name = "mr";
-	return snapshot_find(replay->snapshot, replay->frame, &key);
+	return find_key(replay, &key, question->is_timed);
 }
 
 /* Whoever asks for a file, or for one netdev, takes a failure to mean that there is none. */
@@ -67,7 +74,8 @@ static int look_up(struct replay *replay, const struct question *question, answe
 	const struct answer *answer = find(replay, question);
 	int err;
 
-	if (answer && question_is_for_counters(question) &&
+	if (answer && (question->is_timed || question_is_for_counters(question)) &&
+	    question->source != SOURCE_RAW &&
 	    answer->time >= replay->snapshot->frames[replay->frame].time)
 		replay->time = answer->time;
 	err = answer ? answer_repeat(answer, take, context) :

@@ -20,7 +20,7 @@ enum fact {
 struct task {
 	unsigned int asked, known;
 	u32 tgid, uid;
-	char comm[64];
+	char state, comm[64];
 	char *cgroup, *job_cgroup;
 	struct job job;
 	u64 rank;
@@ -74,6 +74,7 @@ static bool read_status(struct host *host, struct task *task, u32 tid)
 		return false;
 	task->tgid = strtoul(tgid, NULL, 10);
 	task->uid = strtoul(uid, NULL, 10);
+	task->state = *(file_find_key(status, "State") ?: "");
 	return true;
 }
 
@@ -185,6 +186,13 @@ bool task_uid(struct tasks *tasks, u32 tid, u64 *uid)
 	if (task)
 		*uid = task->uid;
 	return task;
+}
+
+char task_state(struct tasks *tasks, u32 tid)
+{
+	const struct task *task = learn(tasks, tid, FACT_STATUS, read_status);
+
+	return task ? task->state : '\0';
 }
 
 const char *task_cgroup(struct tasks *tasks, u32 tid)

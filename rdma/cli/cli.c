@@ -21,7 +21,8 @@ static const char usage[] =
 	"  trace      latency inside the kernel, measured with eBPF\n"
 	"  top        ports and processes, live\n"
 	"  usage      what each process, cgroup, user or device holds\n"
-	"  query      a process's contexts, PDs and MRs in detail\n"
+	"  conn       who talks to whom, and who is stuck\n"
+	"  query      a process's contexts, PDs, MRs and QPs in detail\n"
 	"  gid        GID tables, and the index to use for a peer\n"
 	"  doctor     what is wrong, and what mends it\n"
 	"  export     metrics for Prometheus\n"
@@ -61,6 +62,7 @@ static const struct command objects[] = {
 	{ "export", cmd_export, ONE_HOST },
 	{ "snapshot", cmd_snapshot, LIVE_HOST },
 	{ "diff", cmd_diff, LIVE_HOST },
+	{ "conn", cmd_conn, ALL_HOSTS },
 	{},
 };
 /* clang-format on */
@@ -183,12 +185,24 @@ static int run_on_host(struct fleet *fleet, void *context, bool *stop)
 	return is_full ? 0 : result;
 }
 
+static bool visits_hosts_itself(const char *object)
+{
+	const struct command *command = objects;
+
+	while (object && command->name && !abbreviates(object, command->name))
+		command++;
+	return object && command->needs == ALL_HOSTS;
+}
+
 /* The hosts that answered are printed, sorted and counted whatever the others did. */
 static int run_on_fleet(struct cli *cli)
 {
 	struct fleet_outcome outcome;
-	const int err = fleet_visit(&cli->fleet, &cli->session, run_on_host, cli, &outcome);
+	int err;
 
+	if (visits_hosts_itself(*cli->line))
+		return output_close(cli, run_line(cli));
+	err = fleet_visit(&cli->fleet, &cli->session, run_on_host, cli, &outcome);
 	if (outcome.failed)
 		cli->output.if_empty = NULL;
 	return output_close(cli, err ?: !outcome.answered) ?: outcome.status ?: outcome.failed > 0;

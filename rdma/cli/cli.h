@@ -45,8 +45,9 @@ struct cli {
 };
 
 enum host_need {
-	ANY_HOSTS,
-	ONE_HOST, /* live or a snapshot */
+	ANY_HOSTS, /* it is run for each */
+	ALL_HOSTS, /* it is run once, and visits them itself */
+	ONE_HOST,  /* live or a snapshot */
 	LIVE_HOST
 };
 
@@ -113,5 +114,6 @@ int cmd_export(struct cli *cli);
 int cmd_top(struct cli *cli);
 int cmd_snapshot(struct cli *cli);
 int cmd_diff(struct cli *cli);
+int cmd_conn(struct cli *cli);
 
 #endif

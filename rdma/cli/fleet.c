@@ -21,6 +21,11 @@ static bool get_host(const struct field *field, const void *data, struct value *
 const struct field host_field = { "host", KIND_TEXT, .get = get_host,
 				  .help = "the host of its snapshot" };
 
+void fleet_speak_of(const char *host)
+{
+	visited_host = host;
+}
+
 /* Takes over @path, which is NULL if there was no memory for it. */
 static int add_path(struct fleet *fleet, char *path)
 {

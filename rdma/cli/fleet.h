@@ -44,5 +44,7 @@ void fleet_print_messages(void);
 
 /* The name of the host that is being visited, whatever the record. */
 extern const struct field host_field;
+/* For records that are put after the visits. */
+void fleet_speak_of(const char *host);
 
 #endif

@@ -9,8 +9,9 @@ struct clauses {
 	struct listing listing;
 	struct shape shape;
 	struct interval interval;
-	unsigned int seen;   /* keywords, by their place in read_later_clause() */
-	show_fn *list_scope; /* for listing_show(), whose scope has no keyword */
+	unsigned int seen;	 /* keywords, by their place in read_later_clause() */
+	show_fn *list_scope;	 /* for listing_show(), whose scope has no keyword */
+	const struct param *own; /* for listing_parse(), in place of the scope's */
 };
 
 struct sieve {
@@ -92,6 +93,9 @@ static int read_later_clause(struct cli *cli, struct clauses *clauses)
 		{},
 	};
 
+	for (const struct param *own = clauses->own; own && own->keyword; own++)
+		if (args_accept(cli, own->keyword))
+			return own->read(cli, own->target);
 	for (unsigned int i = 0; params[i].keyword; i++) {
 		const bool is_scope = params[i].target == &clauses->listing.scope;
 
@@ -104,7 +108,7 @@ static int read_later_clause(struct cli *cli, struct clauses *clauses)
 		clauses->seen |= BIT(i);
 		return params[i].read(cli, params[i].target);
 	}
-	if (clauses->list_scope)
+	if (clauses->list_scope || clauses->own)
 		return args_unknown(cli);
 	return error_verbatim(EINVAL, "Unsupported filter option: %s", *cli->words);
 }
@@ -116,7 +120,7 @@ static int read_clause(struct cli *cli, struct clauses *clauses)
 	const bool has_port = listing->resource->table.has_port;
 	const struct field *field;
 
-	if (!clauses->list_scope && !args_at_cursor(cli) &&
+	if (!clauses->list_scope && !clauses->own && !args_at_cursor(cli) &&
 	    args_accept(cli, has_port ? "link" : "dev"))
 		return read_scope(cli, listing, has_port ? arg_link : arg_device);
 	field = accept_field(cli, listing->resource);
@@ -218,6 +222,20 @@ int listing_run(struct cli *cli, const struct resource *resource, list_fn *list)
 
 	cli->schema = &resource->schema;
 	return run(cli, &clauses, list);
+}
+
+int listing_parse(struct cli *cli, const struct schema *schema, const struct param *own,
+		  struct filter *filter, struct shape *shape)
+{
+	const struct resource resource = { *schema };
+	struct clauses clauses = { .listing.resource = &resource, .own = own };
+	int err;
+
+	cli->schema = schema;
+	err = read_clauses(cli, &clauses);
+	*filter = clauses.listing.filter;
+	*shape = clauses.shape;
+	return err;
 }
 
 /* A clause must be spelt out here, so that a mistaken name stays a wrong device name. */

@@ -18,5 +18,8 @@ int listing_show(struct cli *cli, const struct schema *schema, arg_reader *read_
 /* For the usage of both. */
 #define LISTING_USAGE \
 	"After the filters: [fields FIELD,...] [sort FIELD [desc]] [limit N] [count [by FIELD,...]]\n"
+/* For a command that lists by itself: read filters, a shape and its @own keywords. Free @filter. */
+int listing_parse(struct cli *cli, const struct schema *schema, const struct param *own,
+		  struct filter *filter, struct shape *shape);
 
 #endif

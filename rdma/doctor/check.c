@@ -30,6 +30,8 @@ static const struct check {
 	{ "cgroup_limit", .host = check_cgroup_limits },
 	{ "device_limit", .device = check_device_limits },
 	{ "qps_in_error", .owner = check_qps_in_error },
+	{ "stalled_qp", .host = check_stalled_qps },
+	{ "failed_qp", .host = check_failed_qps },
 	{ "growing", .owner = check_growth },
 	{ "orphans", .owner = check_orphans },
 	{ "error_counter", .port = check_error_counters },

@@ -45,7 +45,7 @@ host_check check_no_devices, check_hidden_devices, check_cm_node, check_unchecke
 device_check check_device_node, check_device_limits;
 port_check check_link, check_gsi_qp, check_mtu, check_routable_gid, check_address,
 	check_gid_addresses, check_error_counters, check_auto_mode;
-host_check check_memlock, check_cgroup_limits;
+host_check check_memlock, check_cgroup_limits, check_stalled_qps, check_failed_qps;
 owner_check check_qps_in_error, check_growth, check_orphans;
 
 /* Run every check. The caller frees the list. */

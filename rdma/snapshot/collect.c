@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/array.h"
+#include "conn/conn.h"
 #include "health/facts.h"
 #include "obj/frmr.h"
 #include "obj/summary.h"
@@ -11,7 +12,7 @@
 #include "port/counter_mode.h"
 #include "port/link.h"
 #include "port/port_counters.h"
-#include "query/query.h"
+#include "query/qp.h"
 #include "rdma/snapshot/collect.h"
 #include "snapshot/routes.h"
 #include "sys/capability.h"
@@ -27,6 +28,7 @@ struct collector {
 	bool has_paging_mrs;	/* the device that is being read */
 	struct map mr_counters; /* the devices whose MRs have some, by index */
 	struct facts facts;	/* for their samples */
+	struct conns conns;
 };
 
 static const struct scope everything;
@@ -174,10 +176,20 @@ static int read_device(struct session *session, const struct device *device, voi
 	return 0;
 }
 
-static void read_process(struct collector *collector, u32 pid)
+static void query_process(struct collector *collector, u32 pid)
 {
 	static const struct query_kind *const kinds[] = { &query_ctx, &query_pd, &query_mr };
 	const struct query query = { pid, .fd = VALUE_UNKNOWN, .handle = VALUE_UNKNOWN };
+	struct qp_answers qps = {};
+
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
+		query_run(&collector->session, kinds[i], &query, &collector->every_field);
+	query_qps_read(&collector->session, &query, &qps);
+	free(qps.list);
+}
+
+static void read_process(struct collector *collector, u32 pid)
+{
 	struct cgroup_limit limits[CGROUP_RESOURCES];
 	struct session *session = &collector->session;
 	struct question user = { SOURCE_USER };
@@ -189,8 +201,8 @@ static void read_process(struct collector *collector, u32 pid)
 	memlock_read(session->host, pid, &(struct memlock){});
 	if (cgroup)
 		cgroup_limits_read(session->host, cgroup, "", limits);
-	for (size_t i = 0; collector->recorder->snapshot->has_queries && i < ARRAY_SIZE(kinds); i++)
-		query_run(session, kinds[i], &query, &collector->every_field);
+	if (collector->recorder->snapshot->has_queries)
+		query_process(collector, pid);
 }
 
 static void note_view(struct collector *collector, u32 pid)
@@ -254,6 +266,13 @@ static void read_usage(struct collector *collector)
 	facts_take_sample(&collector->session, &everything, facts);
 }
 
+/* All else that `conn` needs is read anyway. */
+static void read_qp_contexts(struct collector *collector)
+{
+	if (collector->recorder->snapshot->has_keys)
+		conns_look(&collector->conns, &collector->session);
+}
+
 static void read_first_frame(struct collector *collector)
 {
 	struct session *session = &collector->session;
@@ -262,6 +281,7 @@ static void read_first_frame(struct collector *collector)
 	system_show(session, &collector->every_field);
 	for_each_device(session, &everything, read_device, collector);
 	read_usage(collector);
+	read_qp_contexts(collector);
 	read_processes(collector);
 	read_facts(session);
 	proc_is_ours(&session->tasks);
@@ -276,6 +296,7 @@ static void read_later_frame(struct collector *collector)
 {
 	read_counters(collector);
 	read_usage(collector);
+	read_qp_contexts(collector);
 	read_views(collector, false);
 }
 
@@ -298,6 +319,7 @@ void collect(struct recorder *recorder, u64 intervals)
 		read_later_frame(&collector);
 	}
 	facts_free(&collector.facts);
+	conns_free(&collector.conns);
 	map_clear(&collector.owners, NULL);
 	map_clear(&collector.threads, free);
 	map_clear(&collector.views, free);

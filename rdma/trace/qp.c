@@ -4,13 +4,11 @@
 
 #include "base/error.h"
 #include "obj/object.h"
+#include "obj/path.h"
 #include "rdma/trace/qp.h"
 #include "record/histogram.h"
 
 #include "qp.skel.h"
-
-#define TIMEOUT_UNIT_MS 0.004096
-#define TIMER_CODES 32
 
 struct qp {
 	struct qp_settings settings;
@@ -92,26 +90,23 @@ static bool get_path_mtu(const struct field *field, const void *data, struct val
 	return value->num;
 }
 
-/* 0 stands for no time-out. */
 static bool get_timeout(const struct field *field, const void *data, struct value *value)
 {
 	const struct qp_attributes *qp = &event_in(data)->qp;
 
 	if (!(qp->mask & QP_TIMEOUT) || qp->timeout >= TIMER_CODES)
 		return false;
-	value->real = qp->timeout ? TIMEOUT_UNIT_MS * BIT(qp->timeout) : 0;
+	value->real = ack_timeout_ms(qp->timeout);
 	return true;
 }
 
-/* In units of 10 us the codes run 1, 2, 3, 4, 6, 8, 12 and so on, and 0 comes after 31. */
 static bool get_rnr_timer(const struct field *field, const void *data, struct value *value)
 {
 	const struct qp_attributes *qp = &event_in(data)->qp;
-	const unsigned int code = qp->rnr_timer ?: TIMER_CODES;
 
 	if (!(qp->mask & QP_RNR_TIMER) || qp->rnr_timer >= TIMER_CODES)
 		return false;
-	value->real = (code == 1 ? 1 : (2U + code % 2) << (code / 2 - 1)) / 100.0;
+	value->real = rnr_timer_ms(qp->rnr_timer);
 	return true;
 }
 

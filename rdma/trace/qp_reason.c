@@ -4,9 +4,9 @@
 #include <errno.h>
 #include <string.h>
 
+#include "obj/path.h"
 #include "rdma/trace/qp.h"
 
-#define MAX_MTU_CODE 5
 /* The core waits a second for a neighbour. A firmware command that times out takes far longer. */
 #define MIN_NEIGHBOUR_WAIT_NS (NS_PER_SECOND * 9 / 10)
 #define MAX_NEIGHBOUR_WAIT_NS (5 * NS_PER_SECOND)
@@ -47,9 +47,7 @@ const char *qp_async_name(const struct qp_event *event)
 
 u32 qp_path_mtu(const struct qp_attributes *qp)
 {
-	if (!(qp->mask & QP_PATH_MTU) || !qp->path_mtu || qp->path_mtu > MAX_MTU_CODE)
-		return 0;
-	return 128U << qp->path_mtu;
+	return qp->mask & QP_PATH_MTU ? mtu_bytes(qp->path_mtu) : 0;
 }
 
 static const char *kind_of(const u8 gid[16])

@@ -61,18 +61,18 @@ sweep() {
 
 @test "whichever read fails, a command's output is right, or it says what is unknown" {
 	local pid
-	pid=$(rdma -S "$SAMPLES/v1-plain.rdma" -j usage | jq 'map(select(.comm == "in_pod"))[0].pid')
+	pid=$(rdma -S "$SAMPLES/v1-conn-plain.rdma" -j usage | jq 'map(select(.comm == "in_pod"))[0].pid')
 
-	sweep v1-plain.rdma dev link system resource 'resource show '{qp,cm_id,cq,mr,pd,ctx,srq} \
+	sweep v1-conn-plain.rdma dev link system resource 'resource show '{qp,cm_id,cq,mr,pd,ctx,srq} \
 		'resource show qp fields lqpn,owner,tgid,uid,cgroup,job,rank' 'resource show mr job 4711' \
 		'dev show fields ifname,board_id' statistic 'statistic '{qp,'qp mode',mr,mode,'mode supported'} \
 		gid 'gid get to 192.0.2.77' 'usage by '{process,job,cgroup,user,dev} doctor "doctor pid $pid" \
-		top 'top by job' 'export jobs node-exporter'
+		top 'top by job' 'export jobs node-exporter' conn
 }
 
 @test "so it is with queries" {
 	local pid
-	pid=$(rdma -S "$SAMPLES/v1-keys.rdma" -j usage | jq 'map(select(.slurm_job))[0].pid')
+	pid=$(rdma -S "$SAMPLES/v1-conn-keys.rdma" -j usage | jq 'map(select(.slurm_job))[0].pid')
 
-	sweep v1-keys.rdma 'query '{ctx,pd,mr}" pid $pid"
+	sweep v1-conn-keys.rdma 'query '{ctx,pd,mr,qp}" pid $pid" conn
 }

@@ -10,6 +10,7 @@ load nvme
 # Something that each page's examples print, together.
 declare -gA PRINTS=(
 	[rdma.8]='link sim0/1 state ACTIVE.*"qp": .*: sim0: node_type ca'
+	[rdma-conn.8]='hold .*COUNT'
 	[rdma-dev.8]='sim0: .*caps: <'
 	[rdma-diff.8]='sim0/1 +mode +qp auto type on.*changed$'
 	[rdma-doctor.8]='\[.*\]$'

@@ -72,6 +72,8 @@ static const struct word attributes[] = {
 	{ "global_rkey", ATTR(RES_UNSAFE_GLOBAL_RKEY), U32 },
 	{ "ctxn", ATTR(RES_CTXN), U32 }, { "cm_idn", ATTR(RES_CM_IDN), U32 }, { "lkey", ATTR(RES_LKEY), U32 },
 	{ "lqpn", ATTR(RES_LQPN), U32 }, { "cqn", ATTR(RES_CQN), U32 },
+	{ "rqpn", ATTR(RES_RQPN), U32 }, { "sq_psn", ATTR(RES_SQ_PSN), U32 },
+	{ "rq_psn", ATTR(RES_RQ_PSN), U32 },
 	{ "mrn", ATTR(RES_MRN), U32 }, { "pdn", ATTR(RES_PDN), U32 },
 	{ "srqn", 90, U32 }, { "type", ATTR(RES_TYPE), U8 }, { "subtype", 98, STRING },
 	{ "state", ATTR(RES_STATE), U8 }, { "pid", ATTR(RES_PID), U32 },

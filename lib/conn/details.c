@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What a driver tells of a QP beyond its PSNs: rdma_sim in its fields, mlx5 in a raw context. */
+#include "base/array.h"
+#include "base/error.h"
+#include "lib/conn/parts.h"
+#include "obj/raw.h"
+
+static const char closed[] = "it was moved to ERR on purpose, as by a disconnect";
+
+/* The first row that fits counts; NULL fits all. */
+static const struct failure {
+	const char *cause, *status, *words;
+} failures[] = {
+	{ "send", "RETRY_EXC_ERR", "retries exceeded: the peer did not answer" },
+	{ "send", "RNR_RETRY_EXC_ERR", "RNR retries exceeded: the peer had no receive posted" },
+	{ "send", "REM_ACCESS_ERR", "remote access error: the peer refused an rkey or an address" },
+	{ "send", "REM_INV_REQ_ERR",
+	  "invalid request: too long for the peer's buffer, or not allowed there" },
+	{ "send", "REM_OP_ERR", "remote operation error: the peer's receive request was faulty" },
+	{ "send", "LOC_PROT_ERR", "local protection error: a send had a bad lkey or address" },
+	{ "send", "LOC_LEN_ERR", "local length error: a send had a length that is not allowed" },
+	{ "send", NULL, "a send request failed" },
+	{ "recv", "LOC_LEN_ERR",
+	  "local length error: a message was too long for its receive buffer" },
+	{ "recv", "LOC_PROT_ERR", "local protection error: a receive had a bad lkey or address" },
+	{ "recv", NULL, "a receive request failed" },
+	{ "refused", "REM_ACCESS_ERR", "it refused the peer an access with a bad rkey or address" },
+	{ "refused", NULL, "it refused a request of the peer" },
+	{ "cq_overrun", NULL, "CQ overrun: its completions were not polled in time" },
+	{ "modify", NULL, closed },
+	{ "injected", NULL, "a fault was injected" },
+};
+
+static const char *failure_words(const char *cause, const char *status)
+{
+	array_for_each(failure, failures, ARRAY_SIZE(failures))
+		if (!strcmp(failure->cause, cause) &&
+		    (!failure->status || !strcmp(failure->status, status)))
+			return failure->words;
+	return NULL;
+}
+
+bool conn_was_closed(const struct conn *conn)
+{
+	return conn->failure == closed;
+}
+
+static void take_sim_number(struct conn *conn, const char *name, u32 number)
+{
+	struct path *path = &conn->path;
+
+	if (!strcmp(name, "sq_used"))
+		conn->now.outstanding = number;
+	else if (!strcmp(name, "rq_used"))
+		conn->receives = number;
+	else if (!strcmp(name, "sgid_index"))
+		path->sgid_index = number;
+	else if (!strcmp(name, "path_mtu"))
+		path->mtu = number;
+	else if (!strcmp(name, "timeout"))
+		path->timeout = number;
+	else if (!strcmp(name, "retry_cnt"))
+		path->retry_count = number;
+	else if (!strcmp(name, "rnr_retry"))
+		path->rnr_retry = number;
+	else if (!strcmp(name, "min_rnr_timer"))
+		path->rnr_timer = number;
+}
+
+static void take_sim_fields(struct conn *conn, const struct object *qp)
+{
+	const char *cause = NULL, *status = "";
+	struct path *path = &conn->path;
+	struct value fields;
+
+	object_get_driver_fields(&(const struct field){ .attr = RDMA_NLDEV_ATTR_DRIVER }, qp,
+				 &fields);
+	array_for_each(item, fields.items, fields.count) {
+		const char *name = item->name + strlen(DRIVER_PREFIX);
+
+		if (item->kind != KIND_TEXT)
+			take_sim_number(conn, name, item->value.num);
+		else if (!strcmp(name, "dgid"))
+			path->is_global = inet_pton(AF_INET6, item->value.text, &path->dgid) == 1;
+		else if (!strcmp(name, "err_cause"))
+			cause = item->value.text;
+		else if (!strcmp(name, "err_status"))
+			status = item->value.text;
+	}
+	path->has_rnr_timer = path->is_global && conn->type == QP_TYPE_RC;
+	path->has_retries = path->has_rnr_timer && conn->now.qp.state > QP_STATE_RTR;
+	conn->failure = cause ? failure_words(cause, status) : NULL;
+}
+
+/* Each costs firmware commands. */
+static bool needs_context(const struct conn *conn)
+{
+	const u32 only = conn_host(conn)->detailed_pid;
+
+	return !conn->port->device->lacks_contexts && conn->now.qp.state >= QP_STATE_RTR &&
+	       (!only || conn->owner->pid == only);
+}
+
+static int read_mlx5_context(struct conn *conn, const struct object *qp)
+{
+	struct conn_device *device = conn->port->device;
+	struct span dump;
+	int err;
+
+	conn->receives = NOT_TOLD;
+	if (!needs_context(conn))
+		return 0;
+	err = raw_read(&resource_qp, qp, conn->lqpn, &dump);
+	if (!err && !conn_take_mlx5_dump(conn, dump) && !path_is_known(&conn->path))
+		err = error_set(EOPNOTSUPP,
+				"its firmware's dump of a QP has a form that is not known");
+	if (!err || err == -ENOENT)
+		return 0;
+	if (err == -ENOMEM || err == -ENODEV)
+		return err;
+	warning("peers and outstanding work on %s may be unknown: %s", device->name,
+		error_reason());
+	device->lacks_contexts = true;
+	return 0;
+}
+
+int conn_read_details(struct conn *conn, const struct object *qp)
+{
+	const enum qp_details details = conn->port->device->driver->qp_details;
+
+	if (details == DETAILS_SIM_FIELDS)
+		take_sim_fields(conn, qp);
+	return details == DETAILS_MLX5_CONTEXT ? read_mlx5_context(conn, qp) : 0;
+}

@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Between the files of lib/conn. */
+#ifndef LIB_CONN_PARTS_H
+#define LIB_CONN_PARTS_H
+
+#include "conn/conn.h"
+
+#define ADDRESS_TEXT_SIZE INET6_ADDRSTRLEN
+
+/* A stalled connection, as a step from its owner to whom that waits for. */
+struct wait {
+	struct conn_owner *from, *to;
+	struct wait *next_waiter; /* for the same owner */
+};
+
+/* owners.c: made at first sight; NULL after a failure. */
+struct conn_owner *conn_owner_find(struct conn_host *host, const struct object *qp);
+int conn_owners_query(const struct conns *conns, struct session *session);
+int conn_owners_take_paths(struct conn_host *host);
+int conn_device_find_devx(struct conn_device *ours, struct session *session,
+			  const struct device *device, const struct map *with_qps);
+void conn_owner_free(void *data);
+
+/* ports.c */
+struct conn_port *conn_port_find(struct conn_device *device, u32 number);
+int conn_ports_count(struct conn_device *ours, struct session *session,
+		     const struct device *device);
+void conn_port_free(void *port);
+
+/* details.c: what the driver adds to @qp's record. */
+int conn_read_details(struct conn *conn, const struct object *qp);
+/* mlx5.c: false if @dump does not hold @conn's context. */
+bool conn_take_mlx5_dump(struct conn *conn, struct span dump);
+
+/* addresses.c */
+int conns_read_addresses(struct conns *conns, struct session *session);
+/* VALUE_UNKNOWN, or the enum gid_type of its source GID. */
+u64 conn_gid_type(const struct conn *conn);
+bool address_is_known(const struct in6_addr *address);
+bool address_is_lid(const struct in6_addr *address);
+/* Empty if it is not known. */
+const char *address_text(const struct in6_addr *address, char text[ADDRESS_TEXT_SIZE]);
+
+/* places.c: where each address is. A device of NULL is any on @host. */
+int place_add(struct conns *conns, const struct in6_addr *address, const struct conn_host *host,
+	      const struct conn_device *device);
+bool place_is_on(const struct conns *conns, const struct in6_addr *address,
+		 const struct conn_host *host);
+int conns_pair(struct conns *conns);
+void places_free(struct conns *conns);
+
+/* status.c */
+/* After each look, with its port's counters. */
+void conn_note_wait(struct conn *conn);
+enum conn_status conn_judge(struct conn *conn);
+/* For a connection that neither moves nor is stalled; NULL if it is quiet or idle. */
+const char *conn_why_unknown(const struct conn *conn);
+/* Packets a second, or NAN. */
+double conn_tx_rate(const struct conn *conn);
+double conn_rx_rate(const struct conn *conn);
+
+/* waits.c */
+/* The waits end at it, or go round through it. */
+bool conn_owner_is_end(const struct conn_owner *owner);
+/* And it is known not to wait for others beyond. */
+bool conn_owner_is_culprit(const struct conn_owner *owner);
+
+/* verdict.c */
+void conn_put_root(struct writer *text, const struct conn_owner *root);
+
+/* words.c */
+/* Why it is stalled, failed, unknown or a culprit; nothing for others. */
+void conn_put_cause(struct writer *text, const struct conn *conn);
+void conn_put_mismatch(struct writer *text, const struct conn *conn);
+void conn_put_owner(struct writer *text, const struct conn_owner *owner);
+/* NULL if it is not known. */
+const char *conn_owner_state(const struct conn_owner *owner);
+
+static inline bool has_risen(u64 rise)
+{
+	return rise && rise != VALUE_UNKNOWN;
+}
+
+#endif

@@ -1,0 +1,225 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck disable=SC2016,SC2154 # quoted jq code; bats sets stderr
+#
+# rdma conn on what no test kernel has: mlx5's contexts, frozen and wrapping PSNs, InfiniBand.
+
+load helpers
+
+MLX5=1 BNXT_RE=6 IRDMA=8 EFA=17
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+}
+
+# port PACKETS RETRANSMITS
+port() {
+	echo "reply stat_get port=1 : counters{" \
+		"$(printf 'counter{ label=%s value=%s } ' tx_pkts "$1" rx_pkts 0 local_ack_timeout_err "$2")}"
+}
+
+# qp LQPN RQPN SQ_PSN RQ_PSN [ATTRS]
+qp() {
+	echo "object qp $1 port=1 type=2 rqpn=$2 sq_psn=$3 rq_psn=$4 ${5:-state=3 module=m$1}"
+}
+
+# context LQPN RQPN HEAD [BYTE=HEX]...: mlx5's dump, with HEAD bytes before the context.
+context() {
+	local size=$((16 + $3 + 232)) hex change at
+
+	hex=$(printf '%0464d' 0)
+	for change in 8=60 21="$(printf %06x "$2")" "${@:4}"; do
+		at=$((2 * ${change%=*})) change=${change#*=}
+		hex=${hex:0:at}$change${hex:at+${#change}}
+	done
+	printf 'reply qp_raw lqpn=%s : raw=hex:0004fffe%024d%04x1234%08d%08x%08d%s%s0001fffb\n' \
+		"$1" 0 $((size / 4)) 0 "$1" 0 "$(printf '%*s' $((2 * $3)) '' | tr ' ' 0)" "$hex"
+}
+
+# queue HARDWARE SOFTWARE ACKED NEXT: as changes to a context.
+queue() {
+	printf '180=%04x%04x 137=%06x 121=%06x' "$@"
+}
+
+# frames FILE DRIVER LINE... -- LINE...: a snapshot whose two frames, a second apart, have these scenes.
+frames() {
+	local file=$1 head=("device a0 1 protocol=${PROTOCOL:-roce}" "reply chardev : driver_id=$2"
+		"reply port_get : port_state=4 ${LID:+lid=$LID}") lines=() line frame=0
+
+	for line in "${@:3}" --; do
+		if [[ $line != -- ]]; then
+			lines+=("$line")
+			continue
+		fi
+		scene "${head[@]}" "${lines[@]}"
+		snapshot_of "frame$frame" "${file##*/}" keys
+		lines=() frame=1
+	done
+	edit frame1 'select(.ask) | if .at_ns then .at_ns = 1500000000 else . end'
+	edit frame0 'if .at_ns then .at_ns = 500000000 else . end'
+	{ sed '$d' frame0 && echo '{"frame":1,"at_ns":1000000000}' && cat frame1 && tail -n 1 frame0; } >"$file"
+}
+
+# judged FILTER: of the snapshot "node".
+judged() {
+	json "map($1)" -S node conn sort lqpn
+}
+
+@test "a retransmit is no progress, and a few packets on a port that retransmits prove nothing" {
+	frames node $BNXT_RE "$(port 0 0)" "$(qp 1 9 500 0)" "$(qp 2 9 500 0)" "$(qp 3 9 500 0)" "$(qp 4 9 500 0)" \
+		"$(qp 5 9 500 0)" -- "$(port 900000 1)" "$(qp 1 9 400 0)" "$(qp 2 9 600 0)" "$(qp 3 9 100500 0)" \
+		"$(qp 4 9 500 0)" "$(qp 5 9 600 7)"
+	prints '[["stalled",0],["unknown",null],["moving",100000],["quiet",0],["moving",null]]' judged '[.status, .tx_pps]'
+
+	frames node $BNXT_RE "$(port 0 0)" "$(qp 1 9 16777215 0)" -- "$(port 10 0)" "$(qp 1 9 4 0)"
+	prints '[["moving",5]]' judged '[.status, .tx_pps]'
+}
+
+@test "a PSN that may have wrapped gives no rate" {
+	frames node $BNXT_RE "$(port 0 0)" "$(qp 1 9 0 0)" -- "$(port 16777300 0)" "$(qp 1 9 84 0)"
+	prints '[["moving",null]]' judged '[.status, .tx_pps]'
+	frames node $BNXT_RE "$(port 0 0)" "$(qp 1 9 0 0)" "$(qp 2 9 0 0)" -- \
+		"$(port 20000000 0)" "$(qp 1 9 10000000 0)" "$(qp 2 9 10000000 0)"
+	prints '[10000000,10000000]' judged .tx_pps
+}
+
+@test "a step of nearly 2^24 is a rewind only if the port had too few packets for it" {
+	frames node $BNXT_RE "$(port 0 0)" "$(qp 1 9 0 0)" -- "$(port 17000000 1)" "$(qp 1 9 16750000 0)"
+	prints '[["unknown",null]]' judged '[.status, .tx_pps]'
+	frames node $BNXT_RE "$(port 0 0)" "$(qp 1 9 500 0)" -- "$(port 10 0)" "$(qp 1 9 400 0)"
+	prints '[["stalled",0]]' judged '[.status, .tx_pps]'
+}
+
+@test "frozen PSNs give unknown, as do a new QP and a number that has a new owner" {
+	frames node $IRDMA "$(qp 1 9 5 5)" -- "$(qp 1 9 5 5)"
+	prints '[["unknown",null,"its driver does not show progress"]]' judged '[.status, .tx_pps, .cause]'
+	frames node $BNXT_RE "$(port 0 0)" "$(qp 1 9 5 5)" -- "$(port 0 0)" "$(qp 1 9 0 0 'state=3 module=other')" "$(qp 2 9 0 0)"
+	prints '["it was seen only once","it was seen only once"]' judged .cause
+}
+
+@test "mlx5's context gives the path, bare or wrapped" {
+	local head path='32=a003 36=06a0 40=00000000000000000000ffffc0000207 113=06e0 148=0c 184=0000000500000009'
+
+	for head in 0 24; do
+		# shellcheck disable=SC2046,SC2086 # several words
+		set -- "$(qp 7 9 5 0)" "$(context 7 9 $head $path $(queue 3 3 4 5))"
+		frames node $MLX5 "$@" -- "$@"
+		prints '[["idle","192.0.2.7",3,106,1024,4294.967,6,0.64,7,4]]' judged '[.status, .peer, .sgid_index, .tos,
+			.path_mtu_bytes, .timeout_ms, .retry_count, .rnr_timer_ms, .rnr_retry, .receives]'
+	done
+}
+
+@test "on mlx5 only what is acknowledged is progress" {
+	# shellcheck disable=SC2046 # several words
+	frames node $MLX5 "$(qp 1 9 10 0)" "$(context 1 9 24 $(queue 65535 1 4 10))" \
+		"$(qp 2 9 10 0)" "$(context 2 9 24 $(queue 0 2 4 10))" "$(qp 3 9 10 0)" "$(context 3 9 24 $(queue 2 2 4 10))" -- \
+		"$(qp 1 9 30 0)" "$(context 1 9 24 $(queue 65535 1 4 30))" \
+		"$(qp 2 9 10 0)" "$(context 2 9 24 $(queue 1 2 7 10))" "$(qp 3 9 10 0)" "$(context 3 9 24 $(queue 2 2 4 10))"
+	prints '[["stalled",2],["moving",1],["quiet",null]]' judged '[.status, .outstanding]'
+}
+
+@test "a context that is another QP's, cut short or refused is not used, and a warning says so" {
+	local reply
+
+	for reply in "$(context 7 8 24)" "$(context 7 9 24 | cut -c1-300)" 'fail EPERM qp_raw'; do
+		scene 'device a0 1 protocol=roce' "reply chardev : driver_id=$MLX5" 'reply port_get : port_state=4' "$(qp 7 9 5 0)" "$reply"
+		run -0 --separate-stderr rdma -j conn interval 0.01
+		prints '[["quiet",null]]' jq -c 'map([.status, .peer])' <<<"$output"
+		assert_regex "$stderr" '^warning: peers and outstanding work on a0 may be unknown: '
+	done
+}
+
+@test "a context of an earlier frame, as older snapshots have it, says nothing of now" {
+	# shellcheck disable=SC2046 # several words
+	frames node $MLX5 "$(port 0 0)" "$(qp 1 9 10 0)" "$(context 1 9 24 $(queue 0 2 4 10))" -- \
+		"$(port 1000000 0)" "$(qp 1 9 1000010 0)" "$(context 1 9 24 $(queue 0 2 4 10))"
+	jq -cs '(map(.ask == "raw") | rindex(true)) as $last | del(.[$last]) | .[]' node >older
+	mv older node
+	prints '[["moving",null]]' judged '[.status, .outstanding]'
+}
+
+@test "doctor reads the contexts of its process alone" {
+	# shellcheck disable=SC2046 # several words
+	scene 'reply sys_get : netns_mode=1' 'device a0 1 protocol=roce' "reply chardev : driver_id=$MLX5" 'reply port_get : port_state=4' \
+		"$(qp 7 9 5 0 "state=3 pid=$$")" "$(context 7 9 24 $(queue 3 3 4 5))" "$(qp 8 9 5 0)"
+	log_requests
+	run rdma doctor pid $$ interval 0.01
+	prints 'lqpn=7 lqpn=7' xargs < <(grep ^qp_raw "$FAKE_LOG" | grep -o 'lqpn=[0-9]*')
+}
+
+@test "another process's cm_id, which has kept a QP's number, does not name the peer" {
+	local id='object cm_id 1 port=1 lqpn=7 src=hex:02000001c0000201 dst=hex:02000002c0000202'
+
+	scene 'device a0 1' 'reply port_get : port_state=4' "$(qp 7 9 0 0 "state=3 pid=$$")" "$id pid=$$"
+	prints '["192.0.2.2"]' json 'map(.peer)' conn interval 0.01
+	scene 'device a0 1' 'reply port_get : port_state=4' "$(qp 7 9 0 0 "state=3 pid=$$")" "$id pid=1"
+	prints '[null]' json 'map(.peer)' conn interval 0.01
+}
+
+# ib_host NAME LID [LQPN RQPN PEER_LID OUTSTANDING MTU]...
+ib_host() {
+	local file=fleet/$1 lid=$2 lines=()
+
+	mkdir -p fleet
+	for (( ; $# > 2; )); do
+		# shellcheck disable=SC2046 # several words
+		lines+=("$(qp "$3" "$4" 5 0 "state=3 module=${file#*/}")"
+			"$(context "$3" "$4" 24 30="$(printf %04x "$5")" 8="$7" $(queue 0 "$6" 4 5))")
+		set -- "$1" "$2" "${@:8}"
+	done
+	PROTOCOL=ib LID=$lid frames "$file" $MLX5 "${lines[@]}" -- "${lines[@]}"
+}
+
+@test "on InfiniBand the ends pair by LID, and a cycle and an MTU that differs are told" {
+	ib_host a 1 10 11 2 1 60 11 10 3 0 60
+	ib_host b 2 10 11 3 1 60 11 10 1 0 a0
+	ib_host c 3 10 11 1 1 60 11 10 2 0 60
+	run -0 --separate-stderr rdma -S fleet -j conn status stalled
+	prints '[["a","lid:2","b","path MTU 1024 here, 4096 there"],["b","lid:3","c",null],["c","lid:1","a",null]]' \
+		jq -c 'map([.host, .peer, .peer_host, .mismatch])' <<<"$output"
+	assert_regex "$stderr" 'each waits for the next, in a cycle(. module [abc] on [abc]){3}$'
+}
+
+@test "the waits end at who waits for nobody, and the victims follow by distance" {
+	ib_host a 1 10 11 2 1 60
+	ib_host b 2 10 11 3 1 60 11 10 1 0 60
+	ib_host c 3 11 10 2 0 60
+	run -0 --separate-stderr rdma -S fleet -j conn
+	prints '[["c","idle",null],["b","stalled","module c on c"],["a","stalled","module c on c"],["b","idle",null]]' \
+		jq -c 'map([.host, .status, .waits_for])' <<<"$output"
+	assert_regex "$stderr" 'warning: the waits end at module c on c$'
+
+	edit fleet/c 'if .ask == "raw" then {ask, dev, port, name, id, error: "EPERM"} else . end'
+	run -0 --separate-stderr rdma -S fleet -j conn
+	prints '[false]' jq -c 'map(.culprit) | unique' <<<"$output"
+	assert_regex "$stderr" 'the waits lead to module c on c; whether that waits for another is unknown$'
+
+	echo junk >fleet/c
+	run -1 --separate-stderr rdma -S fleet conn host a
+	assert_equal "${#lines[@]}" 2
+	assert_regex "$stderr" "the waits end at lid:3, whose host's snapshot is missing$"
+}
+
+@test "QPs that have no row are not passed over in silence" {
+	scene 'device a0 1' "reply chardev : driver_id=$EFA" 'reply port_get : port_state=4' "lasting qp 3 1 1 port=1 type=255 state=3 pid=$$"
+	run -0 rdma conn interval 0.01
+	assert_output --regexp '^warning: 3 QPs of a0 are left out'
+	scene 'device a0 1' "reply chardev : driver_id=$MLX5" 'reply port_get : port_state=4' "object pd 1 pid=$$"
+	run -0 rdma conn interval 0.01
+	assert_output --regexp "^warning: process $$ uses a0 .* DEVX"
+	echo "object qp 1 port=1 type=4 state=3 pid=$$" >>"$FAKE_SCENE"
+	run -0 rdma conn interval 0.01
+	refute_output --partial DEVX
+	scene 'device a0 1' 'reply port_get : port_state=4' 'fail EOPNOTSUPP qp_get' 'device b0 1' 'reply port_get : port_state=4' "$(qp 1 9 0 0)"
+	run -0 rdma conn interval 0.01
+	assert_line --regexp '^warning: some connections are unknown: cannot list the qp objects of a0'
+	assert_line --regexp '^b0 +1 '
+}
+
+@test "bad words are refused" {
+	scene 'device a0 1'
+	refuses "bad interval '0'" rdma conn interval 0
+	refuses 'Wrong device name' rdma conn dev b0
+	refuses stuck rdma conn status stuck
+	refuses nonsense rdma conn nonsense
+}
