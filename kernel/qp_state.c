@@ -3,6 +3,9 @@
 #include "cq.h"
 #include "qp.h"
 
+#define CREATE_TRACE_POINTS
+#include "trace.h"
+
 #define UNSUPPORTED_ATTRS (IB_QP_ALT_PATH | IB_QP_CAP)
 #define MAX_TIMER_CODE 31
 #define MAX_RETRY_COUNT 7
@@ -28,6 +31,8 @@ static void enter_error(struct sim_qp *qp, enum ib_qp_state state, enum rdma_sim
 		WRITE_ONCE(qp->state, state);
 		qp->err_cause = cause;
 		qp->err_status = status;
+		trace_rdma_sim_qp_error(&qp->ibqp, cause, status, &qp->attr.ah_attr.grh.dgid,
+					qp->attr.dest_qp_num);
 	}
 	spin_unlock(&qp->lock);
 }
