@@ -25,6 +25,9 @@ void *map_get_or_add(struct map *map, u64 key, size_t size);
 void *map_remove(struct map *map, u64 key);
 /* The next value in no particular order, or NULL. *@cursor starts at 0. */
 void *map_next(const struct map *map, size_t *cursor);
+/* Drop the values for which @is_stale holds. It may be asked again about one that stays. */
+void map_prune(struct map *map, bool (*is_stale)(const void *value, const void *context),
+	       const void *context, void (*free_value)(void *));
 /* @free_value may be NULL. */
 void map_clear(struct map *map, void (*free_value)(void *));
 

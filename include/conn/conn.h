@@ -35,8 +35,10 @@ struct conn_host {
 	struct conn_host *next;
 	char name[sizeof(((struct host_identity *)0)->name)];
 	struct map devices, owners;
+	u64 firmware_commands; /* that the last look has cost */
 	u32 number, looks, detailed_pid;
 	bool has_ended;
+	bool has_new_ends;				 /* since its addresses were read */
 	bool is_partial, lacks_queries, lacks_addresses; /* some could not be read */
 };
 
@@ -47,7 +49,7 @@ struct conn_device {
 	const struct driver *driver;
 	bool is_iwarp, is_roce;
 	struct map conns, ports; /* by number */
-	u32 look;		 /* the last that listed it whole */
+	u32 look, last_seen;	 /* the last look that listed it whole, and that found it */
 	u64 time, elapsed_ns;	 /* of that look, and since the one before */
 	bool hides_qps;		 /* some process seems to use DEVX */
 	bool lacks_contexts;	 /* the driver's raw ones cannot be had */
@@ -142,6 +144,10 @@ int conns_look(struct conns *conns, struct session *session);
 int conns_end_host(struct conns *conns, struct session *session);
 /* Pair the ends, judge each, and follow the waits. */
 int conns_join(struct conns *conns);
+/* For those who stay: look at the one host again, forget what has gone, and join. */
+int conns_update(struct conns *conns, struct session *session);
+/* From elsewhere, for the next update; nothing happens unless the last one saw that QP. */
+void conns_learn_path(struct conns *conns, u32 device_index, u32 lqpn, const struct path *path);
 void conns_free(struct conns *conns);
 
 /* Its records are made by conn_put(). A field that is FIELD_VARIES is not known at first look. */

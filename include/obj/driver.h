@@ -54,6 +54,9 @@ enum qp_details {
 	DETAILS_MLX5_CONTEXT,
 };
 
+/* What a command that keeps looking allows itself, for each thing that it looks at. */
+#define FIRMWARE_COMMANDS_PER_SECOND 100
+
 /* Of an unknown driver no flag is set, which says nothing of what it can do. */
 struct driver {
 	const char *name; /* NULL if it is unknown */

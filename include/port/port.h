@@ -75,6 +75,8 @@ int port_read_other_counters(struct session *session, const struct device *devic
 /* Those two leave a refusal in the port. This fails with it: -EOPNOTSUPP if it is lasting. */
 int port_gap(const struct port *port);
 
+/* About so many were needed for its counters. */
+u64 port_firmware_commands(const struct port *port);
 /* VALUE_UNKNOWN if it has no such counter. */
 u64 port_counter(const struct port *port, const char *name);
 /* Is it one of those that stand still on a healthy port, and add up to @port->errors? */

@@ -98,6 +98,15 @@ void *map_next(const struct map *map, size_t *cursor)
 	return NULL;
 }
 
+/* A removal may move a later entry into the slot, but never into an earlier one. */
+void map_prune(struct map *map, bool (*is_stale)(const void *value, const void *context),
+	       const void *context, void (*free_value)(void *))
+{
+	for (size_t i = 0; i < map->capacity; i++)
+		while (map->slots[i].value && is_stale(map->slots[i].value, context))
+			free_value(map_remove(map, map->slots[i].key));
+}
+
 void map_clear(struct map *map, void (*free_value)(void *))
 {
 	for (size_t i = 0; free_value && i < map->capacity; i++)

@@ -5,6 +5,9 @@
 #include "lib/conn/parts.h"
 #include "obj/raw.h"
 
+/* mlx5 registers a buffer, has the dump written to it, and lets it go. */
+#define COMMANDS_PER_DUMP 3
+
 static const char closed[] = "it was moved to ERR on purpose, as by a disconnect";
 
 /* The first row that fits counts; NULL fits all. */
@@ -110,6 +113,7 @@ static int read_mlx5_context(struct conn *conn, const struct object *qp)
 	conn->receives = NOT_TOLD;
 	if (!needs_context(conn))
 		return 0;
+	device->host->firmware_commands += COMMANDS_PER_DUMP;
 	err = raw_read(&resource_qp, qp, conn->lqpn, &dump);
 	if (!err && !conn_take_mlx5_dump(conn, dump) && !path_is_known(&conn->path))
 		err = error_set(EOPNOTSUPP,

@@ -47,6 +47,7 @@ static int take_conn(struct conn_device *device, const struct object *qp)
 	conn->look = device->host->looks;
 	conn->before = conn->now;
 	conn->now = (struct conn_sample){ qp_sample_of(qp), NOT_TOLD, NOT_TOLD };
+	device->host->has_new_ends |= conn->before.qp.state != conn->now.qp.state;
 	port->psn_steps += psn_step(conn->before.qp.sq_psn, conn->now.qp.sq_psn) +
 			   psn_step(conn->before.qp.rq_psn, conn->now.qp.rq_psn);
 	return conn_read_details(conn, qp);
@@ -58,6 +59,7 @@ static int take_qp(struct sink *sink, const struct record *record)
 	const struct object *qp = record->data;
 	struct owner owner;
 
+	looker->device->host->firmware_commands += looker->device->driver->asks_firmware;
 	if (looker->device->driver->has_unlisted_qps && !owner_find(qp, &owner) &&
 	    map_put(&looker->with_qps, owner.pid, looker))
 		return -ENOMEM;
@@ -96,6 +98,7 @@ static struct conn_device *find_device(struct conn_host *host, struct session *s
 	if (!ours)
 		return NULL;
 	ours->host = host;
+	ours->last_seen = host->looks;
 	memcpy(ours->name, device->name, sizeof(ours->name));
 	ours->index = device->index;
 	ours->driver = driver_of(session, device);
@@ -116,23 +119,20 @@ static int look_at_device(struct session *session, const struct device *device, 
 	return conn_ports_count(ours, session, device) ?: list_qps(ours, session, device);
 }
 
-static int settle(struct conn_device *device)
+static bool has_gone(const void *data, const void *context)
 {
-	struct map kept = {};
-	struct conn *conn;
-	int err = 0;
+	const struct conn *conn = data;
 
-	map_for_each(conn, &device->conns) {
-		if (conn->look == device->host->looks && !err)
-			err = map_put(&kept, conn->lqpn, conn);
-		if (conn->look == device->host->looks && !err)
-			conn_note_wait(conn);
-		else
-			free(conn);
-	}
-	map_clear(&device->conns, NULL);
-	device->conns = kept;
-	return err;
+	return conn->look != conn_host(conn)->looks;
+}
+
+static void settle(struct conn_device *device)
+{
+	struct conn *conn;
+
+	map_prune(&device->conns, has_gone, NULL, free);
+	map_for_each(conn, &device->conns)
+		conn_note_wait(conn);
 }
 
 static int add_host(struct conns *conns, struct session *session)
@@ -160,6 +160,7 @@ int conns_look(struct conns *conns, struct session *session)
 	if (err)
 		return err;
 	host->looks++;
+	host->firmware_commands = 0;
 	owners_forget(session);
 	err = for_each_device(session, &(const struct scope){}, look_at_device, host);
 	/* The rest is still worth having. */
@@ -170,7 +171,7 @@ int conns_look(struct conns *conns, struct session *session)
 		err = 0;
 	}
 	map_for_each(device, &host->devices)
-		err = settle(device) ?: err;
+		settle(device);
 	/* The queries came between the first two looks. */
 	return err ?: host->looks == 2 ? conn_owners_take_paths(host) : 0;
 }
@@ -195,7 +196,7 @@ int conns_measure(struct conns *conns, struct session *session, u64 interval_ns)
 	return err ?: conns_end_host(conns, session);
 }
 
-static void free_device(void *data)
+void conn_device_free(void *data)
 {
 	struct conn_device *device = data;
 
@@ -210,7 +211,7 @@ void conns_free(struct conns *conns)
 		struct conn_host *host = conns->hosts;
 
 		conns->hosts = host->next;
-		map_clear(&host->devices, free_device);
+		map_clear(&host->devices, conn_device_free);
 		map_clear(&host->owners, conn_owner_free);
 		free(host);
 	}

@@ -13,6 +13,9 @@ struct wait {
 	struct wait *next_waiter; /* for the same owner */
 };
 
+/* look.c */
+void conn_device_free(void *data);
+
 /* owners.c: made at first sight; NULL after a failure. */
 struct conn_owner *conn_owner_find(struct conn_host *host, const struct object *qp);
 int conn_owners_query(const struct conns *conns, struct session *session);

@@ -69,6 +69,7 @@ int conn_ports_count(struct conn_device *ours, struct session *session, const st
 	map_for_each(port, &ours->ports) {
 		const struct port *now = ports_find(&ports, device->index, port->number);
 
+		ours->host->firmware_commands += now ? port_firmware_commands(now) : 0;
 		take_tally(port, now ? tally_of(now) : unknown);
 		port->fault = now && now->state != PORT_STATE_ACTIVE ? now->state_name : NULL;
 		port->may_wrap = may_wrap(port);

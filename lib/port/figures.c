@@ -15,6 +15,7 @@
 #define FLIT_BYTES 8
 /* One refusal may be that of a single counter. */
 #define MAX_REFUSALS 2
+#define OWN_COUNTER_GROUPS 3
 #define FOLDER_SIZE (sizeof(PORT_FOLDER "/hw_counters") + DEVICE_NAME_SIZE + sizeof("4294967295"))
 
 struct reader {
@@ -44,6 +45,16 @@ static void note_unread(struct port *port, int err)
 int port_gap(const struct port *port)
 {
 	return port->gap ? error_set(-port->gap, "%s", port->gap_reason) : 0;
+}
+
+/* The driver's own come in a few groups, and the standard ones each by itself. */
+u64 port_firmware_commands(const struct port *port)
+{
+	u64 count = OWN_COUNTER_GROUPS;
+
+	array_for_each(counter, port->counters, port->counter_count)
+		count += counter->is_standard;
+	return port->driver->asks_firmware && port->counter_count ? count : 0;
 }
 
 u64 port_counter(const struct port *port, const char *name)

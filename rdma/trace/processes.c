@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/array.h"
 #include "base/clock.h"
 #include "rdma/trace/processes.h"
 #include "sys/task.h"
@@ -67,29 +66,21 @@ const struct process_facts *processes_find(const struct traced_owner *owner)
 	return process && process->ids.pid == owner->pid ? &process->facts : NULL;
 }
 
-int processes_sweep(u64 now)
+static bool has_long_ended(const void *process, const void *context)
+{
+	return ((const struct process *)process)->has_ended;
+}
+
+void processes_sweep(u64 now)
 {
 	struct process *process;
-	size_t count = 0, cursor = 0;
-	u32 *stale = NULL;
-	int err = 0;
 
 	if (now - swept_at < SWEEP_PERIOD_NS)
-		return 0;
+		return;
 	swept_at = now;
-	while (!err && (process = map_next(&by_host_pid, &cursor))) {
-		u32 *slot = process->has_ended ? array_add(stale, count) : NULL;
-
-		if (slot)
-			*slot = process->ids.host_pid;
-		else if (process->has_ended)
-			err = -ENOMEM;
+	map_prune(&by_host_pid, has_long_ended, NULL, free);
+	map_for_each(process, &by_host_pid)
 		process->has_ended = kill(process->ids.pid, 0) && errno == ESRCH;
-	}
-	while (count)
-		free(map_remove(&by_host_pid, stale[--count]));
-	free(stale);
-	return err;
 }
 
 void processes_close(void)

@@ -20,7 +20,7 @@ int processes_learn(const struct traced_process *ids);
 /* NULL if nothing is known. */
 const struct process_facts *processes_find(const struct traced_owner *owner);
 /* Now and then, forget those that have long ended. */
-int processes_sweep(u64 now);
+void processes_sweep(u64 now);
 void processes_close(void);
 
 #endif

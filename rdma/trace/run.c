@@ -86,7 +86,8 @@ static int catch_up(struct trace *trace, struct timer *tick, struct timer *inter
 	int err;
 
 	clock_update_epoch(&trace->epoch_ns);
-	err = probe_read_events(trace->probe) ?: processes_sweep(now);
+	err = probe_read_events(trace->probe);
+	processes_sweep(now);
 	keep_history(trace, now);
 	if (!err && timer_fires(tick, now))
 		err = call(trace, trace->tracer->tick);

@@ -57,6 +57,28 @@ static void a_map_agrees_with_a_plain_array(void **state)
 	assert_null(map_get(&map, 0));
 }
 
+static bool is_odd(const void *value, const void *context)
+{
+	return *(const u64 *)value % 2;
+}
+
+static void pruning_drops_the_stale_and_keeps_the_rest(void **state)
+{
+	unsigned int seed = 1;
+	struct map map = {};
+	u64 keys[KEYS];
+
+	for (u64 i = 0; i < KEYS; i++) {
+		keys[i] = (u64)rand_r(&seed) * KEYS + i;
+		*(u64 *)map_get_or_add(&map, keys[i], sizeof(u64)) = i;
+	}
+	map_prune(&map, is_odd, NULL, free);
+	assert_int_equal(map.count, KEYS / 2);
+	for (u64 i = 0; i < KEYS; i++)
+		assert_int_equal(!map_get(&map, keys[i]), i % 2);
+	map_clear(&map, free);
+}
+
 static int expect_next(const char *bytes, size_t length, void *context)
 {
 	u32 *next = context;
@@ -113,6 +135,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(an_array_keeps_its_elements_as_it_grows),
 		cmocka_unit_test(a_map_agrees_with_a_plain_array),
+		cmocka_unit_test(pruning_drops_the_stale_and_keeps_the_rest),
 		cmocka_unit_test(a_spool_replays_each_tag_in_order_from_disk),
 		cmocka_unit_test(a_spool_loses_nothing_when_the_disk_fills),
 	};
