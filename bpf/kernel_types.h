@@ -18,7 +18,8 @@ struct list_head {
 
 struct task_struct {
 	int tgid;
-	struct task_struct *group_leader;
+	int exit_code;
+	struct task_struct *group_leader, *real_parent;
 	char comm[16];
 	struct mm_struct *mm;
 	struct signal_struct *signal;

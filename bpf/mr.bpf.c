@@ -205,7 +205,8 @@ static __noinline void verb_end(int error)
 	if (gate_is_open && is_news(call) && wants_device(&call->device)) {
 		if (error && call->obstacle == MR_ELSEWHERE)
 			read_memlock(call);
-		count(call);
+		if (!settings.is_recorder)
+			count(call);
 		if (error || (filter.wants_events && !settings.only_failed))
 			event_send(call, sizeof(*call));
 	}

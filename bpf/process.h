@@ -38,6 +38,23 @@ __noinline int pid_in_namespace(__u64 task)
 	return 0;
 }
 
+static __always_inline __u32 pid_of(const struct task_struct *task)
+{
+	return filter.pid_namespace ? pid_in_namespace((__u64)task) : BPF_CORE_READ(task, tgid);
+}
+
+__noinline int task_has_ancestor(__u64 address)
+{
+	const struct task_struct *task = (const void *)address;
+
+	for (int i = 0; filter.ancestor && i < FILTER_MAX_GENERATIONS; i++) {
+		task = BPF_CORE_READ(task, real_parent);
+		if (filter.ancestor == pid_of(task))
+			return true;
+	}
+	return false;
+}
+
 /*
  * Wake the command for a process that is new, has run another program or has changed
  * its cgroup. By the time of its records it may be gone, and its job and rank with it.
@@ -63,11 +80,6 @@ static __always_inline const struct task_struct *current_task(void)
 	return (const void *)bpf_get_current_task();
 }
 
-static __always_inline __u32 pid_of(const struct task_struct *task)
-{
-	return filter.pid_namespace ? pid_in_namespace((__u64)task) : BPF_CORE_READ(task, tgid);
-}
-
 /*
  * An object keeps its thread's struct after the thread has ended, but not the leader's,
  * so go by a living thread of the process. Without one, take the thread itself.
@@ -87,7 +99,7 @@ static __always_inline const char *process_name(const struct task_struct *living
 
 static __always_inline bool filters_by_process(void)
 {
-	return filter.pid || filter.job_count;
+	return filter.pid || filter.job_count || filter.ancestor;
 }
 
 /* @task is NULL for the kernel. */
@@ -96,6 +108,7 @@ static __always_inline bool wants_task(const struct task_struct *task)
 	if (!filters_by_process())
 		return true;
 	return task && (!filter.pid || filter.pid == pid_of(task)) &&
+	       (!filter.ancestor || task_has_ancestor((__u64)living_thread(task))) &&
 	       (!filter.job_count || task_is_in_job((__u64)living_thread(task)));
 }
 

@@ -7,12 +7,11 @@
  * takes over once the verb gets that far, and shows the kernel's QPs too.
  */
 #include "qp_attributes.h"
+#include "rxe.h"
 #include "verb.h"
 
 #define MAX_CALLS 4096
 #define QP_NUMBER_MASK 0xffffff
-#define IB_QPS_RESET 0
-#define IB_QPS_ERR 6
 
 struct modification {
 	struct qp_event event;
@@ -86,7 +85,8 @@ static __always_inline bool is_wanted(const struct qp_event *event)
 
 static __always_inline void send(struct qp_event *event)
 {
-	if (settings.only_failed ? qp_is_trouble(event) :
+	if (settings.is_recorder ? qp_is_recorded(event) :
+	    settings.only_failed ? qp_is_trouble(event) :
 				   filter.wants_events || qp_is_notable(event))
 		event_send(event, sizeof(*event));
 }
@@ -217,9 +217,22 @@ ON_RETURN(modify_end, "_ib_modify_qp", int error)
 	return 0;
 }
 
-/* Its address will pass to another. */
+static __always_inline bool start_qp_event(struct qp_event *event, enum qp_message message,
+					   const void *qp)
+{
+	start_event(event, message);
+	device_read(&event->device, POINTER(qp, qp_device));
+	read_qp(event, qp);
+	return is_wanted(event);
+}
+
 ON_ENTRY(destroy, "ib_destroy_qp_user", const void *qp)
 {
+	struct qp_event event = {};
+
+	if (settings.is_recorder && start_qp_event(&event, QP_DESTROYED, qp))
+		event_send(&event, sizeof(event));
+	/* Its address will pass to another. */
 	bpf_map_delete_elem(&qps, &qp);
 	return 0;
 }
@@ -319,4 +332,53 @@ ON_ENTRY(port_event, "ib_dispatch_event", const void *async)
 	if (event.async_event != QP_ASYNC_DEVICE_FATAL)
 		event.port = NUMBER(async, async_port);
 	return send_async(&event);
+}
+
+/* The drivers in software know why a QP fails, and its peer also if it is older than the trace. */
+static __always_inline int send_failure(const void *qp, struct qp_failure failure, const void *dgid,
+					__u32 peer_qpn)
+{
+	struct qp_event event = {};
+
+	if (!start_qp_event(&event, QP_FAILED, qp))
+		return 0;
+	event.failure = failure;
+	event.qp.mask |= QP_PATH | QP_PEER;
+	event.qp.peer_qpn = peer_qpn;
+	event.qp.path.is_global = true;
+	bpf_probe_read_kernel(event.qp.path.dgid, sizeof(event.qp.path.dgid), dgid);
+	event_send(&event, sizeof(event));
+	return 0;
+}
+
+SEC("raw_tp/rdma_sim_qp_error")
+int BPF_PROG(sim_failure, const void *qp, __u32 cause, __u32 status, const void *dgid, __u32 rqpn)
+{
+	return send_failure(qp, (struct qp_failure){ cause, status }, dgid, rqpn);
+}
+
+/* For a modification the state has been set already. */
+ON_ENTRY(rxe_failure, "rxe_qp_error", const void *qp)
+{
+	if (NUMBER(qp, rxe_state) == IB_QPS_ERR)
+		return 0;
+	return send_failure(ADDRESS(qp, rxe_core_qp), rxe_failure_of(qp), ADDRESS(qp, rxe_dgid),
+			    NUMBER(qp, rxe_peer_qpn));
+}
+
+/* Only the command knows which processes held QPs before the trace began. */
+SEC("raw_tp/sched_process_exit")
+int process_end(void *context)
+{
+	const struct task_struct *task = current_task();
+	struct qp_event event = {};
+
+	if (!gate_is_open || BPF_CORE_READ(task, signal, live.counter))
+		return 0;
+	start_event(&event, QP_PROCESS_ENDED);
+	event.error = BPF_CORE_READ(task, exit_code);
+	event.owner.host_pid = BPF_CORE_READ(task, tgid);
+	event.owner.pid = pid_of(task);
+	event_send(&event, sizeof(event));
+	return 0;
 }

@@ -8,6 +8,8 @@
 #define NS_PER_SECOND 1000000000ULL
 
 u64 clock_now(void);
+/* How long this process has run, in the kernel too. */
+u64 clock_cpu_time(void);
 /* What to add for nanoseconds since 1970. It changes only when the time of day has been set. */
 void clock_update_epoch(u64 *epoch);
 void clock_sleep_until(u64 time);

@@ -23,6 +23,7 @@ enum layout_part {
 	LAYOUT_EVENT = 1 << 8,
 	LAYOUT_CM = 1 << 9,
 	LAYOUT_CM_RECORD = 1 << 10,
+	LAYOUT_RXE = 1 << 11,
 };
 
 /*
@@ -91,6 +92,20 @@ enum layout_part {
 	STRUCT(async_object, EVENT, ib_core, ib_event, element.qp)				\
 	STRUCT(async_port, EVENT, ib_core, ib_event, element.port_num)				\
 	STRUCT(async_type, EVENT, ib_core, ib_event, event)					\
+												\
+	STRUCT(rxe_core_qp, RXE, rdma_rxe, rxe_qp, ibqp)					\
+	STRUCT(rxe_state, RXE, rdma_rxe, rxe_qp, attr.qp_state)					\
+	STRUCT(rxe_peer_qpn, RXE, rdma_rxe, rxe_qp, attr.dest_qp_num)				\
+	STRUCT(rxe_dgid, RXE, rdma_rxe, rxe_qp, pri_av.grh.dgid)				\
+	STRUCT(rxe_sends, RXE, rdma_rxe, rxe_qp, sq.queue)					\
+	STRUCT(rxe_next_send, RXE, rdma_rxe, rxe_qp, req.wqe_index)				\
+	STRUCT(rxe_responder_status, RXE, rdma_rxe, rxe_qp, resp.status)			\
+	STRUCT(rxe_ring, RXE, rdma_rxe, rxe_queue, buf)						\
+	STRUCT(rxe_slot_shift, RXE, rdma_rxe, rxe_queue, log2_elem_size)			\
+	STRUCT(rxe_slot_mask, RXE, rdma_rxe, rxe_queue, index_mask)				\
+	STRUCT(rxe_completed, RXE, rdma_rxe, rxe_queue_buf, consumer_index)			\
+	STRUCT(rxe_slots, RXE, rdma_rxe, rxe_queue_buf, data)					\
+	STRUCT(rxe_send_status, RXE, rdma_rxe, rxe_send_wqe, status)				\
 												\
 	STRUCT(id_device, CM, rdma_cm, rdma_id_private, id.device)				\
 	STRUCT(id_src, CM, rdma_cm, rdma_id_private, id.route.addr.src_addr)			\

@@ -50,6 +50,7 @@ struct mr_call {
 
 struct mr_settings {
 	_Bool only_failed;
+	_Bool is_recorder; /* it keeps no figures */
 };
 
 struct mr_key {

@@ -4,9 +4,14 @@
 #define BPF_QP_H
 
 #include "bpf/histogram.h"
+#include "bpf/qp_failure.h"
 #include "bpf/tracer.h"
 
 #define QP_TABLE_SIZE 32768
+
+#define IB_QPS_RESET 0
+#define IB_QPS_RTR 2
+#define IB_QPS_ERR 6
 
 /* Bits of an attribute mask, as in the kernel and in libibverbs. */
 enum qp_attribute {
@@ -49,6 +54,10 @@ enum qp_message {
 	QP_EVENT_OF_CQ,
 	QP_EVENT_OF_SRQ,
 	QP_EVENT_OF_PORT,
+	/* Only for a recorder: */
+	QP_FAILED,
+	QP_DESTROYED,
+	QP_PROCESS_ENDED, /* any process; @error has its status, as wait(2) gives it */
 };
 
 struct qp_event {
@@ -61,7 +70,8 @@ struct qp_event {
 	__u32 number;		  /* of the QP, CQ or SRQ, or NO_NUMBER */
 	__u32 qp_type, old_state; /* each may be NO_NUMBER */
 	_Bool has_reached_core;	  /* as far as the hooks can tell */
-	struct qp_attributes qp;  /* as set during the trace, or as asked for in vain */
+	struct qp_failure failure;
+	struct qp_attributes qp; /* as set during the trace, or as asked for in vain */
 	struct traced_owner owner;
 	struct traced_device device;
 };
@@ -73,6 +83,7 @@ struct qp_stats {
 
 struct qp_settings {
 	_Bool only_failed;
+	_Bool is_recorder;
 };
 
 /* The kernel's enum ib_event_type. */
@@ -116,6 +127,17 @@ static inline _Bool qp_is_notable(const struct qp_event *event)
 {
 	return qp_is_trouble(event) || (event->mask & QP_STATE) ||
 	       event->async_event == QP_ASYNC_PORT_ACTIVE;
+}
+
+/* Besides trouble, a recorder wants to know of each connection's start and end. */
+static inline _Bool qp_is_recorded(const struct qp_event *event)
+{
+	const __u8 state = event->qp.state;
+
+	if (event->message != QP_MODIFIED || event->error)
+		return qp_is_notable(event);
+	return (event->mask & QP_STATE) &&
+	       (state == IB_QPS_RTR || state == IB_QPS_ERR || state == IB_QPS_RESET);
 }
 
 #endif

@@ -40,6 +40,7 @@ struct traced_process {
 };
 
 #define FILTER_MAX_JOBS 8
+#define FILTER_MAX_GENERATIONS 32
 #define CGROUP_NAME_SIZE 128
 
 /* The cgroup that holds a job. */
@@ -52,6 +53,7 @@ struct trace_filter {
 	struct traced_device device; /* without a name, any */
 	__u32 pid_namespace;	     /* the inode of the command's, or 0 for the host's */
 	__u32 pid;		     /* in that namespace, or 0 */
+	__u32 ancestor;		     /* the same: only its descendants */
 	__u32 wants_events;	     /* for `events` or `perfetto` */
 	__u32 job_count;	     /* or 0 for any */
 	struct job_cgroup jobs[FILTER_MAX_JOBS];

@@ -6,12 +6,15 @@
 #ifndef CONN_CONN_H
 #define CONN_CONN_H
 
+#include "bpf/qp_failure.h"
 #include "obj/cm_id.h"
 #include "obj/driver.h"
 #include "port/gid.h"
 #include "query/qp.h"
 #include "record/filter.h"
 #include "sys/job.h"
+
+#define ADDRESS_TEXT_SIZE INET6_ADDRSTRLEN
 
 enum conn_status {
 	CONN_UNKNOWN,
@@ -154,6 +157,16 @@ void conns_free(struct conns *conns);
 extern const struct schema conn_schema;
 int conn_put(const struct conn *conn, struct sink *sink);
 
+/* An end's address is an IP address, a GID or a LID; zero if it is not known. */
+struct in6_addr address_of_path(const struct path *path);
+bool address_is_known(const struct in6_addr *address);
+/* Empty if it is not known. */
+const char *address_text(const struct in6_addr *address, char text[ADDRESS_TEXT_SIZE]);
+
+/* NULL if its cause is not known. */
+const char *conn_failure_words(struct qp_failure failure);
+/* Why it is stalled, failed, unknown or a culprit; nothing for others. */
+void conn_put_cause(struct writer *text, const struct conn *conn);
 /* "QP 17 on mlx5_0, to PEER, is stalled: CAUSE" */
 void conn_put_sentence(struct writer *text, const struct conn *conn);
 /* Is it in ERR because its owner or the connection manager put it there? */

@@ -38,6 +38,7 @@ struct probe_measure {
 	u32 needs;	       /* parts of the layout */
 	u32 unless;	       /* it is a stand-in, and not needed where these parts are known */
 	const bool *is_wanted; /* if given and false, it is left out in silence */
+	bool is_if_loaded;     /* and so it is if its module is not loaded */
 };
 
 struct probe_config {
@@ -72,6 +73,8 @@ int probe_read_events(struct probe *probe);
 
 /* What the programs had to drop, and how often the kernel skipped one that was already running. */
 int probe_losses(const struct probe *probe, struct losses *losses, u64 *skipped);
+/* For the end: a kprobe notices a missed return at the thread's next call, which may never come. */
+u64 probe_count_unreturned(const struct probe *probe);
 
 /* For bpf_table.c */
 struct bpf_map *probe_map(const struct probe *probe, const char *name);

@@ -40,7 +40,7 @@ struct hooks {
 	bool needs_kprobes;		   /* an fentry or fexit program has failed */
 };
 
-/* Call it before an object is opened, and hooks_end() after the last is closed. */
+/* Call it before an object is opened, and hooks_end() once the last is attached. */
 int hooks_begin(struct hooks *hooks);
 void hooks_end(struct hooks *hooks);
 

@@ -7,7 +7,7 @@
 #include "bpf/layout.h"
 
 #define KERNEL_BTF_FOLDER "/sys/kernel/btf"
-#define KERNEL_BTF_MODULES 3
+#define KERNEL_BTF_MODULES 4
 
 struct btf;
 
@@ -27,6 +27,8 @@ struct btf_target {
 };
 
 bool module_is_loaded(const char *module);
+/* 0 if it is not loaded, and another number each time that it is. */
+u64 module_instance(const char *module);
 
 void kernel_btf_open(struct kernel_btf *kernel);
 /* They take 10 MiB. The targets that have been found stay valid. */

@@ -17,6 +17,11 @@ u64 clock_now(void)
 	return read_clock(CLOCK_MONOTONIC);
 }
 
+u64 clock_cpu_time(void)
+{
+	return read_clock(CLOCK_PROCESS_CPUTIME_ID);
+}
+
 void clock_update_epoch(u64 *epoch)
 {
 	const u64 before = clock_now(), wall = read_clock(CLOCK_REALTIME), after = clock_now();

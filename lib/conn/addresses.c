@@ -27,6 +27,11 @@ static struct in6_addr lid_address(u16 lid)
 	return (struct in6_addr){ .s6_addr = { LID_PREFIX, [14] = lid >> 8, lid & 0xff } };
 }
 
+struct in6_addr address_of_path(const struct path *path)
+{
+	return path->is_global || !path->dlid ? path->dgid : lid_address(path->dlid);
+}
+
 bool address_is_known(const struct in6_addr *address)
 {
 	return !IN6_IS_ADDR_UNSPECIFIED(address);

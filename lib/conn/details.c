@@ -8,46 +8,6 @@
 /* mlx5 registers a buffer, has the dump written to it, and lets it go. */
 #define COMMANDS_PER_DUMP 3
 
-static const char closed[] = "it was moved to ERR on purpose, as by a disconnect";
-
-/* The first row that fits counts; NULL fits all. */
-static const struct failure {
-	const char *cause, *status, *words;
-} failures[] = {
-	{ "send", "RETRY_EXC_ERR", "retries exceeded: the peer did not answer" },
-	{ "send", "RNR_RETRY_EXC_ERR", "RNR retries exceeded: the peer had no receive posted" },
-	{ "send", "REM_ACCESS_ERR", "remote access error: the peer refused an rkey or an address" },
-	{ "send", "REM_INV_REQ_ERR",
-	  "invalid request: too long for the peer's buffer, or not allowed there" },
-	{ "send", "REM_OP_ERR", "remote operation error: the peer's receive request was faulty" },
-	{ "send", "LOC_PROT_ERR", "local protection error: a send had a bad lkey or address" },
-	{ "send", "LOC_LEN_ERR", "local length error: a send had a length that is not allowed" },
-	{ "send", NULL, "a send request failed" },
-	{ "recv", "LOC_LEN_ERR",
-	  "local length error: a message was too long for its receive buffer" },
-	{ "recv", "LOC_PROT_ERR", "local protection error: a receive had a bad lkey or address" },
-	{ "recv", NULL, "a receive request failed" },
-	{ "refused", "REM_ACCESS_ERR", "it refused the peer an access with a bad rkey or address" },
-	{ "refused", NULL, "it refused a request of the peer" },
-	{ "cq_overrun", NULL, "CQ overrun: its completions were not polled in time" },
-	{ "modify", NULL, closed },
-	{ "injected", NULL, "a fault was injected" },
-};
-
-static const char *failure_words(const char *cause, const char *status)
-{
-	array_for_each(failure, failures, ARRAY_SIZE(failures))
-		if (!strcmp(failure->cause, cause) &&
-		    (!failure->status || !strcmp(failure->status, status)))
-			return failure->words;
-	return NULL;
-}
-
-bool conn_was_closed(const struct conn *conn)
-{
-	return conn->failure == closed;
-}
-
 static void take_sim_number(struct conn *conn, const char *name, u32 number)
 {
 	struct path *path = &conn->path;
@@ -92,7 +52,7 @@ static void take_sim_fields(struct conn *conn, const struct object *qp)
 	}
 	path->has_rnr_timer = path->is_global && conn->type == QP_TYPE_RC;
 	path->has_retries = path->has_rnr_timer && conn->now.qp.state > QP_STATE_RTR;
-	conn->failure = cause ? failure_words(cause, status) : NULL;
+	conn->failure = cause ? conn_failure_by_names(cause, status) : NULL;
 }
 
 /* Each costs firmware commands. */

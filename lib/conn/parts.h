@@ -5,8 +5,6 @@
 
 #include "conn/conn.h"
 
-#define ADDRESS_TEXT_SIZE INET6_ADDRSTRLEN
-
 /* A stalled connection, as a step from its owner to whom that waits for. */
 struct wait {
 	struct conn_owner *from, *to;
@@ -32,6 +30,8 @@ void conn_port_free(void *port);
 
 /* details.c: what the driver adds to @qp's record. */
 int conn_read_details(struct conn *conn, const struct object *qp);
+/* failure.c: by the names in rdma_sim's fields. */
+const char *conn_failure_by_names(const char *cause, const char *status);
 /* mlx5.c: false if @dump does not hold @conn's context. */
 bool conn_take_mlx5_dump(struct conn *conn, struct span dump);
 
@@ -39,10 +39,7 @@ bool conn_take_mlx5_dump(struct conn *conn, struct span dump);
 int conns_read_addresses(struct conns *conns, struct session *session);
 /* VALUE_UNKNOWN, or the enum gid_type of its source GID. */
 u64 conn_gid_type(const struct conn *conn);
-bool address_is_known(const struct in6_addr *address);
 bool address_is_lid(const struct in6_addr *address);
-/* Empty if it is not known. */
-const char *address_text(const struct in6_addr *address, char text[ADDRESS_TEXT_SIZE]);
 
 /* places.c: where each address is. A device of NULL is any on @host. */
 int place_add(struct conns *conns, const struct in6_addr *address, const struct conn_host *host,
@@ -72,8 +69,6 @@ bool conn_owner_is_culprit(const struct conn_owner *owner);
 void conn_put_root(struct writer *text, const struct conn_owner *root);
 
 /* words.c */
-/* Why it is stalled, failed, unknown or a culprit; nothing for others. */
-void conn_put_cause(struct writer *text, const struct conn *conn);
 void conn_put_mismatch(struct writer *text, const struct conn *conn);
 void conn_put_owner(struct writer *text, const struct conn_owner *owner);
 /* NULL if it is not known. */

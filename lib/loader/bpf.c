@@ -161,6 +161,7 @@ int probe_open(struct probe **opened, const struct probe_config *config)
 	probe->measures.list = config->measures;
 	libbpf_set_print(take_log);
 	err = hooks_begin(&probe->measures.hooks) ?: attach(probe);
+	hooks_end(&probe->measures.hooks);
 	/* A warning that did no harm must not pass for the cause of a later failure. */
 	*first_warning = '\0';
 	err = err ?: open_events(probe);
@@ -177,7 +178,7 @@ void probe_close(struct probe *probe)
 {
 	ring_buffer__free(probe->events);
 	close_object(probe);
-	hooks_end(&probe->measures.hooks);
+	free(probe->measures.hooks.list);
 	free(probe);
 }
 
@@ -228,8 +229,7 @@ int probe_read_events(struct probe *probe)
 	return count < 0 && count != BUDGET_SPENT ? count : 0;
 }
 
-/* A kprobe notices a missed return at the thread's next call, which may never come. */
-static u64 count_unreturned(const struct probe *probe)
+u64 probe_count_unreturned(const struct probe *probe)
 {
 	const struct bpf_map *calls = probe_map(probe, "hook_calls");
 	const u64 *previous = NULL;
@@ -252,6 +252,5 @@ int probe_losses(const struct probe *probe, struct losses *losses, u64 *skipped)
 	if (bpf_map__lookup_elem(probe_map(probe, LOSSES_SECTION), &only_entry, sizeof(only_entry),
 				 losses, sizeof(*losses), 0))
 		return libbpf_failed("query");
-	losses->unpaired += count_unreturned(probe);
 	return hooks_count_skipped(&probe->measures.hooks, skipped) ? libbpf_failed("query") : 0;
 }

@@ -103,7 +103,6 @@ int hooks_begin(struct hooks *hooks)
 
 void hooks_end(struct hooks *hooks)
 {
-	free(hooks->list);
 	for (size_t i = 0; i < HOOK_KINDS; i++)
 		if (hooks->handlers[i] > 0)
 			libbpf_unregister_prog_handler(hooks->handlers[i]);

@@ -35,6 +35,7 @@ static const char *failure_of_all(const struct measures *measures, const char *a
 static bool is_asked_for(const struct measures *measures, const struct probe_measure *measure)
 {
 	return (!measure->is_wanted || *measure->is_wanted) &&
+	       (!measure->is_if_loaded || module_is_loaded(measure->module)) &&
 	       (!measure->unless || layout_gap(&measures->findings, measure->unless));
 }
 

@@ -9,6 +9,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -16,7 +17,8 @@
 
 #define BITS_PER_BYTE 8
 
-static const char *const module_names[KERNEL_BTF_MODULES] = { "ib_core", "ib_uverbs", "rdma_cm" };
+static const char *const module_names[KERNEL_BTF_MODULES] = { "ib_core", "ib_uverbs", "rdma_cm",
+							      "rdma_rxe" };
 
 static bool exists(const char *folder, const char *name, const char *rest)
 {
@@ -28,7 +30,16 @@ static bool exists(const char *folder, const char *name, const char *rest)
 
 bool module_is_loaded(const char *module)
 {
-	return exists("/sys/module", module, "");
+	return module_instance(module);
+}
+
+u64 module_instance(const char *module)
+{
+	char path[PATH_MAX];
+	struct stat status;
+
+	snprintf(path, sizeof(path), "/sys/module/%s", module);
+	return stat(path, &status) ? 0 : status.st_ino;
 }
 
 static bool has_name(int fd, const char *wanted)

@@ -22,6 +22,7 @@ static const char usage[] =
 	"  top        ports and processes, live\n"
 	"  usage      what each process, cgroup, user or device holds\n"
 	"  conn       who talks to whom, and who is stuck\n"
+	"  watch      a line for each failure, with its process, peer and cause\n"
 	"  query      a process's contexts, PDs, MRs and QPs in detail\n"
 	"  gid        GID tables, and the index to use for a peer\n"
 	"  doctor     what is wrong, and what mends it\n"
@@ -63,6 +64,7 @@ static const struct command objects[] = {
 	{ "snapshot", cmd_snapshot, LIVE_HOST },
 	{ "diff", cmd_diff, LIVE_HOST },
 	{ "conn", cmd_conn, ALL_HOSTS },
+	{ "watch", cmd_watch, LIVE_HOST },
 	{},
 };
 /* clang-format on */

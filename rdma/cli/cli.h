@@ -115,5 +115,6 @@ int cmd_top(struct cli *cli);
 int cmd_snapshot(struct cli *cli);
 int cmd_diff(struct cli *cli);
 int cmd_conn(struct cli *cli);
+int cmd_watch(struct cli *cli);
 
 #endif

@@ -241,25 +241,30 @@ static int arg_address(struct cli *cli, void *target)
 	return error_set(EINVAL, "addr '%s' is not an IPv4 or IPv6 address", word);
 }
 
+struct program cm_program(const struct probe_measure *measures, const struct cm_settings *settings,
+			  trace_event_fn *take_event)
+{
+	return (struct program){
+		.image = cm_bpf__elf_bytes,
+		.module = "rdma_cm",
+		.measures = measures,
+		.layout_parts = LAYOUT_CM | LAYOUT_CM_RECORD,
+		.ring_bytes = 4 << 20,
+		.settings = settings,
+		.settings_size = sizeof(*settings),
+		.on_event = take_event,
+	};
+}
+
 int trace_cm(struct cli *cli)
 {
 	const struct probe_measure measures[] = {
-		{ "connections", "rdma_cm", NAME_LIST("event_record"), MEASURE_ESSENTIAL,
-		  .needs = LAYOUT_CM_RECORD, .unless = LAYOUT_CM },
-		{ "connections", "rdma_cm",
-		  NAME_LIST("event_handler", "event_done", "destroy", "resolve_addr_end",
-			    "resolve_addr", "connect_end", "connect", "datagram_reply",
-			    "accept_end", "accept"),
-		  MEASURE_ESSENTIAL },
-		{ "the route phase", "rdma_cm", NAME_LIST("resolve_route_end", "resolve_route") },
-		{ "refusals by this host's programs", "rdma_cm", NAME_LIST("reject") },
+		CM_ATTEMPT_MEASURES,
 		{ "the disconnect phase", "rdma_cm", NAME_LIST("disconnect") },
 		{ "QP numbers", "rdma_cm",
 		  NAME_LIST("request_record", "request_sent", "reply_record", "reply_sent"),
 		  .needs = LAYOUT_CM_RECORD, .unless = LAYOUT_CM },
 		{ "a type of service that the program has not set", "rdma_cm", .needs = LAYOUT_CM },
-		{ "devices that come and go", "rdma_cm",
-		  NAME_LIST("device_added", "device_removed") },
 		{},
 	};
 	struct cm cm = {};
@@ -267,20 +272,13 @@ int trace_cm(struct cli *cli)
 		.title = "connections",
 		.if_silent = "no attempt to connect was seen; programs that connect their QPs "
 			     "without the RDMA CM show in 'rdma trace qp'",
-		.module = "rdma_cm",
-		.measures = measures,
-		.layout_parts = LAYOUT_CM | LAYOUT_CM_RECORD,
 		.schema = &cm_attempt_schema,
-		.image = cm_bpf__elf_bytes,
-		.ring_bytes = 4 << 20,
+		.programs = { cm_program(measures, &cm.settings, on_event) },
 		.params = {
 			{ "port", arg_ip_port, &cm.settings.port },
 			{ "addr", arg_address, &cm.settings },
 			{ "failed", arg_flag, &cm.settings.only_failed },
 		},
-		.settings = &cm.settings,
-		.settings_size = sizeof(cm.settings),
-		.on_event = on_event,
 		.tick = tick,
 		.report = report,
 		.has_filter = has_filter,

@@ -10,6 +10,22 @@
 
 #define CM_REASON_SIZE 160
 
+/* Those that it takes to tell how an attempt ends. */
+/* clang-format off */
+#define CM_ATTEMPT_MEASURES \
+	{ "connections", "rdma_cm", NAME_LIST("event_record"), MEASURE_ESSENTIAL, \
+	  .needs = LAYOUT_CM_RECORD, .unless = LAYOUT_CM }, \
+	{ "connections", "rdma_cm", \
+	  NAME_LIST("event_handler", "event_done", "destroy", "resolve_addr_end", \
+		    "resolve_addr", "connect_end", "connect", "datagram_reply", \
+		    "accept_end", "accept"), \
+	  MEASURE_ESSENTIAL }, \
+	{ "the route phase", "rdma_cm", NAME_LIST("resolve_route_end", "resolve_route") }, \
+	{ "refusals by this host's programs", "rdma_cm", NAME_LIST("reject") }, \
+	{ "devices that come and go", "rdma_cm", \
+	  NAME_LIST("device_added", "device_removed") }
+/* clang-format on */
+
 enum cm_outcome {
 	OUTCOME_ESTABLISHED,
 	OUTCOME_REJECTED,
@@ -34,6 +50,9 @@ struct cm_summary {
 	struct histogram reported[CM_MEASURES];
 	u64 reported_lost;
 };
+
+struct program cm_program(const struct probe_measure *measures, const struct cm_settings *settings,
+			  trace_event_fn *take_event);
 
 /* cm_reason.c */
 extern const char *const cm_outcome_names[OUTCOMES];

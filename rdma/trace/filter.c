@@ -167,6 +167,11 @@ int trace_make_filter(struct trace *trace)
 		err = find_jobs(session, words->jobs, filter);
 	if (!err && words->scope.device)
 		filter->device = device_describe(session, words->scope.device);
+	if (trace->tracer->is_recorder && words->command)
+		filter->ancestor = getpid();
+	if (!err && filter->ancestor && (words->pid || words->jobs))
+		err = error_set(EINVAL, "'%s' does not go with a command",
+				words->pid ? "pid" : "job");
 	filter->wants_events = words->events || words->perfetto;
 	trace->followed = (struct followed_device){ filter->device };
 	return err;
@@ -177,6 +182,19 @@ static int stop_at_job(const char *word, void *job)
 	return job_is(job, word);
 }
 
+static bool descends_from(struct session *session, u32 pid, u32 ancestor)
+{
+	char stat[1024], parent[16];
+
+	for (u32 step = 0; step < FILTER_MAX_GENERATIONS && pid && pid != ancestor; step++) {
+		if (file_read(session->host, stat, sizeof(stat), "/proc/%u/stat", pid) <= 0 ||
+		    sscanf(strrchr(stat, ')') ?: "", ") %*c %15s", parent) != 1)
+			return false;
+		pid = strtoul(parent, NULL, 10);
+	}
+	return pid == ancestor;
+}
+
 bool trace_wants_process(const struct trace *trace, u32 pid)
 {
 	const char *jobs = trace->words.jobs;
@@ -184,5 +202,7 @@ bool trace_wants_process(const struct trace *trace, u32 pid)
 
 	if (trace->filter.pid && trace->filter.pid != pid)
 		return false;
+	if (trace->filter.ancestor)
+		return descends_from(&trace->cli->session, pid, trace->filter.ancestor);
 	return !jobs || (job && parse_list("job", jobs, stop_at_job, (void *)job) > 0);
 }

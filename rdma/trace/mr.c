@@ -137,13 +137,25 @@ static bool has_filter(const struct trace *trace)
 	return mr->settings.only_failed;
 }
 
+struct program mr_program(const struct probe_measure *measures, const struct mr_settings *settings,
+			  trace_event_fn *take_event)
+{
+	return (struct program){
+		.image = mr_bpf__elf_bytes,
+		.module = "ib_uverbs",
+		.measures = measures,
+		.layout_parts = LAYOUT_UVERBS,
+		.settings = settings,
+		.settings_size = sizeof(*settings),
+		.on_event = take_event,
+	};
+}
+
 int trace_mr(struct cli *cli)
 {
 	const struct probe_measure measures[] = {
 		{ "memory registrations", "ib_uverbs", VERB_HOOKS, MEASURE_ESSENTIAL },
-		{ "the pinning of queues", "ib_uverbs",
-		  NAME_LIST("pin_end|pin_va_end|pin_peer_end") },
-		{ "the rdma cgroup", "ib_core", NAME_LIST("charge_end") },
+		MR_OBSTACLE_MEASURES,
 		{ "the end of processes", "ib_core", NAME_LIST("process_end") },
 		{},
 	};
@@ -151,15 +163,9 @@ int trace_mr(struct cli *cli)
 	const struct tracer tracer = {
 		.title = "memory registrations",
 		.if_silent = "no process registered memory",
-		.module = "ib_uverbs",
-		.measures = measures,
-		.layout_parts = LAYOUT_UVERBS,
 		.schema = &schema,
-		.image = mr_bpf__elf_bytes,
+		.programs = { mr_program(measures, &mr.settings, mr_put_call) },
 		.params = { { "failed", arg_flag, &mr.settings.only_failed } },
-		.settings = &mr.settings,
-		.settings_size = sizeof(mr.settings),
-		.on_event = mr_put_call,
 		.tick = tick,
 		.report = report,
 		.has_filter = has_filter,

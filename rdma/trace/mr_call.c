@@ -122,6 +122,19 @@ static void put_reason(struct line *row, struct writer *reason)
 	row->reason = writer_string(reason);
 }
 
+bool mr_put_reason(struct writer *reason, const struct mr_call *call)
+{
+	struct line row = { .call = *call };
+
+	put_reason(&row, reason);
+	return strcmp(row.cause, "other") != 0;
+}
+
+const char *mr_operation_name(const struct mr_call *call)
+{
+	return names_lookup(&operation_names, call->operation);
+}
+
 static int draw(struct trace *trace, const struct line *row)
 {
 	const struct mr_call *call = &row->call;

@@ -260,6 +260,22 @@ static int report(struct trace *trace)
 	return trace_put(trace, &summary_schema, &summary, summary.time_ns);
 }
 
+struct program qp_program(const struct probe_measure *measures, const struct qp_settings *settings,
+			  trace_event_fn *take_event)
+{
+	return (struct program){
+		.image = qp_bpf__elf_bytes,
+		.module = "ib_core",
+		.measures = measures,
+		.layout_parts = LAYOUT_UVERBS | LAYOUT_QP | LAYOUT_GID | LAYOUT_CQ | LAYOUT_SRQ |
+				LAYOUT_EVENT,
+		.ring_bytes = 2 << 20,
+		.settings = settings,
+		.settings_size = sizeof(*settings),
+		.on_event = take_event,
+	};
+}
+
 int trace_qp(struct cli *cli)
 {
 	const struct probe_measure measures[] = {
@@ -279,17 +295,9 @@ int trace_qp(struct cli *cli)
 	const struct tracer tracer = {
 		.title = "QPs",
 		.if_silent = "no QP was modified, and no error occurred",
-		.module = "ib_core",
-		.measures = measures,
-		.layout_parts = LAYOUT_UVERBS | LAYOUT_QP | LAYOUT_GID | LAYOUT_CQ | LAYOUT_SRQ |
-				LAYOUT_EVENT,
 		.schema = &schema,
-		.image = qp_bpf__elf_bytes,
-		.ring_bytes = 2 << 20,
+		.programs = { qp_program(measures, &qp.settings, on_event) },
 		.params = { { "failed", arg_flag, &qp.settings.only_failed } },
-		.settings = &qp.settings,
-		.settings_size = sizeof(qp.settings),
-		.on_event = on_event,
 		.report = report,
 	};
 

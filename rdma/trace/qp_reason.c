@@ -45,6 +45,11 @@ const char *qp_async_name(const struct qp_event *event)
 	return async_events[event->async_event].name;
 }
 
+const char *qp_async_meaning(const struct qp_event *event)
+{
+	return async_events[event->async_event].meaning;
+}
+
 u32 qp_path_mtu(const struct qp_attributes *qp)
 {
 	return qp->mask & QP_PATH_MTU ? mtu_bytes(qp->path_mtu) : 0;
@@ -148,7 +153,7 @@ void qp_put_reason(struct writer *writer, const struct qp_event *event, bool see
 	if (event->error)
 		put_failure(writer, event, sees_core);
 	else if (event->message != QP_MODIFIED && qp_async_is_error(event->async_event))
-		put_string(writer, async_events[event->async_event].meaning);
+		put_string(writer, qp_async_meaning(event));
 }
 
 void qp_put_warning(struct writer *writer, const struct qp_event *event)

@@ -10,8 +10,8 @@
 #include "rdma/trace/waiter.h"
 
 #define TICK_NS (NS_PER_SECOND / 10)
+#define RECORDER_TICK_NS (NS_PER_SECOND / 4)
 #define HISTORY_PERIOD_NS NS_PER_SECOND
-#define EVENTS_RING_BYTES (2 << 20)
 #define NEVER (~0ULL)
 
 struct timer {
@@ -37,22 +37,13 @@ static int call(struct trace *trace, int (*step)(struct trace *trace))
 	return step ? step(trace) : 0;
 }
 
-static int on_event(void *context, void *event, size_t size)
-{
-	struct trace *trace = context;
-
-	if (size == sizeof(struct traced_process))
-		return processes_learn(event);
-	return trace->tracer->on_event(trace, event);
-}
-
 /* Also while nothing is printed, so that a later summary can name a device that has gone. */
 static void keep_history(struct trace *trace, u64 now)
 {
 	const char *wanted = trace->filter.device.name;
 	const bool had_changed = trace->followed.has_changed;
 
-	if (!*wanted && probe_knows(trace->probe, LAYOUT_CORE))
+	if (!trace->probe || (!*wanted && probe_knows(trace->probe, LAYOUT_CORE)))
 		return;
 	if (trace->is_over || now >= trace->devices.updated_at + HISTORY_PERIOD_NS)
 		history_update(&trace->devices);
@@ -70,14 +61,16 @@ static int start(struct trace *trace, struct waiter *waiter)
 
 	keep_history(trace, clock_now());
 	clock_update_epoch(&trace->epoch_ns);
-	err = err ?: probe_set_gate(trace->probe, true);
+	err = err ?: programs_set_gate(trace, true);
 	trace->started_ns = clock_now();
+	err = err ?: call(trace, trace->tracer->begin);
 	if (trace->words.duration_ns)
 		waiter->deadline = trace->started_ns + trace->words.duration_ns;
 	if (!err && trace->words.command)
 		err = waiter_spawn(waiter, trace->words.command, output);
 	if (!err)
-		cli_announce("Tracing", trace->tracer->title, trace->epoch_ns + trace->started_ns);
+		cli_announce(trace->tracer->is_recorder ? "Watching" : "Tracing",
+			     trace->tracer->title, trace->epoch_ns + trace->started_ns);
 	return err;
 }
 
@@ -86,7 +79,7 @@ static int catch_up(struct trace *trace, struct timer *tick, struct timer *inter
 	int err;
 
 	clock_update_epoch(&trace->epoch_ns);
-	err = probe_read_events(trace->probe);
+	err = programs_read_events(trace);
 	processes_sweep(now);
 	keep_history(trace, now);
 	if (!err && timer_fires(tick, now))
@@ -96,9 +89,20 @@ static int catch_up(struct trace *trace, struct timer *tick, struct timer *inter
 	return err ?: writer_flush(trace->printer.writer) ?: perfetto_flush(&trace->perfetto);
 }
 
+static int wait_for_events(const struct trace *trace, struct waiter *waiter, u64 nanoseconds)
+{
+	int fds[WAITER_MAX_FDS];
+
+	_Static_assert(WAITER_MAX_FDS == TRACER_MAX_PROGRAMS, "each program has one");
+	for (size_t i = 0; i < WAITER_MAX_FDS; i++)
+		fds[i] = trace->programs[i].probe ? probe_event_fd(trace->programs[i].probe) : -1;
+	return waiter_wait(waiter, fds, nanoseconds);
+}
+
 static int follow(struct trace *trace, struct waiter *waiter)
 {
-	struct timer tick = timer_start(trace, TICK_NS);
+	struct timer tick = timer_start(trace,
+					trace->tracer->is_recorder ? RECORDER_TICK_NS : TICK_NS);
 	struct timer interval = timer_start(trace, trace->words.interval_ns);
 	int err = 0;
 
@@ -107,7 +111,7 @@ static int follow(struct trace *trace, struct waiter *waiter)
 					min_u64(tick.due_ns, interval.due_ns));
 		u64 now = clock_now();
 
-		err = waiter_wait(waiter, probe_event_fd(trace->probe), due > now ? due - now : 0);
+		err = wait_for_events(trace, waiter, due > now ? due - now : 0);
 		now = clock_now();
 		if (err || waiter->over_since)
 			break;
@@ -148,6 +152,7 @@ static int warn_of_gaps(const struct trace *trace)
 
 	if (err)
 		return err;
+	losses.unpaired += probe_count_unreturned(trace->probe);
 	warn_of_loss(losses.table_full, "too many objects were active at once");
 	warn_of_loss(losses.ring_full, "the output did not keep up");
 	warn_of_loss(skipped, "the kernel skips a hook that interrupts itself or is preempted");
@@ -164,32 +169,13 @@ static int warn_of_gaps(const struct trace *trace)
 
 static int finish(struct trace *trace)
 {
-	int err = probe_set_gate(trace->probe, false) ?: probe_read_events(trace->probe);
+	int err = programs_set_gate(trace, false) ?: programs_read_events(trace);
 
 	trace->is_over = true;
 	keep_history(trace, clock_now());
 	err = err ?: call(trace, trace->tracer->report);
-	return printer_finish(&trace->printer, err) ?: warn_of_gaps(trace);
-}
-
-static int open_probe(struct trace *trace)
-{
-	const struct tracer *tracer = trace->tracer;
-	const bool wants_events = trace->filter.wants_events;
-	struct probe_config config = {
-		.measures = tracer->measures,
-		.layout_parts = LAYOUT_CORE | tracer->layout_parts,
-		.filter = trace->filter,
-		.settings = tracer->settings,
-		.settings_size = tracer->settings_size,
-		.ring_bytes = max_u64(tracer->ring_bytes, wants_events ? EVENTS_RING_BYTES : 0),
-		.table_size = trace->table_size,
-		.on_event = on_event,
-		.context = trace,
-	};
-
-	config.image = tracer->image(&config.image_size);
-	return probe_open(&trace->probe, &config);
+	err = printer_finish(&trace->printer, err);
+	return err || trace->tracer->is_recorder ? err : warn_of_gaps(trace);
 }
 
 static int open_timeline(struct trace *trace)
@@ -204,14 +190,10 @@ static int load_and_trace(struct trace *trace, struct waiter *waiter)
 	int err;
 
 	processes_open(trace->cli->session.host);
-	err = call(trace, trace->tracer->prepare) ?: open_probe(trace);
-	if (err)
-		return err;
-	err = open_timeline(trace)	    ?:
-		      start(trace, waiter)  ?:
-		      follow(trace, waiter) ?:
-					      finish(trace);
-	probe_close(trace->probe);
+	err = call(trace, trace->tracer->prepare) ?: programs_open(trace);
+	err = err ?: open_timeline(trace) ?: start(trace, waiter);
+	err = err ?: follow(trace, waiter) ?: finish(trace);
+	programs_close(trace);
 	map_clear(&trace->tracks, free);
 	history_free(&trace->devices);
 	processes_close();
@@ -240,11 +222,11 @@ int trace_run(struct cli *cli, const struct tracer *tracer, void *state)
 
 	cli->schema = tracer->schema;
 	err = trace_read_words(cli, tracer, &trace.words);
-	err = err ?: probe_check(tracer->module) ?: trace_make_filter(&trace);
+	err = err ?: programs_check(tracer) ?: trace_make_filter(&trace);
 	/* Opening one waits for its reader, and signals must be able to end that. */
 	if (!err && is_fifo(trace.words.perfetto))
 		err = open_timeline(&trace);
-	err = err ?: waiter_open(&waiter);
+	err = err ?: waiter_open(&waiter, tracer->is_recorder && trace.words.command);
 	if (err)
 		return perfetto_close(&trace.perfetto, err);
 	session_open(&trace.devices.session, cli->session.host);
@@ -252,6 +234,12 @@ int trace_run(struct cli *cli, const struct tracer *tracer, void *state)
 	err = perfetto_close(&trace.perfetto, load_and_trace(&trace, &waiter));
 	if (waiter.has_given_up)
 		err = report_stall(cli);
+	/* The command's status is what counts, whatever has become of the recording. */
+	if (waiter.serves_command && waiter.has_spawned) {
+		cli_report(err);
+		writer_free(&cli->out);
+		err = 0;
+	}
 	waiter_close(&waiter);
 	return err ?: waiter.status;
 }

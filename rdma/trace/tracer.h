@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A tracer is a BPF program, tables of fields and a few functions. The life cycle
+ * A tracer is BPF programs, tables of fields and a few functions. The life cycle
  * in trace_run() does the rest: words, checks, loading, waiting and losses.
  */
 #ifndef RDMA_TRACE_TRACER_H
@@ -14,6 +14,7 @@
 #include "loader/bpf_table.h"
 
 #define TRACER_MAX_PARAMS 8
+#define TRACER_MAX_PROGRAMS 3
 /* Those of bpf/verb.h. */
 #define VERB_HOOKS NAME_LIST("verb_ioctl_end", "verb_ioctl", "verb_write_end", "verb_write")
 
@@ -28,6 +29,29 @@ struct trace_words {
 	char **command;		      /* or NULL */
 };
 
+struct trace;
+
+/* Takes what a program passed to event_send(). */
+typedef int trace_event_fn(struct trace *trace, const void *event);
+
+struct program {
+	const void *(*image)(size_t *size); /* NAME_bpf__elf_bytes() */
+	const char *module;		    /* the one that it cannot do without */
+	const struct probe_measure *measures;
+	u32 layout_parts;
+	u32 ring_bytes;	      /* a power of two, if it needs more than the default */
+	const void *settings; /* for its SETTINGS_SECTION */
+	size_t settings_size;
+	trace_event_fn *on_event;
+};
+
+struct loaded_program {
+	struct trace *trace;
+	const struct program *program;
+	struct probe *probe;	   /* NULL while a recorder does without it */
+	u64 modules, last_modules; /* digests: at its loading, and at the last check */
+};
+
 struct trace {
 	const struct tracer *tracer;
 	void *state; /* the tracer's own */
@@ -35,7 +59,10 @@ struct trace {
 	struct trace_words words;
 	struct trace_filter filter;
 	struct followed_device followed;
-	struct probe *probe;
+	struct loaded_program programs[TRACER_MAX_PROGRAMS];
+	size_t program_count;
+	struct probe *probe; /* the first one's */
+	u64 lost_earlier;    /* events, by programs that have been replaced */
 	struct printer printer;
 	struct perfetto perfetto; /* ignores what it is given unless a file was asked for */
 	struct map tracks;	  /* for trace_track() */
@@ -47,27 +74,25 @@ struct trace {
 };
 
 struct tracer {
-	const char *title;		    /* completes "Tracing ..." */
-	const char *if_silent;		    /* the warning after a run without a record */
-	const struct schema *schema;	    /* for help */
-	const void *(*image)(size_t *size); /* NAME_bpf__elf_bytes() */
-	const char *module;		    /* the one that it cannot do without */
-	const struct probe_measure *measures;
-	u32 layout_parts;
-	u32 ring_bytes; /* a power of two, if it needs more than the default */
+	const char *title;	     /* completes "Tracing ..." */
+	const char *if_silent;	     /* the warning after a run without a record */
+	const struct schema *schema; /* for help */
+	struct program programs[TRACER_MAX_PROGRAMS];
+	struct param params[TRACER_MAX_PARAMS]; /* its own words */
+	/*
+	 * A recorder is left on. It goes without the programs that it cannot have, follows
+	 * modules as they come, and tells of its losses itself. It sees only the processes
+	 * of its command, which it never ends.
+	 */
+	bool is_recorder;
 
-	/* Its own words, and what they fill for the program's SETTINGS_SECTION. */
-	struct param params[TRACER_MAX_PARAMS];
-	const void *settings;
-	size_t settings_size;
-
-	/* Take what the program passed to event_send(). */
-	int (*on_event)(struct trace *trace, const void *event);
 	/* The rest may be NULL. Once the words are read, before the program is loaded: */
 	int (*prepare)(struct trace *trace);
 	/* Once all is attached, before the gate opens: */
 	int (*start)(struct trace *trace);
-	/* Ten times a second, after the events so far: */
+	/* Once it is open, before the command is run: */
+	int (*begin)(struct trace *trace);
+	/* Several times a second, after the events so far: */
 	int (*tick)(struct trace *trace);
 	/* After each interval and at the end: print what has gathered since the last call. */
 	int (*report)(struct trace *trace);
@@ -82,6 +107,20 @@ int trace_read_words(struct cli *cli, const struct tracer *tracer, struct trace_
 int trace_make_filter(struct trace *trace);
 /* Does the filter admit this process as it is now? 0 is the kernel. */
 bool trace_wants_process(const struct trace *trace, u32 pid);
+
+/* programs.c */
+/* Can they be loaded at all? */
+int programs_check(const struct tracer *tracer);
+/* Close them even after a failure. */
+int programs_open(struct trace *trace);
+/* For a recorder: load anew those whose modules have changed. Call it about once a second. */
+int programs_renew(struct trace *trace);
+int programs_set_gate(struct trace *trace, bool is_open);
+int programs_read_events(struct trace *trace);
+/* All events that have been dropped or skipped so far. */
+int programs_count_lost(const struct trace *trace, u64 *count);
+void programs_close(struct trace *trace);
+
 /* Print a record of @time_ns, on clock_now(), and in text draw its histograms. */
 int trace_put(struct trace *trace, const struct schema *schema, const void *data, u64 time_ns);
 

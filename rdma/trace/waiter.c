@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <poll.h>
 #include <spawn.h>
+#include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
 #include <sys/time.h>
@@ -37,6 +38,7 @@ int waiter_spawn(struct waiter *waiter, char *const *command, int output)
 	if (code)
 		return error_errno(code, "cannot run '%s'", command[0]);
 	waiter->child = child;
+	waiter->has_spawned = true;
 	return 0;
 }
 
@@ -45,17 +47,43 @@ static void end_trace(struct waiter *waiter)
 	waiter->over_since = waiter->over_since ?: clock_now();
 }
 
-static void reap(struct waiter *waiter)
+static void take_status(struct waiter *waiter, int status)
 {
-	int status;
-
-	if (!waiter->child || waitpid(waiter->child, &status, WNOHANG) <= 0)
-		return;
-	if (!waiter->over_since)
+	if (!waiter->over_since || waiter->serves_command)
 		waiter->status = WIFEXITED(status) ? WEXITSTATUS(status) :
 						     STATUS_SIGNALLED + WTERMSIG(status);
 	waiter->child = 0;
 	end_trace(waiter);
+}
+
+static void reap(struct waiter *waiter)
+{
+	const pid_t wanted = waiter->serves_command ? -1 : waiter->child;
+	int status;
+
+	for (pid_t ended; wanted && (ended = waitpid(wanted, &status, WNOHANG)) > 0;)
+		if (ended == waiter->child)
+			take_status(waiter, status);
+}
+
+/* If so, Ctrl-C has reached the command too, and many take a second signal as "abort". */
+static bool shares_terminal(const struct waiter *waiter)
+{
+	return getpgid(waiter->child) == getpgrp();
+}
+
+static void take_signal(struct waiter *waiter, const struct signalfd_siginfo *info)
+{
+	const bool is_typed = info->ssi_code == SI_KERNEL && info->ssi_signo != SIGHUP;
+
+	waiter->saw_ctrl_c |= is_typed && info->ssi_signo == SIGINT;
+	if (waiter->serves_command && waiter->child) {
+		if (!is_typed || !shares_terminal(waiter))
+			kill(waiter->child, (int)info->ssi_signo);
+		return;
+	}
+	end_trace(waiter);
+	waiter->is_impatient = clock_now() - waiter->over_since > GRACE_NS;
 }
 
 static void look_for_end(struct waiter *waiter)
@@ -63,13 +91,10 @@ static void look_for_end(struct waiter *waiter)
 	struct signalfd_siginfo info;
 
 	while (read(waiter->signal_fd, &info, sizeof(info)) > 0) {
-		if (info.ssi_signo == SIGCHLD) {
+		if (info.ssi_signo == SIGCHLD)
 			reap(waiter);
-			continue;
-		}
-		waiter->saw_ctrl_c |= info.ssi_signo == SIGINT && info.ssi_code == SI_KERNEL;
-		end_trace(waiter);
-		waiter->is_impatient = clock_now() - waiter->over_since > GRACE_NS;
+		else
+			take_signal(waiter, &info);
 	}
 	if (waiter->deadline && clock_now() >= waiter->deadline)
 		end_trace(waiter);
@@ -127,7 +152,7 @@ static ssize_t write_with_limit(int fd, const void *bytes, size_t length)
 }
 
 /* Under nohup(1) a hang-up is none of our business. */
-static void choose_signals(sigset_t *signals)
+static void choose_signals(sigset_t *signals, bool serves_command)
 {
 	struct sigaction hang_up;
 
@@ -138,20 +163,28 @@ static void choose_signals(sigset_t *signals)
 	sigaddset(signals, SIGCHLD);
 	if (sigaction(SIGHUP, NULL, &hang_up) || hang_up.sa_handler != SIG_IGN)
 		sigaddset(signals, SIGHUP);
+	/* By these a batch system warns a job that its time is running out. */
+	if (serves_command) {
+		sigaddset(signals, SIGUSR1);
+		sigaddset(signals, SIGUSR2);
+	}
 }
 
-int waiter_open(struct waiter *waiter)
+int waiter_open(struct waiter *waiter, bool serves_command)
 {
 	struct stat output;
 	sigset_t signals;
 
-	*waiter = (struct waiter){ .pipe_fd = -1 };
+	*waiter = (struct waiter){ .pipe_fd = -1, .serves_command = serves_command };
 	if (!fstat(STDOUT_FILENO, &output) && S_ISFIFO(output.st_mode))
 		waiter->pipe_fd = STDOUT_FILENO;
-	choose_signals(&signals);
+	choose_signals(&signals, serves_command);
 	waiter->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
 	if (waiter->signal_fd < 0)
 		return error_errno(errno, "cannot wait for signals");
+	/* So that its processes stay our descendants when their parents end. */
+	if (serves_command)
+		prctl(PR_SET_CHILD_SUBREAPER, 1);
 	/* If our parent left it ignored, the command's status would be thrown away. */
 	signal(SIGCHLD, SIG_DFL);
 	sigaddset(&signals, SIGPIPE);
@@ -167,15 +200,16 @@ int waiter_open(struct waiter *waiter)
 	return 0;
 }
 
-int waiter_wait(struct waiter *waiter, int fd, u64 nanoseconds)
+int waiter_wait(struct waiter *waiter, const int events[WAITER_MAX_FDS], u64 nanoseconds)
 {
 	const struct timespec limit = { nanoseconds / NS_PER_SECOND, nanoseconds % NS_PER_SECOND };
-	struct pollfd fds[] = {
+	struct pollfd fds[2 + WAITER_MAX_FDS] = {
 		{ .fd = waiter->pipe_fd },
 		{ .fd = waiter->signal_fd, .events = POLLIN },
-		{ .fd = fd, .events = POLLIN },
 	};
 
+	for (size_t i = 0; i < WAITER_MAX_FDS; i++)
+		fds[2 + i] = (struct pollfd){ .fd = events[i], .events = POLLIN };
 	if (!waiter->over_since && ppoll(fds, ARRAY_SIZE(fds), &limit, NULL) < 0 && errno != EINTR)
 		return error_errno(errno, "cannot wait for events");
 	look_for_end(waiter);
@@ -184,6 +218,17 @@ int waiter_wait(struct waiter *waiter, int fd, u64 nanoseconds)
 	/* The reader has gone, and the next record may be long in coming. */
 	raise(SIGPIPE);
 	return error_errno(EPIPE, "cannot write the output");
+}
+
+static void outlast_command(struct waiter *waiter)
+{
+	while (waiter->child) {
+		poll(&(struct pollfd){ .fd = waiter->signal_fd, .events = POLLIN }, 1, -1);
+		look_for_end(waiter);
+	}
+	/* This drops one that is pending, which would take the place of the command's status. */
+	signal(SIGPIPE, signal(SIGPIPE, SIG_IGN));
+	prctl(PR_SET_CHILD_SUBREAPER, 0);
 }
 
 void waiter_close(struct waiter *waiter)
@@ -196,9 +241,10 @@ void waiter_close(struct waiter *waiter)
 	/* A request to stop that came twice, as timeout(1) sends it, has been met. */
 	end_trace(waiter);
 	look_for_end(waiter);
+	if (waiter->serves_command)
+		outlast_command(waiter);
 	close(waiter->signal_fd);
-	/* Ctrl-C reaches the command too, and many take a second signal as "abort". */
-	if (waiter->child && !(waiter->saw_ctrl_c && getpgid(waiter->child) == getpgrp()))
+	if (waiter->child && !(waiter->saw_ctrl_c && shares_terminal(waiter)))
 		kill(waiter->child, SIGTERM);
 	if (waiter->child) {
 		kill(waiter->child, SIGCONT);

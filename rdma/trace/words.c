@@ -23,10 +23,17 @@ static int parse_words(struct cli *cli, const struct tracer *tracer, struct trac
 		{ "perfetto", arg_word, &words->perfetto },
 		{ "job", arg_word, &words->jobs },
 	};
+	const struct param of_recorder[] = {
+		{ "duration", arg_seconds, &words->duration_ns },
+		{ "pid", arg_pid, &words->pid },
+		{ "job", arg_word, &words->jobs },
+	};
 	struct param params[ARRAY_SIZE(common) + TRACER_MAX_PARAMS + 1] = {};
+	struct param *own = tracer->is_recorder ?
+				    mempcpy(params, of_recorder, sizeof(of_recorder)) :
+				    mempcpy(params, common, sizeof(common));
 
-	memcpy(params, common, sizeof(common));
-	memcpy(params + ARRAY_SIZE(common), tracer->params, sizeof(tracer->params));
+	memcpy(own, tracer->params, sizeof(tracer->params));
 	return args_parse(cli, params);
 }
 

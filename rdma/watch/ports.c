@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Devices as they come and go, and ports as they go down and up. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/array.h"
+#include "base/error.h"
+#include "rdma/watch/watch.h"
+
+/* Thousands of QPs may fail at once. */
+#define FRESH_STATE_NS (NS_PER_SECOND / 10)
+
+struct known_device {
+	char name[DEVICE_NAME_SIZE];
+	u64 seen_at;
+};
+
+const char *watch_device_name(const struct watch *watch, u32 index)
+{
+	const struct known_device *device = map_get(&watch->devices, index);
+
+	return device ? device->name : "";
+}
+
+int watch_meet_device(struct watch *watch, u32 index, const char *name, u64 time_ns)
+{
+	struct known_device *device = map_get_or_add(&watch->devices, index, sizeof(*device));
+	struct incident change = incident_on(EVENT_DEVICE_ADDED, name, 0, time_ns);
+	int err = 0;
+
+	if (!device)
+		return -ENOMEM;
+	if (!*device->name && watch->has_devices) {
+		watch->gids_pace.is_hurried = true;
+		err = log_put(&watch->log, &change, "%s has been added", name);
+	} else if (*device->name && strcmp(device->name, name) != 0) {
+		change.event = EVENT_DEVICE_RENAMED;
+		err = log_put(&watch->log, &change, "%s is now called %s", device->name, name);
+	}
+	memcpy(device->name, change.device, sizeof(device->name));
+	device->seen_at = time_ns;
+	return err;
+}
+
+static bool device_has_gone(const void *device, const void *watch)
+{
+	return ((const struct known_device *)device)->seen_at != ((const struct watch *)watch)->now;
+}
+
+static bool port_has_gone(const void *port, const void *watch)
+{
+	return !*watch_device_name(watch, ((const struct known_port *)port)->device_index);
+}
+
+static int take_devices(struct watch *watch)
+{
+	const struct session *session = watch->session;
+	const struct known_device *known;
+	int err = 0;
+
+	array_for_each(device, session->devices, session->device_count)
+		err = err ?: watch_meet_device(watch, device->index, device->name, watch->now);
+	map_for_each(known, &watch->devices) {
+		struct incident change = incident_on(EVENT_DEVICE_REMOVED, known->name, 0,
+						     watch->now);
+
+		if (!err && device_has_gone(known, watch))
+			err = log_put(&watch->log, &change, "%s is gone", known->name);
+	}
+	map_prune(&watch->devices, device_has_gone, watch, free);
+	map_prune(&watch->ports, port_has_gone, watch, known_port_free);
+	watch->has_devices = true;
+	return err;
+}
+
+static bool is_in_use(const struct watch *watch, const struct known_port *port)
+{
+	const struct holder *holder;
+
+	map_for_each(holder, &watch->holders)
+		if (!holder->ended_at &&
+		    map_get(&holder->ports, port_key(port->device_index, port->number)))
+			return true;
+	return false;
+}
+
+int port_take_fault(struct watch *watch, struct known_port *port, const char *fault, u64 time_ns)
+{
+	struct incident change = incident_on(fault ? EVENT_PORT_DOWN : EVENT_PORT_UP, port->device,
+					     port->number, time_ns);
+	const bool has_changed = !fault != !port->fault;
+
+	port->fault = fault;
+	if (!has_changed)
+		return 0;
+	watch->gids_pace.is_hurried = true;
+	if (!fault)
+		return log_put(&watch->log, &change, "%s/%u is ACTIVE", port->device, port->number);
+	/* The port of a VF goes down whenever it is handed to a container. */
+	change.level = is_in_use(watch, port) ? LEVEL_ERROR : LEVEL_WARNING;
+	return log_put(&watch->log, &change, "%s/%u is %s", port->device, port->number, fault) ?:
+		       qps_report_cut_off(watch, port, time_ns);
+}
+
+static int take_state(struct watch *watch, struct known_port *known, const struct port *port)
+{
+	const char *fault = port->state == PORT_STATE_ACTIVE ? NULL : port->state_name;
+
+	if (port->state == VALUE_UNKNOWN)
+		return 0;
+	/* One that is down when first seen may be a spare. */
+	if (!known->read_at)
+		known->fault = fault;
+	known->read_at = clock_now();
+	return port_take_fault(watch, known, fault, known->read_at);
+}
+
+static int take_port(struct watch *watch, const struct port *port)
+{
+	struct known_port *known = map_get_or_add(&watch->ports,
+						  port_key(port->device_index, port->number),
+						  sizeof(*known));
+
+	if (!known)
+		return -ENOMEM;
+	memcpy(known->device, port->device, sizeof(known->device));
+	known->device_index = port->device_index;
+	known->number = port->number;
+	return take_state(watch, known, port) ?: port_take_counters(watch, known, port);
+}
+
+int look_at_ports(struct watch *watch, u64 *firmware_commands)
+{
+	int gap, err = session_load_devices(watch->session) ?: take_devices(watch);
+	struct ports ports;
+
+	if (err)
+		return err;
+	gap = ports_read(watch->session, &(const struct scope){}, &ports);
+	array_for_each(port, ports.list, ports.count) {
+		*firmware_commands += port_firmware_commands(port);
+		err = err ?: take_port(watch, port);
+	}
+	ports_free(&ports);
+	return err ?: gap;
+}
+
+const struct known_port *port_as_of_now(struct watch *watch, u32 device_index, u32 number)
+{
+	struct known_port *known = map_get(&watch->ports, port_key(device_index, number));
+	const struct device *device = known ? device_by_name(watch->session, known->device) : NULL;
+	struct port port;
+
+	/* A failure to write shows again when the output is flushed. */
+	if (device && device->index == device_index && !known->fault &&
+	    clock_now() > known->read_at + FRESH_STATE_NS &&
+	    !port_read_state(watch->session, device, number, &port))
+		take_state(watch, known, &port);
+	return known;
+}
+
+void known_port_free(void *data)
+{
+	struct known_port *port = data;
+
+	map_clear(&port->counters, free);
+	map_clear(&port->gids, free);
+	free(port);
+}

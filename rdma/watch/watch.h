@@ -1,0 +1,147 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The parts of `rdma watch`. It learns in two ways: BPF programs tell of things as they
+ * happen, and looks at the host find what no hook shows. Both go through one memory of
+ * QPs, processes and ports, so that each thing is said once.
+ */
+#ifndef RDMA_WATCH_WATCH_H
+#define RDMA_WATCH_WATCH_H
+
+#include "conn/conn.h"
+#include "rdma/trace/tracer.h"
+#include "rdma/watch/log.h"
+#include "rdma/watch/pace.h"
+#include "rdma/watch/snapshots.h"
+
+/* Whoever has had a connected QP: a process, or a module. */
+struct holder {
+	struct party party;
+	bool is_wanted;
+	u64 failed_qps;
+	char first_cause[CAUSE_SIZE];
+	struct in6_addr first_failed_peer;
+	struct map ports; /* by port_key(), those that it has used */
+	/* If all its QPs lead to one address, that; and likewise the process there. */
+	struct in6_addr only_peer;
+	u32 only_peer_pid;
+	bool has_many_peers, has_many_peer_pids;
+
+	u64 ended_at; /* or 0 */
+	bool has_status, is_judged;
+	int status; /* as from wait(2) */
+};
+
+struct known_qp {
+	u32 device, port, lqpn, rqpn;
+	u64 holder;	      /* its key */
+	struct in6_addr peer; /* zero if it is not known */
+	struct path path;     /* as it was set during the watch */
+	u32 peer_pid;	      /* if the far end is on this host */
+	u32 look;	      /* the last one that saw it, or that came before its last event */
+	u64 healthy_at;	      /* when it was last seen out of ERR; or 0 */
+	bool seemed_stalled;  /* at the last look */
+	bool has_stalled;     /* and that has been said */
+	bool is_in_error;     /* and whatever was to be said of that has been said */
+};
+
+struct known_port {
+	char device[DEVICE_NAME_SIZE];
+	u32 device_index, number;
+	const char *fault; /* "DOWN" or the like; NULL while it is active */
+	u64 read_at;
+	struct map counters; /* by kind */
+	const struct counter_kind *last_fatal;
+	u64 fatal_at;		    /* the look that saw it rise */
+	struct map gids, addresses; /* by hashes */
+	bool has_gids;		    /* its table has been read */
+};
+
+struct watch {
+	struct trace *trace;
+	struct session *session;
+	struct log log;
+	struct snapshots snapshots;
+	u64 now; /* at the start of the tick */
+
+	struct map holders, qps, devices, ports;
+	struct conns conns;
+	u32 look;		/* at the connections, so far */
+	bool has_devices;	/* they have been listed once */
+	bool has_fresh_conns;	/* that are still to be judged */
+	bool has_ended_holders; /* the same */
+	struct pace conns_pace, ports_pace, gids_pace;
+	u64 swept_at;
+	u64 hooked_at;	   /* since when modifications of QPs have been seen, if at all */
+	u64 lost, lost_at; /* events */
+};
+
+static inline u64 port_key(u32 device_index, u32 number)
+{
+	return (u64)device_index << 32 | number;
+}
+
+static inline bool watch_has_filter(const struct watch *watch)
+{
+	const struct trace_filter *filter = &watch->trace->filter;
+
+	return filter->pid || filter->job_count || filter->ancestor;
+}
+
+/* holders.c; those that return a holder fail only for lack of memory. */
+u64 holder_key(u32 pid, u32 host_pid, const char *name);
+struct party party_of_event(const struct traced_owner *owner);
+struct holder *holder_of_event(struct watch *watch, const struct traced_owner *owner, u64 time_ns);
+struct holder *holder_of_conn(struct watch *watch, const struct conn_owner *owner);
+int holder_take_qp(struct holder *holder, const struct known_qp *qp);
+void holder_take_failure(struct holder *holder, const struct incident *failure);
+void holders_take_end(struct watch *watch, const struct traced_owner *owner, int status,
+		      u64 time_ns);
+/* "was killed by SIGKILL" or the like. */
+void holder_put_end(struct writer *text, const struct holder *holder);
+/* Notice those that have ended without an event, and forget those that ended long ago. */
+void holders_sweep(struct watch *watch);
+/* Tell of the ends that bear on a failure. */
+int holders_judge(struct watch *watch);
+void holder_free(void *data);
+
+/* qps.c */
+struct known_qp *qp_find(const struct watch *watch, u32 device, u32 lqpn);
+/* Merge @seen with what is known of that QP, unless it is another with the same number. */
+struct known_qp *qp_remember(struct watch *watch, const struct known_qp *seen);
+struct incident qp_incident(const struct watch *watch, const struct known_qp *qp,
+			    enum watch_event event, u64 time_ns);
+/* @cause may be NULL. */
+int qp_report_failure(struct watch *watch, struct known_qp *qp, const char *cause, u64 time_ns);
+/* For each process whose connections go through @port, which is no longer active. */
+int qps_report_cut_off(struct watch *watch, const struct known_port *port, u64 time_ns);
+
+/* programs.c */
+void watch_choose_programs(struct program programs[TRACER_MAX_PROGRAMS]);
+
+/* events.c: for the three programs */
+int watch_take_qp_event(struct trace *trace, const void *data);
+int watch_take_cm_event(struct trace *trace, const void *data);
+int watch_take_mr_event(struct trace *trace, const void *data);
+
+/* conns.c. A look is judged only after the events up to it, which explain more. */
+int look_at_conns(struct watch *watch, u64 *firmware_commands);
+int judge_conns(struct watch *watch);
+
+/* ports.c */
+/* Empty if it is not known. */
+const char *watch_device_name(const struct watch *watch, u32 index);
+int watch_meet_device(struct watch *watch, u32 index, const char *name, u64 time_ns);
+int look_at_ports(struct watch *watch, u64 *firmware_commands);
+int port_take_fault(struct watch *watch, struct known_port *port, const char *fault, u64 time_ns);
+/* With its present state, since the event of a change may still be on its way. May be NULL. */
+const struct known_port *port_as_of_now(struct watch *watch, u32 device_index, u32 number);
+void known_port_free(void *data);
+
+/* counters.c */
+int port_take_counters(struct watch *watch, struct known_port *known, const struct port *port);
+
+/* gids.c */
+int look_at_gids(struct watch *watch, u64 *firmware_commands);
+bool port_has_address(const struct known_port *port, const struct in6_addr *address);
+
+#endif
