@@ -32,17 +32,16 @@ struct hook {
 	struct bpf_link *links[HOOK_KINDS];
 };
 
+/* Zeroed, it is empty; free() its list. */
 struct hooks {
-	int handlers[HOOK_KINDS];
 	struct hook *list;
 	size_t count;
 	const struct bpf_program *loading; /* the last that libbpf has begun to load */
 	bool needs_kprobes;		   /* an fentry or fexit program has failed */
 };
 
-/* Call it before an object is opened, and hooks_end() once the last is attached. */
-int hooks_begin(struct hooks *hooks);
-void hooks_end(struct hooks *hooks);
+/* Call it before an object is opened. */
+int hooks_set_up(void);
 
 /* Take the programs of an object that has just been opened. No hook is wanted yet. */
 int hooks_adopt(struct hooks *hooks, const struct bpf_object *object);

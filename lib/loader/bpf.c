@@ -160,8 +160,7 @@ int probe_open(struct probe **opened, const struct probe_config *config)
 	probe->config = *config;
 	probe->measures.list = config->measures;
 	libbpf_set_print(take_log);
-	err = hooks_begin(&probe->measures.hooks) ?: attach(probe);
-	hooks_end(&probe->measures.hooks);
+	err = hooks_set_up() ?: attach(probe);
 	/* A warning that did no harm must not pass for the cause of a later failure. */
 	*first_warning = '\0';
 	err = err ?: open_events(probe);

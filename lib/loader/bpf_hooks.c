@@ -69,13 +69,15 @@ static const char *target_of(const struct bpf_program *program)
 	return strrchr(bpf_program__section_name(program), '/') + 1;
 }
 
+/* Those of the object that was opened last. */
+static struct hooks *adopter;
+
 static int prepare_load(struct bpf_program *program, struct bpf_prog_load_opts *options,
 			long cookie)
 {
-	struct hooks *hooks = (struct hooks *)cookie;
-	const struct hook *hook = hook_of(hooks, program);
+	const struct hook *hook = hook_of(adopter, program);
 
-	hooks->loading = program;
+	adopter->loading = program;
 	if (needs_btf(kind_of(program))) {
 		options->attach_btf_id = hook->btf.type_id;
 		options->attach_btf_obj_fd = hook->btf.fd;
@@ -83,35 +85,27 @@ static int prepare_load(struct bpf_program *program, struct bpf_prog_load_opts *
 	return 0;
 }
 
-int hooks_begin(struct hooks *hooks)
+/* They are never taken back: libbpf 1.1 would be left with a pointer to freed memory. */
+int hooks_set_up(void)
 {
 	const struct libbpf_prog_handler_opts options = {
 		.sz = sizeof(options),
-		.cookie = (long)hooks,
 		.prog_prepare_load_fn = prepare_load,
 	};
+	static size_t registered;
 
-	*hooks = (struct hooks){};
-	for (size_t i = 0; i < HOOK_KINDS; i++) {
-		hooks->handlers[i] = libbpf_register_prog_handler(kinds[i].section, kinds[i].type,
-								  kinds[i].attach_type, &options);
-		if (hooks->handlers[i] < 0)
+	for (; registered < HOOK_KINDS; registered++)
+		if (libbpf_register_prog_handler(kinds[registered].section, kinds[registered].type,
+						 kinds[registered].attach_type, &options) < 0)
 			return error_errno(errno, "cannot set up libbpf");
-	}
 	return 0;
-}
-
-void hooks_end(struct hooks *hooks)
-{
-	for (size_t i = 0; i < HOOK_KINDS; i++)
-		if (hooks->handlers[i] > 0)
-			libbpf_unregister_prog_handler(hooks->handlers[i]);
 }
 
 int hooks_adopt(struct hooks *hooks, const struct bpf_object *object)
 {
 	struct bpf_program *program;
 
+	adopter = hooks;
 	hooks->loading = NULL;
 	bpf_object__for_each_program(program, object) {
 		struct hook *hook = hook_of(hooks, program) ?: array_add(hooks->list, hooks->count);

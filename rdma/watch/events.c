@@ -101,6 +101,16 @@ static int take_failure(struct watch *watch, const struct qp_event *event, const
 	return qp_report_failure(watch, qp, cause, event->time);
 }
 
+static int take_word_of_driver(struct watch *watch, const struct qp_event *event)
+{
+	struct known_port *port = map_get(&watch->ports,
+					  port_key(event->device.index, event->port));
+
+	if (port)
+		port->tells_failures = true;
+	return take_failure(watch, event, conn_failure_words(event->failure));
+}
+
 static const char *object_of(const struct qp_event *event)
 {
 	switch (event->message) {
@@ -159,7 +169,7 @@ static int take_event_of_device(struct watch *watch, struct qp_event *event)
 	case QP_MODIFIED:
 		return event->error ? take_refusal(watch, event) : take_modification(watch, event);
 	case QP_FAILED:
-		return take_failure(watch, event, conn_failure_words(event->failure));
+		return take_word_of_driver(watch, event);
 	case QP_DESTROYED:
 		forget(watch, event);
 		return 0;

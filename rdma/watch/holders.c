@@ -161,7 +161,8 @@ static const struct known_port *find_troubled_port(const struct watch *watch,
 	const struct known_port *port;
 
 	map_for_each(port, &watch->ports)
-		if (port->last_fatal && port->fatal_at + AFTERMATH_NS >= holder->ended_at &&
+		if (port->last_fatal && !port->tells_failures &&
+		    port->fatal_at + AFTERMATH_NS >= holder->ended_at &&
 		    map_get(&holder->ports, port_key(port->device_index, port->number)))
 			return port;
 	return NULL;

@@ -56,7 +56,8 @@ static const char *const level_names[] = {
 static const struct field fields[] = {
 	{ "severity", KIND_TEXT, ROW(severity), .before = "", .help = "error, warning or note" },
 	{ "event", KIND_TEXT, ROW(event), .before = "", .help = "its kind, such as qp_failed" },
-	{ "message", KIND_PROSE, ROW(message), .before = "", .help = "all the rest in words" },
+	{ "message", KIND_PROSE, ROW(message), .before = "", .after = "",
+	  .help = "all the rest in words" },
 	KEY("count", KIND_UINT, count, .help = "how many events the line stands for"),
 	KEY("ifname", KIND_TEXT, incident.device, .help = "name of the device"),
 	NUMBER("port", incident.port, "its port"),

@@ -53,6 +53,7 @@ struct known_port {
 	const struct counter_kind *last_fatal;
 	u64 fatal_at;		    /* the look that saw it rise */
 	struct map gids, addresses; /* by hashes */
+	bool tells_failures;	    /* its driver is hooked, so the counters add nothing to that */
 	bool has_gids;		    /* its table has been read */
 };
 

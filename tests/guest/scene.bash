@@ -72,7 +72,7 @@ gid_index() {
 		read -r gid 2>/dev/null <"$port/gids/$index" || continue
 		if [[ $gid == 0000:0000:0000:0000:0000:ffff:* ]]; then
 			echo "$index"
-			return
+			return 0
 		fi
 	done
 	return 1
