@@ -135,6 +135,7 @@ static int finish(struct trace *trace)
 	int err;
 
 	watch->now = clock_now();
+	watch->ports_pace.paid_at = watch->gids_pace.paid_at = 0;
 	watch->ports_pace.is_hurried = watch->gids_pace.is_hurried = true;
 	err = report_losses(watch) ?: judge_conns(watch);
 	/* With the gate closed, a QP that is closed from now on would pass for a failure. */

@@ -10,7 +10,7 @@
 
 static struct known_qp qp_of(const struct conn *conn)
 {
-	return (struct known_qp){
+	struct known_qp qp = {
 		.device = conn->port->device->index,
 		.port = conn->port->number,
 		.lqpn = conn->lqpn,
@@ -19,6 +19,9 @@ static struct known_qp qp_of(const struct conn *conn)
 		.peer = conn->peer.address,
 		.peer_pid = conn->far ? conn->far->owner->pid : 0,
 	};
+
+	memcpy(qp.device_name, conn->port->device->name, sizeof(qp.device_name));
+	return qp;
 }
 
 static int remember(struct watch *watch, const struct conn *conn)

@@ -26,8 +26,7 @@ static struct known_qp qp_of(const struct qp_event *event)
 {
 	const struct traced_owner *owner = &event->owner;
 	const struct path path = path_of(&event->qp);
-
-	return (struct known_qp){
+	struct known_qp qp = {
 		.device = event->device.index,
 		.port = event->port,
 		.lqpn = event->number,
@@ -35,6 +34,9 @@ static struct known_qp qp_of(const struct qp_event *event)
 		.holder = holder_key(owner->pid, owner->host_pid, owner->comm),
 		.peer = address_of_path(&path),
 	};
+
+	memcpy(qp.device_name, event->device.name, sizeof(qp.device_name));
+	return qp;
 }
 
 /* One without a number cannot be remembered, and stays in @seen. */
@@ -130,13 +132,15 @@ static int take_async_error(struct watch *watch, const struct qp_event *event)
 {
 	struct incident error = incident_on(EVENT_ASYNC_ERROR, event->device.name, event->port,
 					    event->time);
-	const struct holder *holder = NULL;
+	struct holder *holder = NULL;
 
 	if (event->message != QP_EVENT_OF_PORT) {
 		holder = holder_of_event(watch, &event->owner, event->time);
 		if (!holder)
 			return -ENOMEM;
 		error.party = holder->party;
+		if (event->message == QP_EVENT_OF_CQ)
+			holder->cq_failed_at = event->time;
 	}
 	if (holder && !holder->has_many_peers) {
 		error.peer = holder->only_peer;
@@ -151,16 +155,13 @@ static int take_async_error(struct watch *watch, const struct qp_event *event)
 
 static int take_port_event(struct watch *watch, const struct qp_event *event)
 {
-	struct known_port *port = map_get(&watch->ports,
-					  port_key(event->device.index, event->port));
-
 	if (event->async_event == QP_ASYNC_DEVICE_FATAL)
 		return take_async_error(watch, event);
-	watch->ports_pace.is_hurried |= !port;
-	if (!port)
+	/* It is another namespace's. */
+	if (!map_get(&watch->devices, event->device.index))
 		return 0;
-	return port_take_fault(watch, port, event->async_event == QP_ASYNC_PORT_ERR ? "DOWN" : NULL,
-			       event->time);
+	return port_take_event(watch, &event->device, event->port,
+			       event->async_event == QP_ASYNC_PORT_ACTIVE, event->time);
 }
 
 static int take_event_of_device(struct watch *watch, struct qp_event *event)
@@ -194,10 +195,8 @@ int watch_take_qp_event(struct trace *trace, const void *data)
 		return 0;
 	}
 	history_complete(&trace->devices, &event.device, event.time);
-	/* A device may come, be used and go between two looks. */
-	if (event.message == QP_MODIFIED && event.qp.state == IB_QPS_RTR &&
-	    event.device.index != NO_NUMBER && !*watch_device_name(watch, event.device.index))
-		err = watch_meet_device(watch, event.device.index, event.device.name, event.time);
+	if (event.message != QP_DESTROYED)
+		err = watch_find_device(watch, &event.device, event.time);
 	return err ?: take_event_of_device(watch, &event);
 }
 

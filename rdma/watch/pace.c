@@ -15,7 +15,8 @@ bool pace_is_due(const struct pace *pace, u64 now)
 
 void pace_pay(struct pace *pace, u64 now, u64 cpu_ns, u64 firmware_commands)
 {
-	const u64 price = max_u64(cpu_ns * pace->cpu_divisor,
+	/* The first look costs more than the rest, and belongs to the start. */
+	const u64 price = max_u64(pace->looked_at ? cpu_ns * pace->cpu_divisor : 0,
 				  firmware_commands * NS_PER_SECOND / FIRMWARE_COMMANDS_PER_SECOND);
 
 	pace->paid_at = max_u64(pace->paid_at, now) + price;

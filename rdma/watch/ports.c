@@ -15,14 +15,7 @@ struct known_device {
 	u64 seen_at;
 };
 
-const char *watch_device_name(const struct watch *watch, u32 index)
-{
-	const struct known_device *device = map_get(&watch->devices, index);
-
-	return device ? device->name : "";
-}
-
-int watch_meet_device(struct watch *watch, u32 index, const char *name, u64 time_ns)
+static int meet_device(struct watch *watch, u32 index, const char *name, u64 time_ns)
 {
 	struct known_device *device = map_get_or_add(&watch->devices, index, sizeof(*device));
 	struct incident change = incident_on(EVENT_DEVICE_ADDED, name, 0, time_ns);
@@ -31,7 +24,7 @@ int watch_meet_device(struct watch *watch, u32 index, const char *name, u64 time
 	if (!device)
 		return -ENOMEM;
 	if (!*device->name && watch->has_devices) {
-		watch->gids_pace.is_hurried = true;
+		watch->ports_pace.is_hurried = watch->gids_pace.is_hurried = true;
 		err = log_put(&watch->log, &change, "%s has been added", name);
 	} else if (*device->name && strcmp(device->name, name) != 0) {
 		change.event = EVENT_DEVICE_RENAMED;
@@ -42,6 +35,15 @@ int watch_meet_device(struct watch *watch, u32 index, const char *name, u64 time
 	return err;
 }
 
+int watch_find_device(struct watch *watch, const struct traced_device *device, u64 time_ns)
+{
+	/* Events come from the devices of all namespaces, and looks show only ours. */
+	if (device->index == NO_NUMBER || map_get(&watch->devices, device->index) ||
+	    !history_find(&watch->trace->devices, device, time_ns))
+		return 0;
+	return meet_device(watch, device->index, device->name, time_ns);
+}
+
 static bool device_has_gone(const void *device, const void *watch)
 {
 	return ((const struct known_device *)device)->seen_at != ((const struct watch *)watch)->now;
@@ -49,7 +51,8 @@ static bool device_has_gone(const void *device, const void *watch)
 
 static bool port_has_gone(const void *port, const void *watch)
 {
-	return !*watch_device_name(watch, ((const struct known_port *)port)->device_index);
+	return !map_get(&((const struct watch *)watch)->devices,
+			((const struct known_port *)port)->device_index);
 }
 
 static int take_devices(struct watch *watch)
@@ -59,7 +62,7 @@ static int take_devices(struct watch *watch)
 	int err = 0;
 
 	array_for_each(device, session->devices, session->device_count)
-		err = err ?: watch_meet_device(watch, device->index, device->name, watch->now);
+		err = err ?: meet_device(watch, device->index, device->name, watch->now);
 	map_for_each(known, &watch->devices) {
 		struct incident change = incident_on(EVENT_DEVICE_REMOVED, known->name, 0,
 						     watch->now);
@@ -84,7 +87,7 @@ static bool is_in_use(const struct watch *watch, const struct known_port *port)
 	return false;
 }
 
-int port_take_fault(struct watch *watch, struct known_port *port, const char *fault, u64 time_ns)
+static int take_fault(struct watch *watch, struct known_port *port, const char *fault, u64 time_ns)
 {
 	struct incident change = incident_on(fault ? EVENT_PORT_DOWN : EVENT_PORT_UP, port->device,
 					     port->number, time_ns);
@@ -112,21 +115,42 @@ static int take_state(struct watch *watch, struct known_port *known, const struc
 	if (!known->read_at)
 		known->fault = fault;
 	known->read_at = clock_now();
-	return port_take_fault(watch, known, fault, known->read_at);
+	return take_fault(watch, known, fault, known->read_at);
+}
+
+static struct known_port *meet_port(struct watch *watch, const char *device, u32 device_index,
+				    u32 number)
+{
+	struct known_port *known = map_get_or_add(&watch->ports, port_key(device_index, number),
+						  sizeof(*known));
+
+	if (!known)
+		return NULL;
+	snprintf(known->device, sizeof(known->device), "%s", device);
+	known->device_index = device_index;
+	known->number = number;
+	return known;
 }
 
 static int take_port(struct watch *watch, const struct port *port)
 {
-	struct known_port *known = map_get_or_add(&watch->ports,
-						  port_key(port->device_index, port->number),
-						  sizeof(*known));
+	struct known_port *known = meet_port(watch, port->device, port->device_index, port->number);
 
 	if (!known)
 		return -ENOMEM;
-	memcpy(known->device, port->device, sizeof(known->device));
-	known->device_index = port->device_index;
-	known->number = port->number;
 	return take_state(watch, known, port) ?: port_take_counters(watch, known, port);
+}
+
+int port_take_event(struct watch *watch, const struct traced_device *device, u32 number,
+		    bool is_active, u64 time_ns)
+{
+	struct known_port *known = meet_port(watch, device->name, device->index, number);
+
+	if (!known)
+		return -ENOMEM;
+	/* A new port comes up as a matter of course, but one that goes down has been up. */
+	known->read_at = known->read_at ?: time_ns;
+	return take_fault(watch, known, is_active ? NULL : "DOWN", time_ns);
 }
 
 int look_at_ports(struct watch *watch, u64 *firmware_commands)

@@ -60,6 +60,7 @@ struct known_qp *qp_remember(struct watch *watch, const struct known_qp *seen)
 	if (is_news)
 		*qp = *seen;
 	qp->look = watch->look;
+	memcpy(qp->device_name, seen->device_name, sizeof(qp->device_name));
 	qp->port = seen->port ?: qp->port;
 	if (address_is_known(&seen->peer) && !address_is_known(&qp->peer)) {
 		qp->peer = seen->peer;
@@ -77,8 +78,7 @@ struct known_qp *qp_remember(struct watch *watch, const struct known_qp *seen)
 struct incident qp_incident(const struct watch *watch, const struct known_qp *qp,
 			    enum watch_event event, u64 time_ns)
 {
-	struct incident incident = incident_on(event, watch_device_name(watch, qp->device),
-					       qp->port, time_ns);
+	struct incident incident = incident_on(event, qp->device_name, qp->port, time_ns);
 	const struct holder *holder = map_get(&watch->holders, qp->holder);
 
 	incident.lqpn = qp->lqpn == NO_NUMBER ? 0 : qp->lqpn;
@@ -123,6 +123,9 @@ int qp_report_failure(struct watch *watch, struct known_qp *qp, const char *caus
 	if (qp->is_in_error)
 		return 0;
 	qp->is_in_error = true;
+	if (!cause && holder && holder->cq_failed_at &&
+	    time_ns - holder->cq_failed_at < NS_PER_SECOND)
+		cause = "a CQ of its process has just overrun, or failed";
 	incident_explain(&failure, "%s", cause ?: "its driver does not say why");
 	add_ports(watch, qp, &failure);
 	add_end_of_peer(watch, &failure);

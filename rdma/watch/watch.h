@@ -20,6 +20,7 @@ struct holder {
 	u64 failed_qps;
 	char first_cause[CAUSE_SIZE];
 	struct in6_addr first_failed_peer;
+	u64 cq_failed_at;
 	struct map ports; /* by port_key(), those that it has used */
 	/* If all its QPs lead to one address, that; and likewise the process there. */
 	struct in6_addr only_peer;
@@ -33,15 +34,16 @@ struct holder {
 
 struct known_qp {
 	u32 device, port, lqpn, rqpn;
-	u64 holder;	      /* its key */
-	struct in6_addr peer; /* zero if it is not known */
-	struct path path;     /* as it was set during the watch */
-	u32 peer_pid;	      /* if the far end is on this host */
-	u32 look;	      /* the last one that saw it, or that came before its last event */
-	u64 healthy_at;	      /* when it was last seen out of ERR; or 0 */
-	bool seemed_stalled;  /* at the last look */
-	bool has_stalled;     /* and that has been said */
-	bool is_in_error;     /* and whatever was to be said of that has been said */
+	char device_name[DEVICE_NAME_SIZE]; /* as last seen */
+	u64 holder;			    /* its key */
+	struct in6_addr peer;		    /* zero if it is not known */
+	struct path path;		    /* as it was set during the watch */
+	u32 peer_pid;			    /* if the far end is on this host */
+	u32 look;	     /* the last one that saw it, or that came before its last event */
+	u64 healthy_at;	     /* when it was last seen out of ERR; or 0 */
+	bool seemed_stalled; /* at the last look */
+	bool has_stalled;    /* and that has been said */
+	bool is_in_error;    /* and whatever was to be said of that has been said */
 };
 
 struct known_port {
@@ -129,11 +131,12 @@ int look_at_conns(struct watch *watch, u64 *firmware_commands);
 int judge_conns(struct watch *watch);
 
 /* ports.c */
-/* Empty if it is not known. */
-const char *watch_device_name(const struct watch *watch, u32 index);
-int watch_meet_device(struct watch *watch, u32 index, const char *name, u64 time_ns);
+/* For a device that an event names, and that may be newer than the last look. */
+int watch_find_device(struct watch *watch, const struct traced_device *device, u64 time_ns);
 int look_at_ports(struct watch *watch, u64 *firmware_commands);
-int port_take_fault(struct watch *watch, struct known_port *port, const char *fault, u64 time_ns);
+/* The kernel has said that it is active now, or no longer. */
+int port_take_event(struct watch *watch, const struct traced_device *device, u32 number,
+		    bool is_active, u64 time_ns);
 /* With its present state, since the event of a change may still be on its way. May be NULL. */
 const struct known_port *port_as_of_now(struct watch *watch, u32 device_index, u32 number);
 void known_port_free(void *data);
