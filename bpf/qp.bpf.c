@@ -334,6 +334,19 @@ ON_ENTRY(port_event, "ib_dispatch_event", const void *async)
 	return send_async(&event);
 }
 
+/* The core tells its clients of its own changes to a GID table without passing the hook above. */
+ON_ENTRY(gid_event, "ib_dispatch_event_clients", const void *async)
+{
+	struct qp_event event = {};
+
+	if (NUMBER(async, async_type) != QP_ASYNC_GID_CHANGE ||
+	    !start_async(&event, QP_EVENT_OF_PORT, async, NULL) || !is_wanted(&event))
+		return 0;
+	event.port = NUMBER(async, async_port);
+	event_send(&event, sizeof(event));
+	return 0;
+}
+
 /* The drivers in software know why a QP fails, and its peer also if it is older than the trace. */
 static __always_inline int send_failure(const void *qp, struct qp_failure failure, const void *dgid,
 					__u32 peer_qpn)

@@ -87,13 +87,13 @@ sed -Ei 's|^ExecStart=rdma|ExecStart=%{_bindir}/%{name}|; s/man:rdma/man:%{name}
 
 %if %{undefined prebuilt}
 %post
-%systemd_post rdma-export.service
+%systemd_post rdma-export.service rdma-watch.service
 
 %preun
-%systemd_preun rdma-export.service
+%systemd_preun rdma-export.service rdma-watch.service
 
 %postun
-%systemd_postun_with_restart rdma-export.service
+%systemd_postun_with_restart rdma-export.service rdma-watch.service
 %endif
 
 %post -n rdma-sim-dkms
@@ -115,6 +115,7 @@ dkms remove rdma_sim/%{version} --all --rpm_safe_upgrade || :
 %{_mandir}/man7/rdma-drivers.7*
 %{_mandir}/man8/%{name}*.8*
 %{_unitdir}/rdma-export.service
+%{_unitdir}/rdma-watch.service
 
 %files -n rdma-sim-dkms
 %license COPYING

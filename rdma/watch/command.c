@@ -138,10 +138,11 @@ static int finish(struct trace *trace)
 	watch->ports_pace.paid_at = watch->gids_pace.paid_at = 0;
 	watch->ports_pace.is_hurried = watch->gids_pace.is_hurried = true;
 	err = report_losses(watch) ?: judge_conns(watch);
-	/* With the gate closed, a QP that is closed from now on would pass for a failure. */
-	watch->hooked_at = UINT64_MAX;
 	watch->conns_pace.is_hurried = true;
-	err = err ?: look_around(watch) ?: judge_conns(watch) ?: sweep(watch);
+	err = err ?: look_around(watch);
+	/* With the gate closed, a QP that has just been closed would pass for a failure. */
+	watch->hooked_at = UINT64_MAX;
+	err = err ?: judge_conns(watch) ?: sweep(watch);
 	err = err ?: holders_judge(watch) ?: log_flush(&watch->log, UINT64_MAX);
 	return err ?: snapshots_finish(&watch->snapshots, &watch->log);
 }
@@ -160,9 +161,9 @@ int cmd_watch(struct cli *cli)
 {
 	/* Together, three quarters of a percent of a CPU. */
 	struct watch watch = {
-		.conns_pace = { NS_PER_SECOND, 250 },
-		.ports_pace = { NS_PER_SECOND, 500 },
-		.gids_pace = { 2 * NS_PER_SECOND, 667 },
+		.conns_pace = { NS_PER_SECOND, 250, 10 * NS_PER_SECOND },
+		.ports_pace = { NS_PER_SECOND, 500, 10 * NS_PER_SECOND },
+		.gids_pace = { 2 * NS_PER_SECOND, 667, 300 * NS_PER_SECOND },
 	};
 	struct tracer tracer = {
 		.title = "for failures",

@@ -21,7 +21,8 @@ static int report_rise(struct watch *watch, const struct known_port *port,
 	struct incident rise = incident_on(EVENT_ERRORS_RISING, port->device, port->number,
 					   watch->now);
 
-	rise.level = counter_role(counter) == COUNTER_FATAL ? LEVEL_ERROR : LEVEL_WARNING;
+	if (counter_role(counter) == COUNTER_FATAL && port_is_in_use(watch, port))
+		rise.level = LEVEL_ERROR;
 	incident_explain(&rise, "%s", counter->kind->symptom->meaning);
 	return log_put(&watch->log, &rise, "%s on %s/%u rose by %llu in %.1f s", counter->name,
 		       port->device, port->number, counter->value - known->base,

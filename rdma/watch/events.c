@@ -157,6 +157,10 @@ static int take_port_event(struct watch *watch, const struct qp_event *event)
 {
 	if (event->async_event == QP_ASYNC_DEVICE_FATAL)
 		return take_async_error(watch, event);
+	if (event->async_event == QP_ASYNC_GID_CHANGE) {
+		gids_take_event(watch, event->device.index, event->port);
+		return 0;
+	}
 	/* It is another namespace's. */
 	if (!map_get(&watch->devices, event->device.index))
 		return 0;

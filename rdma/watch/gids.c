@@ -94,12 +94,11 @@ static bool was_read(const struct gids *gids, const struct known_port *port)
 	return gids_has_table(gids, &(const struct device){ port->device_index }, port->number);
 }
 
-/* The kernel answers from its own copy of the tables, so the firmware is not asked. */
-int look_at_gids(struct watch *watch, u64 *firmware_commands)
+static int read_tables(struct watch *watch, const struct scope *scope)
 {
 	struct known_port *port;
 	struct gids gids;
-	const int gap = gids_read(watch->session, &(const struct scope){}, &gids);
+	const int gap = gids_read(watch->session, scope, &gids);
 	int err = 0;
 
 	array_for_each(gid, gids.list, gids.count)
@@ -109,8 +108,41 @@ int look_at_gids(struct watch *watch, u64 *firmware_commands)
 			err = report_gone(watch, port);
 	array_for_each(gid, gids.list, gids.count)
 		err = err ?: take_gid(watch, gid);
-	map_for_each(port, &watch->ports)
+	map_for_each(port, &watch->ports) {
 		port->has_gids |= was_read(&gids, port);
+		port->gids_have_changed &= !was_read(&gids, port);
+	}
 	gids_free(&gids);
 	return err ?: gap;
+}
+
+void gids_take_event(struct watch *watch, u32 device_index, u32 number)
+{
+	struct known_port *port = map_get(&watch->ports, port_key(device_index, number));
+
+	if (port)
+		port->gids_have_changed = watch->gids_pace.is_hurried = true;
+}
+
+static int read_if_changed(struct session *session, const struct device *device, u32 number,
+			   void *context)
+{
+	struct watch *watch = context;
+	const struct known_port *port = map_get(&watch->ports, port_key(device->index, number));
+
+	if (!port || (port->has_gids && !port->gids_have_changed))
+		return 0;
+	return read_tables(watch, &(const struct scope){ device, number });
+}
+
+/* A table is hundreds of files, so go by the events unless some may have been missed. */
+int look_at_gids(struct watch *watch, u64 *firmware_commands)
+{
+	const struct probe *probe = watch->trace->probe;
+
+	if (probe && probe_is_attached(probe, "gid_event") &&
+	    watch->gids_pace.looked_at > max_u64(watch->lost_at, watch->hooked_at))
+		return for_each_port(watch->session, &(const struct scope){}, read_if_changed,
+				     watch);
+	return read_tables(watch, &(const struct scope){});
 }

@@ -89,7 +89,8 @@ int holder_take_qp(struct holder *holder, const struct known_qp *qp)
 					      holder->only_peer_pid != qp->peer_pid;
 		holder->only_peer_pid = qp->peer_pid;
 	}
-	return map_put(&holder->ports, port_key(qp->device, qp->port), holder);
+	/* Each port has a QP for management, which has no peer. */
+	return !qp->rqpn ? 0 : map_put(&holder->ports, port_key(qp->device, qp->port), holder);
 }
 
 void holder_take_failure(struct holder *holder, const struct incident *failure)

@@ -2,14 +2,13 @@
 #include "obj/driver.h"
 #include "rdma/watch/pace.h"
 
-#define CREDIT_NS (10 * NS_PER_SECOND)
 /* Ticks do not come exactly on time. */
 #define SLACK_NS (NS_PER_SECOND / 20)
 
 bool pace_is_due(const struct pace *pace, u64 now)
 {
 	if (pace->is_hurried)
-		return pace->paid_at <= now + CREDIT_NS;
+		return pace->paid_at <= now + pace->credit_ns;
 	return now + SLACK_NS >= max_u64(pace->paid_at, pace->looked_at + pace->period_ns);
 }
 

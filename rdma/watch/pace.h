@@ -8,6 +8,7 @@
 struct pace {
 	u64 period_ns;	 /* the least */
 	u32 cpu_divisor; /* the looks get one part in so many of a CPU */
+	u64 credit_ns;	 /* how far in debt a look in a hurry may start */
 	u64 looked_at, paid_at;
 	bool is_hurried; /* there is reason to look now, on credit if need be */
 };

@@ -76,7 +76,7 @@ static int take_devices(struct watch *watch)
 	return err;
 }
 
-static bool is_in_use(const struct watch *watch, const struct known_port *port)
+bool port_is_in_use(const struct watch *watch, const struct known_port *port)
 {
 	const struct holder *holder;
 
@@ -96,11 +96,10 @@ static int take_fault(struct watch *watch, struct known_port *port, const char *
 	port->fault = fault;
 	if (!has_changed)
 		return 0;
-	watch->gids_pace.is_hurried = true;
 	if (!fault)
 		return log_put(&watch->log, &change, "%s/%u is ACTIVE", port->device, port->number);
 	/* The port of a VF goes down whenever it is handed to a container. */
-	change.level = is_in_use(watch, port) ? LEVEL_ERROR : LEVEL_WARNING;
+	change.level = port_is_in_use(watch, port) ? LEVEL_ERROR : LEVEL_WARNING;
 	return log_put(&watch->log, &change, "%s/%u is %s", port->device, port->number, fault) ?:
 		       qps_report_cut_off(watch, port, time_ns);
 }

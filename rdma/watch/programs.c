@@ -20,6 +20,7 @@ static const struct probe_measure qp_measures[] = {
 	  NAME_LIST("user_qp_event", "cq_event", "srq_event"), .is_if_loaded = true },
 	{ "asynchronous events of kernel QPs", "ib_core", NAME_LIST("kernel_qp_event") },
 	{ "port events", "ib_core", NAME_LIST("port_event") },
+	{ "changes to GIDs as they happen", "ib_core", NAME_LIST("gid_event") },
 	{ "why rdma_sim's QPs fail", "rdma_sim", NAME_LIST("sim_failure"), .is_if_loaded = true },
 	{ "why rxe's QPs fail", "rdma_rxe", NAME_LIST("rxe_failure"), .needs = LAYOUT_RXE,
 	  .is_if_loaded = true },

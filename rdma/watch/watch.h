@@ -56,6 +56,7 @@ struct known_port {
 	u64 fatal_at;		    /* the look that saw it rise */
 	struct map gids, addresses; /* by hashes */
 	bool tells_failures;	    /* its driver is hooked, so the counters add nothing to that */
+	bool gids_have_changed;	    /* as an event has said */
 	bool has_gids;		    /* its table has been read */
 };
 
@@ -137,6 +138,8 @@ int look_at_ports(struct watch *watch, u64 *firmware_commands);
 /* The kernel has said that it is active now, or no longer. */
 int port_take_event(struct watch *watch, const struct traced_device *device, u32 number,
 		    bool is_active, u64 time_ns);
+/* Has a process or module that is still there had a connection on it? */
+bool port_is_in_use(const struct watch *watch, const struct known_port *port);
 /* With its present state, since the event of a change may still be on its way. May be NULL. */
 const struct known_port *port_as_of_now(struct watch *watch, u32 device_index, u32 number);
 void known_port_free(void *data);
@@ -145,6 +148,7 @@ void known_port_free(void *data);
 int port_take_counters(struct watch *watch, struct known_port *known, const struct port *port);
 
 /* gids.c */
+void gids_take_event(struct watch *watch, u32 device_index, u32 number);
 int look_at_gids(struct watch *watch, u64 *firmware_commands);
 bool port_has_address(const struct known_port *port, const struct in6_addr *address);
 

@@ -255,7 +255,7 @@ secrets() {
 		'resource set frmr_pools dev a0 aging 5' 'statistic set link a0/1 optional-counters cnp' \
 		'statistic unset link a0/1 optional-counters' 'statistic qp set link a0/1 auto off' \
 		'statistic qp bind link a0/1 lqpn 7' 'statistic qp unbind link a0/1 cntn 1' \
-		monitor 'trace cq' 'snapshot copy' 'diff node node'; do
+		monitor 'trace cq' watch 'snapshot copy' 'diff node node'; do
 		# shellcheck disable=SC2086 # several words
 		refuses 'does not go with -S: a snapshot can only be read' rdma -S node $line
 	done

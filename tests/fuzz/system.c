@@ -8,6 +8,7 @@
 #include <net/if.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
+#include <sys/signalfd.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 #include <time.h>
@@ -83,7 +84,8 @@ RETURNS(fail_with(EROFS), int, mkostemp, char *template, int flags)
 RETURNS(fail_with(ENOTTY), int, ioctl, int fd, unsigned long request, ...)
 RETURNS(fail_with(ENOSYS), long, syscall, long number, ...)
 RETURNS(fail_with(EAFNOSUPPORT), int, socket, int family, int type, int protocol)
-/* So no child is started. */
+/* So no trace begins, and no child is started. */
+RETURNS(fail_with(EMFILE), int, signalfd, int fd, const sigset_t *signals, int flags)
 RETURNS(fail_with(EMFILE), int, socketpair, int family, int type, int protocol, int ends[2])
 RETURNS(EAI_NONAME, int, getaddrinfo, const char *text, const char *service,
 	const struct addrinfo *hints, struct addrinfo **found)

@@ -26,6 +26,7 @@ declare -gA PRINTS=(
 	[rdma-top.8]='sim0/1 +ACTIVE.*Jobs: '
 	[rdma-trace.8]='completions [1-9].*nobody listens.*failed$'
 	[rdma-usage.8]='hold.*QP_ERR'
+	[rdma-watch.8]='error connection_failed .*rping.*nobody listens'
 	[rdma_sim.4]='^link sim0/1 state DOWN'
 )
 

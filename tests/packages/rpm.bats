@@ -39,6 +39,7 @@ setup() {
 		assert [ -f "share/man/man8/$page" ]
 	done
 	grep -q '^ExecStart=/usr/bin/rdma-tools export' lib/systemd/system/rdma-export.service
+	grep -q '^ExecStart=/usr/bin/rdma-tools watch' lib/systemd/system/rdma-watch.service
 	grep -qx '#compdef rdma-tools' share/zsh/site-functions/_rdma-tools
 	bash -c '. share/bash-completion/completions/rdma-tools && complete -p rdma-tools'
 }
