@@ -19,7 +19,6 @@ setup_file() {
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
-	AWAIT_SECONDS=40
 }
 
 teardown() {
