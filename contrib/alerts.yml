@@ -116,6 +116,14 @@ groups:
         annotations:
           summary: "{{ $labels.cgroup }} on {{ $labels.instance }} keeps {{ $value }} failed QPs"
 
+      # A sender may wait a while for a slow receiver. The window bridges scrapes that cannot tell.
+      - alert: RdmaQpsStalled
+        expr: min_over_time(rdma_cgroup_qps_stalled[5m]) > 0
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.cgroup }} on {{ $labels.instance }} keeps {{ $value }} stalled QPs; rdma conn shows who they wait for"
+
       - alert: RdmaCgroupNearLimit
         expr: rdma_cgroup_headroom{resource="hca_object"} < ignoring (resource) 0.1 * sum without (kind) (rdma_cgroup_objects)
         for: 5m

@@ -176,6 +176,23 @@ tests:
           - exp_labels: { cgroup: "/x", device: "a", instance: "n1", severity: warning }
             exp_annotations: { summary: "/x on n1 keeps 64 failed QPs" }
 
+  - name: a stall that lasts, also if some scrapes cannot tell, and none that ends
+    interval: 1m
+    input_series:
+      - series: 'rdma_cgroup_qps_stalled{cgroup="/hangs",device="a",instance="n1"}'
+        values: 2x4 stale _ _ 2x10
+      - series: 'rdma_cgroup_qps_stalled{cgroup="/recovers",device="a",instance="n1"}'
+        values: 1x6 0 1x10
+      - series: 'rdma_cgroup_qps_stalled{cgroup="/ends",device="a",instance="n1"}'
+        values: 1x2 stale
+    alert_rule_test:
+      - { alertname: RdmaQpsStalled, eval_time: 9m }
+      - alertname: RdmaQpsStalled
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: { cgroup: "/hangs", device: "a", instance: "n1", severity: warning }
+            exp_annotations: { summary: "/hangs on n1 keeps 2 stalled QPs; rdma conn shows who they wait for" }
+
   - name: little headroom beside what is held
     interval: 1m
     input_series:

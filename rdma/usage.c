@@ -2,6 +2,7 @@
 /* rdma usage */
 #include "base/array.h"
 #include "base/error.h"
+#include "conn/stalls.h"
 #include "usage/usage.h"
 #include "rdma/cli/args.h"
 #include "rdma/cli/shape.h"
@@ -32,6 +33,14 @@ static void warn_of_unattributed(const struct usage *row)
 	warning("objects without a known owner: %llu; %s", usage_total_objects(row), reason);
 }
 
+static void warn_of_gaps(const struct usage_report *report)
+{
+	usage_warn_of_gaps(report);
+	array_for_each(gap, report->gaps, report->gap_count)
+		if (gap->kind == USAGE_STALLS && !gap->is_repeat)
+			warning("%s", gap->reason);
+}
+
 static int put_report(struct cli *cli, const struct usage_query *query, struct sink *sink)
 {
 	struct usage_report report;
@@ -47,9 +56,36 @@ static int put_report(struct cli *cli, const struct usage_query *query, struct s
 			warn_of_unattributed(report.rows[i]);
 	}
 	if (!err)
-		usage_warn_of_gaps(&report);
+		warn_of_gaps(&report);
 	usage_report_free(&report);
 	return err;
+}
+
+static int put_report_with_stalls(struct cli *cli, struct usage_query *query, struct sink *sink)
+{
+	struct stalls stalls = {};
+	int err = stalls_measure(&stalls, &cli->session, &query->scope);
+
+	query->reuse = REUSE_QPS;
+	query->judge = stalls_judge;
+	query->judge_context = &stalls;
+	err = err ?: put_report(cli, query, sink);
+	query->judge_context = NULL;
+	stalls_free(&stalls);
+	return err;
+}
+
+static bool is_stalls(const struct field *field)
+{
+	return field && field->member.offset == offsetof(struct usage, stalled_qps);
+}
+
+static bool shows_stalls(const struct shape *shape, const struct schema *chosen)
+{
+	array_for_each(field, chosen->fields, chosen->count)
+		if (shape->fields && is_stalls(field))
+			return true;
+	return shape->sort && is_stalls(schema_find(&usage_schema, shape->sort));
 }
 
 static bool is_traffic(const struct field *field)
@@ -91,5 +127,7 @@ int cmd_usage(struct cli *cli)
 	if (err)
 		return err;
 	query.omits_traffic = !shows_traffic(&shape, &cli->output.shaper.chosen);
+	if (shows_stalls(&shape, &cli->output.shaper.chosen))
+		return put_report_with_stalls(cli, &query, cli->output.sink);
 	return put_report(cli, &query, cli->output.sink);
 }

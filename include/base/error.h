@@ -40,7 +40,9 @@ const char *error_reason(void);
 
 /* Something the user should know although the work goes on. */
 __printf(1, 2) void warning(const char *format, ...);
-void warning_set_handler(void (*handler)(const char *message));
+typedef void warning_fn(const char *message);
+/* With NULL they are dropped. Returns the handler that it replaces. */
+warning_fn *warning_set_handler(warning_fn *handler);
 
 /* A line of the log that --debug asks for. It leaves errno and the last error alone. */
 __printf(1, 2) void debug(const char *format, ...);

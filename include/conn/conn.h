@@ -129,7 +129,10 @@ struct conn {
 struct conns {
 	bool is_fleet;		      /* so a peer may be on another of the hosts */
 	const struct filter *queries; /* borrow from the owners of the rows that pass; or NULL */
-	u32 detailed_pid; /* unless 0, the only one whose QPs are worth firmware commands */
+	u32 detailed_pid;   /* unless 0, the only one whose QPs are worth firmware commands */
+	struct scope scope; /* of the next look */
+	/* Count only on devices that have connections, and keep the QPs' listings: see kept.h. */
+	bool is_frugal;
 
 	struct conn_host *hosts; /* the last one first */
 	struct conn **list;	 /* after conns_join(), each culprit before its victims */

@@ -42,6 +42,7 @@ enum usage_object {
 	USAGE_LIMITS = USAGE_LISTINGS,
 	USAGE_OWNERS,
 	USAGE_MR_BYTES,
+	USAGE_STALLS,
 	USAGE_GAP_KINDS
 };
 
@@ -58,7 +59,8 @@ struct usage {
 
 	u64 objects[USAGE_OBJECTS];
 	u64 qps_in_error;
-	u64 inferred; /* objects whose creating thread is gone or out of sight */
+	u64 stalled_qps; /* unknown unless the query has a judge */
+	u64 inferred;	 /* objects whose creating thread is gone or out of sight */
 	u64 mr_bytes;
 	struct memlock memlock;		       /* for several processes, only their pinned bytes */
 	u64 cgroup_headroom[CGROUP_RESOURCES]; /* the least on the devices that it uses */
@@ -88,6 +90,7 @@ struct usage_gap {
 enum usage_reuse {
 	REUSE_NONE,
 	REUSE_COSTLY, /* QPs that the firmware is asked for, for a few seconds */
+	REUSE_QPS,    /* all QPs, since the caller has only just listed them */
 	REUSE_ALL,
 };
 
@@ -97,6 +100,9 @@ struct usage_query {
 	u32 pid;	    /* only this process's objects, unless 0 */
 	bool omits_traffic; /* for each counter set, the kernel walks all QPs */
 	enum usage_reuse reuse;
+	/* 1 for a stalled QP, 0 for another, or a refusal; may be NULL. */
+	int (*judge)(const void *context, const struct object *qp, u32 pid);
+	const void *judge_context;
 };
 
 /* Without a pid in the query, the rows add up to all that the kernel lists. */
@@ -120,7 +126,7 @@ extern const struct schema usage_schema;
 int usage_collect(struct session *session, const struct usage_query *query,
 		  struct usage_report *report);
 void usage_report_free(struct usage_report *report);
-/* Give the reasons for all gaps, other than for unknown owners. */
+/* Give the reasons for all gaps, other than for unknown owners and stalls. */
 void usage_warn_of_gaps(const struct usage_report *report);
 /* Of the kinds that are known. */
 u64 usage_total_objects(const struct usage *usage);

@@ -6,7 +6,7 @@
 #include "base/error.h"
 
 static char last_error[MESSAGE_SIZE];
-static void (*warning_handler)(const char *message);
+static warning_fn *warning_handler;
 static void (*debug_handler)(const char *message);
 
 __printf(3, 0) static void compose(char *message, const char *prefix, const char *format,
@@ -68,9 +68,12 @@ void warning(const char *format, ...)
 	warning_handler(message);
 }
 
-void warning_set_handler(void (*handler)(const char *message))
+warning_fn *warning_set_handler(warning_fn *handler)
 {
+	warning_fn *earlier = warning_handler;
+
 	warning_handler = handler;
+	return earlier;
 }
 
 void debug(const char *format, ...)

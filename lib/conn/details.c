@@ -5,9 +5,6 @@
 #include "lib/conn/parts.h"
 #include "obj/raw.h"
 
-/* mlx5 registers a buffer, has the dump written to it, and lets it go. */
-#define COMMANDS_PER_DUMP 3
-
 static void take_sim_number(struct conn *conn, const char *name, u32 number)
 {
 	struct path *path = &conn->path;

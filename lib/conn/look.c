@@ -17,11 +17,22 @@ struct looker {
 	struct map with_qps; /* processes, on a driver that may hide them */
 };
 
-static bool is_connection(const struct object *qp)
+bool qp_has_one_peer(const struct object *qp)
 {
 	const u64 type = object_number(qp, RDMA_NLDEV_ATTR_RES_TYPE);
 
-	return (type == QP_TYPE_RC || type == QP_TYPE_UC || type == QP_TYPE_XRC_INI) &&
+	return type == QP_TYPE_RC || type == QP_TYPE_UC || type == QP_TYPE_XRC_INI;
+}
+
+bool qp_is_users_driver_qp(const struct object *qp)
+{
+	return object_number(qp, RDMA_NLDEV_ATTR_RES_TYPE) == QP_TYPE_DRIVER &&
+	       !object_attr(qp, RDMA_NLDEV_ATTR_RES_KERN_NAME);
+}
+
+static bool is_connection(const struct object *qp)
+{
+	return qp_has_one_peer(qp) &&
 	       object_number_or(qp, RDMA_NLDEV_ATTR_RES_STATE, QP_STATE_RESET) != QP_STATE_RESET;
 }
 
@@ -63,12 +74,12 @@ static int take_qp(struct sink *sink, const struct record *record)
 	if (looker->device->driver->has_unlisted_qps && !owner_find(qp, &owner) &&
 	    map_put(&looker->with_qps, owner.pid, looker))
 		return -ENOMEM;
-	looker->driver_qps += object_number(qp, RDMA_NLDEV_ATTR_RES_TYPE) == QP_TYPE_DRIVER &&
-			      !object_attr(qp, RDMA_NLDEV_ATTR_RES_KERN_NAME);
+	looker->driver_qps += qp_is_users_driver_qp(qp);
 	return is_connection(qp) ? take_conn(looker->device, qp) : 0;
 }
 
-static int list_qps(struct conn_device *ours, struct session *session, const struct device *device)
+static int list_qps(const struct conns *conns, struct conn_device *ours, struct session *session,
+		    const struct device *device)
 {
 	struct listing listing = listing_of_all(session, &resource_qp, device);
 	struct looker looker = { { take_qp }, ours };
@@ -76,6 +87,8 @@ static int list_qps(struct conn_device *ours, struct session *session, const str
 	int err;
 
 	listing.is_timed = true;
+	/* No copy is that young, so this makes a new one. */
+	listing.max_age = conns->is_frugal ? 1 : 0;
 	err = resource_list(session, &listing, &looker.sink);
 	ours->time = session->host->now(session->host);
 	ours->elapsed_ns = ours->time - before;
@@ -108,15 +121,23 @@ static struct conn_device *find_device(struct conn_host *host, struct session *s
 }
 
 /* The ports' counters must span the listings, to vouch for all that happened between them. */
-static int look_at_device(struct session *session, const struct device *device, void *host)
+static int look_at_device(struct session *session, const struct device *device, void *context)
 {
-	struct conn_device *ours = find_device(host, session, device);
+	const struct conns *conns = context;
+	struct conn_device *ours = find_device(conns->hosts, session, device);
+	int err;
 
 	if (!ours)
 		return -ENOMEM;
-	if (ours->look)
-		return list_qps(ours, session, device) ?: conn_ports_count(ours, session, device);
-	return conn_ports_count(ours, session, device) ?: list_qps(ours, session, device);
+	/* Asking again costs one dump, and a command that stays must get over a passing failure. */
+	ours->lacks_contexts &= !conns->is_frugal;
+	if (!ours->look && !conns->is_frugal)
+		return conn_ports_count(ours, session, device) ?:
+			       list_qps(conns, ours, session, device);
+	err = list_qps(conns, ours, session, device);
+	if (err || (conns->is_frugal && !ours->conns.count))
+		return err;
+	return conn_ports_count(ours, session, device);
 }
 
 static bool has_gone(const void *data, const void *context)
@@ -162,7 +183,7 @@ int conns_look(struct conns *conns, struct session *session)
 	host->looks++;
 	host->firmware_commands = 0;
 	owners_forget(session);
-	err = for_each_device(session, &(const struct scope){}, look_at_device, host);
+	err = for_each_device(session, &conns->scope, look_at_device, conns);
 	/* The rest is still worth having. */
 	if ((is_refusal(err) || err == -ENODEV) && session->has_devices) {
 		if (!host->is_partial)

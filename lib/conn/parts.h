@@ -3,7 +3,13 @@
 #ifndef LIB_CONN_PARTS_H
 #define LIB_CONN_PARTS_H
 
+#include "base/clock.h"
 #include "conn/conn.h"
+
+/* A shorter wait is a stall only if the port has errors to show for it. */
+#define LEAST_STALL_NS (NS_PER_SECOND / 2)
+/* mlx5 registers a buffer, has the dump written to it, and lets it go. */
+#define COMMANDS_PER_DUMP 3
 
 /* A stalled connection, as a step from its owner to whom that waits for. */
 struct wait {
@@ -12,6 +18,8 @@ struct wait {
 };
 
 /* look.c */
+bool qp_has_one_peer(const struct object *qp);
+bool qp_is_users_driver_qp(const struct object *qp);
 void conn_device_free(void *data);
 
 /* owners.c: made at first sight; NULL after a failure. */
@@ -53,6 +61,7 @@ void places_free(struct conns *conns);
 /* After each look, with its port's counters. */
 void conn_note_wait(struct conn *conn);
 enum conn_status conn_judge(struct conn *conn);
+bool conn_has_live_psns(const struct conn *conn);
 /* For a connection that neither moves nor is stalled; NULL if it is quiet or idle. */
 const char *conn_why_unknown(const struct conn *conn);
 /* Packets a second, or NAN. */

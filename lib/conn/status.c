@@ -8,8 +8,6 @@
 /* How far a retransmit can take a PSN back. rxe keeps 128 packets in flight; NICs do not say. */
 #define SOFTWARE_WINDOW 256
 #define HARDWARE_WINDOW 65536
-/* A shorter wait is a stall only if the port has errors to show for it. */
-#define LEAST_STALL_NS (NS_PER_SECOND / 2)
 
 enum motion {
 	MOTION_NONE,
@@ -131,7 +129,7 @@ static bool moves(const struct conn *conn)
 	       (motion == MOTION_UNSURE && has_far_end_in_step(conn) && rq_step(conn->far));
 }
 
-static bool has_live_psns(const struct conn *conn)
+bool conn_has_live_psns(const struct conn *conn)
 {
 	return driver_of_conn(conn)->psns != PSNS_UNKNOWN && !conn->port->device->is_iwarp;
 }
@@ -140,7 +138,7 @@ const char *conn_why_unknown(const struct conn *conn)
 {
 	if (is_new(conn))
 		return "it was seen only once";
-	if (!has_live_psns(conn))
+	if (!conn_has_live_psns(conn))
 		return "its driver does not show progress";
 	if (conn->waited_ns)
 		return "it has work and made no progress, but the interval is too short to tell";
@@ -175,7 +173,8 @@ static double rate(const struct conn *conn, u32 step)
 {
 	const u64 elapsed = conn->port->device->elapsed_ns;
 
-	if (is_new(conn) || conn->port->may_wrap || !elapsed || (!step && !has_live_psns(conn)))
+	if (is_new(conn) || conn->port->may_wrap || !elapsed ||
+	    (!step && !conn_has_live_psns(conn)))
 		return NAN;
 	return (double)step * NS_PER_SECOND / (double)elapsed;
 }

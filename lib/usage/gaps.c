@@ -84,6 +84,8 @@ static void drop_partial_sums(const struct usage_report *report, struct usage *r
 			row->objects[kind] = VALUE_UNKNOWN;
 	if (row->unlisted[USAGE_QP])
 		row->qps_in_error = VALUE_UNKNOWN;
+	if (row->unlisted[USAGE_QP] || row->unlisted[USAGE_STALLS])
+		row->stalled_qps = VALUE_UNKNOWN;
 	if (row->unlisted[USAGE_MR] || row->unlisted[USAGE_MR_BYTES])
 		row->mr_bytes = VALUE_UNKNOWN;
 	if (row->unlisted[USAGE_LIMITS])
@@ -128,7 +130,7 @@ void usage_warn_of_gaps(const struct usage_report *report)
 	struct writer reasons = WRITER_TO_MEMORY;
 
 	array_for_each(gap, report->gaps, report->gap_count) {
-		if (gap->is_repeat || gap->kind == USAGE_OWNERS)
+		if (gap->is_repeat || gap->kind == USAGE_OWNERS || gap->kind == USAGE_STALLS)
 			continue;
 		if (gap->kind >= USAGE_LISTINGS)
 			warning("%s", gap->reason);

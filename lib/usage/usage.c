@@ -36,6 +36,7 @@ const char *usage_object_name(enum usage_object kind)
 		[USAGE_LIMITS] = "limits",
 		[USAGE_OWNERS] = "owners",
 		[USAGE_MR_BYTES] = "mr_bytes",
+		[USAGE_STALLS] = "qp_stalled",
 	};
 
 	return kind < USAGE_LISTINGS ? resources[kind]->schema.name : others[kind];
@@ -62,6 +63,22 @@ static int add_mr(struct counting *counting, const struct object *mr, const stru
 			  counting->driver->name));
 }
 
+static int judge_qp(struct counting *counting, const struct object *qp, const struct owner *owner,
+		    struct usage *row)
+{
+	const struct usage_query *query = counting->rows.query;
+	int result;
+
+	if (!query->judge || row->unlisted[USAGE_STALLS] || row == &counting->rows.ignored)
+		return 0;
+	result = query->judge(query->judge_context, qp, owner->pid);
+	if (result < 0)
+		return usage_add_row_gap(counting->rows.report, row, qp->device, USAGE_STALLS,
+					 result);
+	row->stalled_qps += result;
+	return 0;
+}
+
 static int add_qp(struct counting *counting, const struct object *qp, const struct owner *owner,
 		  struct usage *row)
 {
@@ -69,6 +86,8 @@ static int add_qp(struct counting *counting, const struct object *qp, const stru
 	    map_put(&counting->with_qps, owner->pid, row))
 		return -ENOMEM;
 	row->qps_in_error += object_number_or(qp, RDMA_NLDEV_ATTR_RES_STATE, 0) == QP_STATE_ERR;
+	if (judge_qp(counting, qp, owner, row))
+		return -ENOMEM;
 	return counting->rows.query->omits_traffic ? 0 :
 						     traffic_add_qp(&counting->traffic, qp, row);
 }
@@ -102,7 +121,8 @@ static u64 max_age(const struct counting *counting, enum usage_object kind)
 {
 	const enum usage_reuse reuse = counting->rows.query->reuse;
 
-	if (reuse == REUSE_COSTLY && kind == USAGE_QP && counting->driver->asks_firmware)
+	if (kind == USAGE_QP &&
+	    (reuse == REUSE_QPS || (reuse == REUSE_COSTLY && counting->driver->asks_firmware)))
 		return KEPT_MAX_AGE;
 	return reuse == REUSE_ALL && kind != USAGE_CTX ? KEPT_MAX_AGE : 0;
 }
@@ -214,6 +234,8 @@ static int finish(struct session *session, const struct usage_query *query,
 	for (size_t i = 0; i < report->count; i++) {
 		struct usage *row = report->rows[i];
 
+		if (!query->judge)
+			row->stalled_qps = VALUE_UNKNOWN;
 		err = usage_finish_row(session, report, row) ?: err;
 		if (query->by == BY_DEVICE && !query->pid)
 			take_kernels_counts(session, row);

@@ -81,9 +81,31 @@ static int add_gaps(struct scrape *scrape, const struct usage_report *report,
 	return err;
 }
 
+/* A second look would move a snapshot on from its first frame, of which all other series tell. */
+static bool shows_stalls(const struct scrape *scrape)
+{
+	return scrape->cgroup_limit && !scrape->session->host->interval;
+}
+
+int look_for_stalls(struct scrape *scrape)
+{
+	const struct scope all = {};
+
+	if (!shows_stalls(scrape))
+		return 0;
+	return scrape->is_served ? stalls_update(&scrape->stalls, scrape->session, &all) :
+				   stalls_measure(&scrape->stalls, scrape->session, &all);
+}
+
 int collect_cgroups(struct scrape *scrape, const struct device *device, const struct label *labels)
 {
-	const struct usage_query query = { scrape->is_by_job ? BY_JOB : BY_CGROUP, { device } };
+	const struct usage_query query = {
+		scrape->is_by_job ? BY_JOB : BY_CGROUP,
+		{ device },
+		.reuse = scrape->stalls.has_copies ? REUSE_QPS : REUSE_NONE,
+		.judge = shows_stalls(scrape) ? stalls_judge : NULL,
+		.judge_context = &scrape->stalls,
+	};
 	struct usage_report report;
 	int err = usage_collect(scrape->session, &query, &report);
 

@@ -48,7 +48,11 @@ int cmd_export(struct cli *cli)
 		return error_set(EINVAL, "give 'jobs' or 'cgroups', not both");
 	scrape.is_by_job = job_limit;
 	scrape.cgroup_limit = job_limit ?: scrape.cgroup_limit;
+	scrape.is_served = endpoint;
 	if (endpoint)
-		return scrape_serve(&scrape, endpoint, &cli->out);
-	return path ? scrape_to_file(&scrape, path) : scrape_run(&scrape, &cli->out);
+		err = scrape_serve(&scrape, endpoint, &cli->out);
+	else
+		err = path ? scrape_to_file(&scrape, path) : scrape_run(&scrape, &cli->out);
+	stalls_free(&scrape.stalls);
+	return err;
 }

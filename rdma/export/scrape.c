@@ -83,10 +83,12 @@ int scrape_run(struct scrape *scrape, struct writer *out)
 	int err;
 
 	scrape->device_count = 0;
-	err = for_each_device(scrape->session, &(const struct scope){}, add_device, scrape);
+	err = look_for_stalls(scrape) ?:
+		      for_each_device(scrape->session, &(const struct scope){}, add_device, scrape);
 	if (!err)
 		exposition_add(&scrape->metrics, &devices, NULL, scrape->device_count);
-	/* The next scrape inherits nothing: no device, no process, no half-read reply. */
+	/* The next scrape inherits nothing of the session: no device, no process, no half-read
+	 * reply. */
 	session_close(scrape->session);
 	return exposition_finish(&scrape->metrics, out) ?: err;
 }

@@ -3,6 +3,7 @@
 #ifndef RDMA_EXPORT_SCRAPE_H
 #define RDMA_EXPORT_SCRAPE_H
 
+#include "conn/stalls.h"
 #include "port/port.h"
 #include "out/prometheus.h"
 
@@ -11,6 +12,8 @@ struct scrape {
 	u64 cgroup_limit; /* on each device; 0 for no series by cgroup */
 	bool is_by_job;
 	bool with_node_exporter;
+	bool is_served; /* so each scrape can compare the QPs with an earlier one */
+	struct stalls stalls;
 
 	/* Of the scrape under way */
 	struct exposition metrics;
@@ -29,6 +32,8 @@ typedef int collector_fn(struct scrape *scrape, const struct device *device,
 			 const struct label *labels);
 
 collector_fn collect_ports, collect_cgroups;
+/* Once for each scrape, before collect_cgroups(). */
+int look_for_stalls(struct scrape *scrape);
 
 /* For one that takes records. */
 struct collector {

@@ -69,6 +69,7 @@ static const struct column ports[] = {
 	{ "CQ", USAGE(objects[USAGE_CQ]), 5 }, \
 	{ "QP", USAGE(objects[USAGE_QP]), 2 }, \
 	{ "QP_ERR", USAGE(qps_in_error), 4, .is_alarming = true }, \
+	{ "STALLED", USAGE(stalled_qps), 12, .is_alarming = true, .is_urgent = true }, \
 	{ "MR", USAGE(objects[USAGE_MR]), 3 }, \
 	{ "SRQ", USAGE(objects[USAGE_SRQ]), 11 }, \
 	{ "CM_ID", USAGE(objects[USAGE_CM_ID]), 11 }, \

@@ -46,6 +46,7 @@ struct column {
 	enum form form;
 	enum role role;
 	bool is_alarming; /* unless it is zero */
+	bool is_urgent;	  /* and so gets room early while a row has it above zero */
 	bool is_rare;	  /* and so takes no room on a screen while no row has it */
 	bool sorts_first;
 	const struct field *field; /* the one that @id names, or else one of top's own */

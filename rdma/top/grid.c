@@ -58,18 +58,33 @@ static size_t measure(struct grid *grid, const struct column *column)
 	return width;
 }
 
+static unsigned int rank_of(const struct grid *grid, const struct column *column)
+{
+	const struct pane *pane = grid->pane;
+
+	if (column == pane->sort)
+		return 0;
+	for (size_t i = 0; column->is_urgent && i < pane->count; i++)
+		if (entry_number(pane->rows[i], column) > 0)
+			return 1;
+	return column->rank;
+}
+
 /* By rank until one does not fit, with long names cut. Returns the room that is left. */
 static size_t choose_columns(struct grid *grid)
 {
 	const size_t longest = max_u64(MIN_TEXT_WIDTH, grid->frame->width / 3);
 	size_t room = grid->frame->width + GAP;
+	unsigned int ranks[MAX_COLUMNS];
 
+	for (size_t i = 0; i < grid->count; i++)
+		ranks[i] = rank_of(grid, &grid->columns[i]);
 	for (unsigned int rank = 0; rank < MAX_COLUMNS; rank++) {
 		for (size_t i = 0; i < grid->count; i++) {
 			const struct column *column = &grid->columns[i];
 			size_t width = grid->needs[i];
 
-			if ((column == grid->pane->sort ? 0 : column->rank) != rank || !width)
+			if (ranks[i] != rank || !width)
 				continue;
 			if (column_is_text(column))
 				width = min_u64(width, rank ? 2 * MIN_TEXT_WIDTH : longest);

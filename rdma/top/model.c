@@ -98,20 +98,31 @@ static int add_owner(struct entries *entries, const struct usage *usage, bool is
 	return 0;
 }
 
-/* What a kernel lacks is news only once. */
+/* What a kernel lacks is news only once. QPs that cannot be judged come and go all the time. */
 static void warn_of_new_gaps(struct model *model, const struct usage_report *report)
 {
 	const bool has_unread = host_take_gap(model->session->host);
 	u64 digest = has_unread;
 
 	array_for_each(gap, report->gaps, report->gap_count)
-		digest = hash_bytes(digest, gap->reason, strlen(gap->reason));
+		if (gap->kind != USAGE_STALLS)
+			digest = hash_bytes(digest, gap->reason, strlen(gap->reason));
 	if (digest == model->gaps_digest)
 		return;
 	if (has_unread)
 		warning("some figures may be missing: %s", error_reason());
 	usage_warn_of_gaps(report);
 	model->gaps_digest = digest;
+}
+
+static int collect_usage(struct model *model, enum usage_by by, struct usage_report *report)
+{
+	struct usage_query query = { by, .judge = stalls_judge, .judge_context = &model->stalls };
+	const int err = find_scope(model, &query.scope) ?:
+				stalls_update(&model->stalls, model->session, &query.scope);
+
+	query.reuse = model->stalls.has_copies ? REUSE_QPS : REUSE_COSTLY;
+	return err ?: usage_collect(model->session, &query, report);
 }
 
 static int sample_usage(struct model *model, enum pane_id owners)
@@ -121,11 +132,9 @@ static int sample_usage(struct model *model, enum pane_id owners)
 		[PANE_CGROUPS] = BY_CGROUP,
 		[PANE_JOBS] = BY_JOB,
 	};
-	struct usage_query query = { groupings[owners], .reuse = REUSE_COSTLY };
 	struct entries *entries = &model->entries[owners];
 	struct usage_report report = {};
-	const int result = find_scope(model, &query.scope) ?:
-				   usage_collect(model->session, &query, &report);
+	const int result = collect_usage(model, groupings[owners], &report);
 	int err = tolerate(result);
 
 	for (size_t i = 0; i < report.count && !err; i++)
@@ -143,9 +152,7 @@ static int sample_qps(struct model *model, u32 pid)
 {
 	struct entries *entries = &model->entries[PANE_QPS];
 	struct scope scope;
-	const int err = pid ? find_scope(model, &scope) ?:
-			      qps_read(model->session, &scope, pid, entries) :
-			      0;
+	const int err = pid ? find_scope(model, &scope) ?: qps_read(model, &scope, pid) : 0;
 
 	return end_sample(model, entries, tolerate(err));
 }
@@ -180,4 +187,5 @@ void model_free(struct model *model)
 		entries_clear(&model->entries[id]);
 		row_type_free(&model->entries[id].columns.type);
 	}
+	stalls_free(&model->stalls);
 }

@@ -3,7 +3,7 @@
 #ifndef RDMA_TOP_MODEL_H
 #define RDMA_TOP_MODEL_H
 
-#include "obj/session.h"
+#include "conn/stalls.h"
 #include "rdma/top/entry.h"
 
 struct model {
@@ -12,6 +12,7 @@ struct model {
 	struct entries entries[PANES];
 	struct history tx, rx; /* bytes, of all ports that count them */
 	u64 gaps_digest;       /* of the last usage report */
+	struct stalls stalls;
 };
 
 /* @device may be NULL. Call model_free() even after a failure. */
@@ -26,6 +27,6 @@ int model_sample_owners(struct model *model, enum pane_id owners, u32 pid);
 void model_free(struct model *model);
 
 /* qps.c */
-int qps_read(struct session *session, const struct scope *scope, u32 pid, struct entries *entries);
+int qps_read(struct model *model, const struct scope *scope, u32 pid);
 
 #endif

@@ -2,6 +2,7 @@
 /* One process's QPs, and the counter sets that they are bound to. */
 #include "obj/listing.h"
 #include "base/error.h"
+#include "obj/kept.h"
 #include "obj/owner.h"
 #include "rdma/top/model.h"
 
@@ -9,6 +10,7 @@ struct reader {
 	struct sink sink;
 	u32 pid;
 	struct entries *entries;
+	u64 max_age;
 	struct map by_lqpn; /* the entries of the device being read */
 };
 
@@ -71,6 +73,7 @@ static int read_device(struct session *session, const struct device *device, voi
 	const size_t first = entries->fresh_count;
 	int err;
 
+	listing.max_age = reader->max_age;
 	reader->sink.put = take_qp;
 	err = resource_list(session, &listing, &reader->sink);
 	for (size_t i = first; i < entries->fresh_count && !err; i++)
@@ -83,9 +86,11 @@ static int read_device(struct session *session, const struct device *device, voi
 	return err;
 }
 
-int qps_read(struct session *session, const struct scope *scope, u32 pid, struct entries *entries)
+int qps_read(struct model *model, const struct scope *scope, u32 pid)
 {
-	struct reader reader = { .pid = pid, .entries = entries };
+	struct reader reader = { .pid = pid,
+				 .entries = &model->entries[PANE_QPS],
+				 .max_age = model->stalls.has_copies ? KEPT_MAX_AGE : 0 };
 
-	return for_each_device(session, scope, read_device, &reader);
+	return for_each_device(model->session, scope, read_device, &reader);
 }

@@ -5,6 +5,7 @@
 # rdma conn on what no test kernel has: mlx5's contexts, frozen and wrapping PSNs, InfiniBand.
 
 load helpers
+load nic
 
 MLX5=1 BNXT_RE=6 IRDMA=8 EFA=17
 
@@ -145,6 +146,79 @@ judged() {
 	log_requests
 	run rdma doctor pid $$ interval 0.01
 	prints 'lqpn=7 lqpn=7' xargs < <(grep ^qp_raw "$FAKE_LOG" | grep -o 'lqpn=[0-9]*')
+}
+
+# mlx5_qps LINE...: a scene in which this shell's QP 7 waits for ever, and the kernel's QP 8 is idle.
+mlx5_qps() {
+	nic a0 $MLX5 mlx5_core
+	standard
+	# shellcheck disable=SC2046 # several words
+	plug "$@" "$(qp 7 9 5 0 "state=3 pid=$$")" "$(context 7 9 24 $(queue 0 2 2 5))" \
+		"$(qp 8 9 5 0)" "$(context 8 9 24 $(queue 3 3 4 5))"
+	log_requests
+}
+
+# stalled_in_top OWNER WORD...: its figure in each frame.
+stalled_in_top() {
+	rdma "${@:2}" | awk -v owner="$1" '{ for (i = 1; i <= NF; i++) if ($i == "STALLED") at = i }
+		$1 == owner { print $at }' | xargs
+}
+
+@test "usage and export count stalled QPs in two listings, and only when asked" {
+	mlx5_qps
+	prints "[[null,0],[$$,1]]" json 'map([.pid, .qp_stalled]) | sort' usage fields pid,qp_stalled
+	prints 2 grep -c ^qp_get "$FAKE_LOG"
+
+	log_requests
+	run -0 rdma export jobs
+	assert_line --regexp '^rdma_cgroup_qps_stalled.*cgroup="[^[].* 1$'
+	assert_line 'rdma_cgroup_qps_stalled{device="a0",cgroup="[kernel]"} 0'
+	prints 2 grep -c ^qp_get "$FAKE_LOG"
+
+	log_requests
+	prints '[false]' json 'map(has("qp_stalled")) | unique' usage
+	refute grep ^qp_raw "$FAKE_LOG"
+}
+
+@test "one QP that cannot be judged leaves its row without a count, and the reason is given once" {
+	mlx5_qps "$(qp 9 9 5 0 "state=3 pid=$$")" "$(context 9 9 24 "$(queue 2 2 4 10 | cut -d ' ' -f 3)")"
+	run -0 --separate-stderr rdma -j usage fields pid,qp_stalled
+	prints "[[null,0],[$$,null]]" jq -c 'map([.pid, .qp_stalled]) | sort' <<<"$output"
+	assert_regex "$stderr" '^warning: whether some QPs are stalled is unknown: their driver does not tell whether work is outstanding$'
+
+	mlx5_qps 'fail EPERM qp_raw'
+	run -0 --separate-stderr rdma export cgroups
+	assert_equal "$stderr" ''
+	refute_line --partial rdma_cgroup_qps_stalled
+	assert_line --regexp '^rdma_cgroup_unlisted_info.*kind="qp_stalled".*CAP_NET_ADMIN'
+	assert_line 'rdma_collector_success{device="a0",collector="cgroups"} 1'
+	prints '- -' stalled_in_top $$ top interval 0.6 count 2
+}
+
+@test "top lists the QPs once a frame, and looks less often where that costs the firmware much" {
+	mlx5_qps
+	prints '1 1 1' stalled_in_top $$ top interval 0.6 count 3
+	prints 4 grep -c ^qp_get "$FAKE_LOG"
+
+	mlx5_qps 'lasting qp 2000 100 1 port=1 type=4 state=3 module=ipoib'
+	prints '1 1 1' stalled_in_top $$ top interval 0.6 count 3
+	prints 2 grep -c '^qp_raw.* lqpn=7$' "$FAKE_LOG"
+}
+
+@test "a single export spares a firmware that has very many QPs" {
+	mlx5_qps 'lasting qp 749 100 1 port=1 type=4 state=3 module=ipoib'
+	run -0 rdma export jobs
+	assert_line --regexp '^rdma_cgroup_unlisted_info.*kind="qp_stalled".*too many'
+	refute grep ^qp_raw "$FAKE_LOG"
+}
+
+@test "top finds stalls in a snapshot, where export keeps to the first frame" {
+	frames node $BNXT_RE "$(port 0 0)" "$(qp 1 9 500 0 "state=3 pid=$$")" -- \
+		"$(port 10 1)" "$(qp 1 9 400 0 "state=3 pid=$$")"
+	prints 1 stalled_in_top $$ -S node top
+	run -0 rdma -S node export jobs
+	assert_line --regexp '^rdma_port_driver_total.*"tx_pkts"} 0$'
+	refute_output --partial stalled
 }
 
 @test "another process's cm_id, which has kept a QP's number, does not name the peer" {

@@ -6,6 +6,7 @@
 load helpers
 load nvme
 load sim
+load ../tmux
 
 setup_file() {
 	export HOST=node1 OLD_HOST=$HOSTNAME
@@ -16,6 +17,7 @@ setup_file() {
 }
 
 teardown() {
+	term_stop
 	stop_background
 }
 
@@ -80,6 +82,61 @@ has_status() {
 	assert_equal "$(jq -c '[length, . - ["quiet", "stalled", "unknown"]]' <<<"$statuses")" '[30,[]]'
 	assert_equal "$(conn query 'map([.pid, .peer_pid, .status, .culprit])')" \
 		"[[$SERVER,$CLIENT,\"quiet\",true],[$CLIENT,$SERVER,\"stalled\",false]]"
+}
+
+# top_gives FIGURES: STALLED of the server and the client.
+top_gives() {
+	[[ $(rdma top interval 0.6 count 1 | awk -v server="$SERVER" -v client="$CLIENT" '
+		{ for (i = 1; i <= NF; i++) if ($i == "STALLED") at = i; figures[$1] = $at }
+		END { print figures[server], figures[client] }') == "$1" ]]
+}
+
+# exported DEV COMMAND...: the stalled QPs of that device's only cgroup.
+exported() {
+	"${@:2}" | sed -n "s|^rdma_cgroup_qps_stalled{device=\"$1\",cgroup=\"/[^}]*} ||p"
+}
+
+# export_gives FIGURE DEV COMMAND...
+export_gives() {
+	[[ $(exported "${@:2}") == "$1" ]]
+}
+
+@test "top, export and usage count a stalled QP, and none in a healthy pair" {
+	local scrape=(curl -fsS --noproxy '*' http://127.0.0.1:9878/metrics)
+
+	start_pair sim0 ib_send_bw
+	background "$BATS_TEST_TMPDIR/export" rdma export listen 9878 cgroups
+	await listens 9878
+	run -0 "${scrape[@]}"
+	assert_line --regexp '^rdma_cgroup_unlisted_info.device="sim0",kind="qp_stalled".*seen only once'
+	assert_equal "$(exported sim0 echo "$output")" ''
+	await export_gives 0 sim0 "${scrape[@]}"
+	await export_gives 0 sim0 rdma export jobs
+	await top_gives '0 0'
+
+	kill -STOP "$SERVER"
+	await export_gives 1 sim0 "${scrape[@]}"
+	export_gives 1 sim0 nobody rdma export jobs
+	top_gives '0 1'
+	assert_equal "$(json 'usage fields pid,qp_stalled sort qp_stalled desc limit 1' .)" "[{\"pid\":$CLIENT,\"qp_stalled\":1}]"
+	term_start 80 24 'rdma top'
+	shows "QP_ERR +STALLED.*$CLIENT +ib_send_bw( +[0-9]+)* +0 +1 "
+
+	kill -CONT "$SERVER"
+	shows "$CLIENT +ib_send_bw" STALLED
+	await export_gives 0 sim0 "${scrape[@]}"
+	assert_equal "$(grep -vc ^serving "$BATS_TEST_TMPDIR/export")" 0
+}
+
+@test "on rxe, QPs that stand still are not counted as healthy" {
+	start_pair rxe0 ib_send_bw
+	await top_gives '0 0'
+	kill -STOP "$SERVER"
+	await has_status stalled "$CLIENT" query
+	top_gives '- -' || top_gives '- 1'
+	run -0 --separate-stderr rdma export cgroups
+	assert_equal "$(exported rxe0 echo "$output")$stderr" ''
+	assert_line --regexp '^rdma_cgroup_unlisted_info.device="rxe0",kind="qp_stalled".*whether work is outstanding'
 }
 
 @test "a QP goes from connecting to idle, also in RTR, and on rxe to quiet" {
