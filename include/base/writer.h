@@ -100,6 +100,8 @@ static inline void put_label(struct writer *writer, const char *before, const ch
 
 void put_repeated(struct writer *writer, char c, size_t count);
 void put_decimal(struct writer *writer, u64 number);
+/* As "%.1f", which costs as much as a whole row of a table. */
+void put_tenths(struct writer *writer, double number);
 void put_hex(struct writer *writer, u64 number);
 __printf(2, 3) void put_format(struct writer *writer, const char *format, ...);
 

@@ -119,7 +119,10 @@ size_t text_width(const char *text)
 {
 	size_t width = 0;
 
-	while (*text)
+	/* Tables measure each cell twice, and nearly all are ASCII. */
+	while ((signed char)text[width] > 0)
+		width++;
+	for (text += width; *text;)
 		width += character_width(utf8_next(&text));
 	return width;
 }

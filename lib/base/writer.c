@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <math.h>
 #include <poll.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -116,6 +117,22 @@ void put_decimal(struct writer *writer, u64 number)
 void put_hex(struct writer *writer, u64 number)
 {
 	put_digits(writer, number, 16);
+}
+
+void put_tenths(struct writer *writer, double number)
+{
+	const bool is_plain = !signbit(number) && number < 1e9;
+	const u64 thousandths = is_plain ? (u64)(number * 1000) : 0;
+	const u64 tenths = (thousandths + 50) / 100;
+
+	/* Near a tie, only printf's exact arithmetic knows which way to round. */
+	if (!is_plain || thousandths % 100 == 49 || thousandths % 100 == 50) {
+		put_format(writer, "%.1f", number);
+		return;
+	}
+	put_decimal(writer, tenths / 10);
+	put_char(writer, '.');
+	put_char(writer, (char)('0' + tenths % 10));
 }
 
 void put_format(struct writer *writer, const char *format, ...)

@@ -5,25 +5,31 @@
 #include "lib/conn/parts.h"
 #include "obj/raw.h"
 
+/* Each QP has a dozen names to look up, and the first letter rules out most. */
+static inline bool is(const char *name, const char *wanted)
+{
+	return *name == *wanted && !strcmp(name, wanted);
+}
+
 static void take_sim_number(struct conn *conn, const char *name, u32 number)
 {
 	struct path *path = &conn->path;
 
-	if (!strcmp(name, "sq_used"))
+	if (is(name, "sq_used"))
 		conn->now.outstanding = number;
-	else if (!strcmp(name, "rq_used"))
+	else if (is(name, "rq_used"))
 		conn->receives = number;
-	else if (!strcmp(name, "sgid_index"))
+	else if (is(name, "sgid_index"))
 		path->sgid_index = number;
-	else if (!strcmp(name, "path_mtu"))
+	else if (is(name, "path_mtu"))
 		path->mtu = number;
-	else if (!strcmp(name, "timeout"))
+	else if (is(name, "timeout"))
 		path->timeout = number;
-	else if (!strcmp(name, "retry_cnt"))
+	else if (is(name, "retry_cnt"))
 		path->retry_count = number;
-	else if (!strcmp(name, "rnr_retry"))
+	else if (is(name, "rnr_retry"))
 		path->rnr_retry = number;
-	else if (!strcmp(name, "min_rnr_timer"))
+	else if (is(name, "min_rnr_timer"))
 		path->rnr_timer = number;
 }
 
@@ -40,11 +46,11 @@ static void take_sim_fields(struct conn *conn, const struct object *qp)
 
 		if (item->kind != KIND_TEXT)
 			take_sim_number(conn, name, item->value.num);
-		else if (!strcmp(name, "dgid"))
+		else if (is(name, "dgid"))
 			path->is_global = inet_pton(AF_INET6, item->value.text, &path->dgid) == 1;
-		else if (!strcmp(name, "err_cause"))
+		else if (is(name, "err_cause"))
 			cause = item->value.text;
-		else if (!strcmp(name, "err_status"))
+		else if (is(name, "err_status"))
 			status = item->value.text;
 	}
 	path->has_rnr_timer = path->is_global && conn->type == QP_TYPE_RC;

@@ -93,10 +93,11 @@ static const char *print_row(const struct table *table, const char *cell, struct
 
 	for (size_t i = 0; i < table->column_count; i++, cell += strlen(cell) + 1) {
 		const struct column *column = &table->columns[i];
-		const size_t padding = column->width - text_width(cell);
+		size_t padding;
 
 		if (!column->has_value)
 			continue;
+		padding = column->width - text_width(cell);
 		put_repeated(writer, ' ', owed + (column->is_numeric ? padding : 0));
 		put_string(writer, cell);
 		owed = GUTTER + (column->is_numeric ? 0 : padding);

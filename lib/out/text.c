@@ -167,7 +167,10 @@ static void put_value(const struct text *text, const struct field *field, const 
 		put_duration(writer, value->num);
 		break;
 	case KIND_REAL:
-		put_format(writer, field->flags & FIELD_PRECISE ? "%.7g" : "%.1f", value->real);
+		if (field->flags & FIELD_PRECISE)
+			put_format(writer, "%.7g", value->real);
+		else
+			put_tenths(writer, value->real);
 		break;
 	case KIND_TEXT:
 		put_name(writer, value->text);

@@ -24,10 +24,24 @@ struct in6_addr address_from_bytes(struct span bytes)
 	return gid;
 }
 
+/* inet_ntop() goes through sprintf(), which is slow for an address in each of many rows. */
+static void format_ipv4(const u8 *bytes, char *text)
+{
+	for (size_t i = 0; i < sizeof(struct in_addr); i++) {
+		if (bytes[i] >= 100)
+			*text++ = (char)('0' + bytes[i] / 100);
+		if (bytes[i] >= 10)
+			*text++ = (char)('0' + bytes[i] / 10 % 10);
+		*text++ = (char)('0' + bytes[i] % 10);
+		*text++ = '.';
+	}
+	text[-1] = '\0';
+}
+
 void address_format(const struct in6_addr *address, char text[INET6_ADDRSTRLEN])
 {
 	if (IN6_IS_ADDR_V4MAPPED(address))
-		inet_ntop(AF_INET, address->s6_addr + IPV4_OFFSET, text, INET6_ADDRSTRLEN);
+		format_ipv4(address->s6_addr + IPV4_OFFSET, text);
 	else
 		inet_ntop(AF_INET6, address, text, INET6_ADDRSTRLEN);
 }

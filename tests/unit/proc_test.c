@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <arpa/inet.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <sys/prctl.h>
@@ -10,6 +11,7 @@
 #include "live/live.h"
 #include "sys/file.h"
 #include "sys/holder.h"
+#include "sys/netdev.h"
 #include "sys/task.h"
 #include "tests/unit/unit.h"
 
@@ -163,6 +165,19 @@ static void a_holder_is_found_while_it_has_the_device_open(void **state)
 	assert_int_equal(holders_read(&live_host, NO_SUCH_PID, 0, &(struct holders){}), -ENOENT);
 }
 
+static void an_ipv4_address_has_no_leading_zeros(void **state)
+{
+	static const char *const addresses[] = { "::ffff:0.9.10.99", "::ffff:100.205.255.0" };
+	char text[INET6_ADDRSTRLEN];
+	struct in6_addr address;
+
+	for (size_t i = 0; i < ARRAY_SIZE(addresses); i++) {
+		assert_int_equal(inet_pton(AF_INET6, addresses[i], &address), 1);
+		address_format(&address, text);
+		assert_string_equal(text, addresses[i] + strlen("::ffff:"));
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -174,6 +189,7 @@ int main(void)
 		cmocka_unit_test(a_thread_that_is_gone_has_no_facts),
 		cmocka_unit_test(the_rank_is_the_innermost_launchers),
 		cmocka_unit_test(a_holder_is_found_while_it_has_the_device_open),
+		cmocka_unit_test(an_ipv4_address_has_no_leading_zeros),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

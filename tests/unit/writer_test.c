@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <fcntl.h>
+#include <math.h>
+#include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -18,6 +20,27 @@ static void numbers_keep_all_64_bits(void **state)
 	put_char(&text, ' ');
 	put_hex(&text, UINT64_MAX);
 	assert_written(&text, "0 18446744073709551615 ffffffffffffffff");
+}
+
+static void assert_tenths(double number)
+{
+	char wanted[32];
+
+	snprintf(wanted, sizeof(wanted), "%.1f", number);
+	put_tenths(&text, number);
+	assert_written(&text, wanted);
+}
+
+static void tenths_are_rounded_as_by_printf(void **state)
+{
+	static const double odd[] = { -0.0, -1.26, NAN, INFINITY, 999999999.96, 1e9, 1e20 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(odd); i++)
+		assert_tenths(odd[i]);
+	for (int i = 0; i < 30000; i++) {
+		assert_tenths(i / 2000.0);
+		assert_tenths(987654321 + i / 2000.0);
+	}
 }
 
 static void the_first_failure_sticks(void **state)
@@ -103,6 +126,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(numbers_keep_all_64_bits),
+		cmocka_unit_test(tenths_are_rounded_as_by_printf),
 		cmocka_unit_test(the_first_failure_sticks),
 		cmocka_unit_test(a_non_blocking_pipe_gets_everything),
 		cmocka_unit_test(a_word_has_no_space_or_control),
