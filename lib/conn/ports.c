@@ -59,7 +59,7 @@ int conn_ports_count(struct conn_device *ours, struct session *session, const st
 {
 	struct conn_port *port;
 	struct ports ports;
-	int err = ports_read(session, &(const struct scope){ device }, &ports);
+	int err = ports_read_counters(session, &(const struct scope){ device }, &ports);
 
 	if (is_refusal(err) && err != -EOPNOTSUPP)
 		host_note_gap(session->host, "%s", error_reason());

@@ -123,7 +123,8 @@ static int add_port(struct session *session, const struct device *device, u32 nu
 	if (!port)
 		return -ENOMEM;
 	*port = state;
-	port_read_rate(session, port);
+	if (!ports->omits_rates)
+		port_read_rate(session, port);
 	err = port_read_figures(session, device, port);
 	if (err != -ENODEV)
 		return err ?: port_gap(port);
@@ -134,6 +135,12 @@ static int add_port(struct session *session, const struct device *device, u32 nu
 int ports_read(struct session *session, const struct scope *scope, struct ports *ports)
 {
 	*ports = (struct ports){};
+	return for_each_port(session, scope, add_port, ports);
+}
+
+int ports_read_counters(struct session *session, const struct scope *scope, struct ports *ports)
+{
+	*ports = (struct ports){ .omits_rates = true };
 	return for_each_port(session, scope, add_port, ports);
 }
 

@@ -69,7 +69,6 @@ static const struct column ports[] = {
 	{ "CQ", USAGE(objects[USAGE_CQ]), 5 }, \
 	{ "QP", USAGE(objects[USAGE_QP]), 2 }, \
 	{ "QP_ERR", USAGE(qps_in_error), 4, .is_alarming = true }, \
-	{ "STALLED", USAGE(stalled_qps), 12, .is_alarming = true, .is_urgent = true }, \
 	{ "MR", USAGE(objects[USAGE_MR]), 3 }, \
 	{ "SRQ", USAGE(objects[USAGE_SRQ]), 11 }, \
 	{ "CM_ID", USAGE(objects[USAGE_CM_ID]), 11 }, \
@@ -84,6 +83,7 @@ static const struct column ports[] = {
 	{ "RX", USAGE(rx_bytes), 1, FORM_RATE, ROLE_RX }
 
 #define ERROR_RATE { "ERR/S", USAGE(errors), 4, FORM_RATE, .is_alarming = true, .is_rare = true }
+#define STALLED { "STALLED", USAGE(stalled_qps), 12, .is_alarming = true, .is_urgent = true }
 /* clang-format on */
 
 static const struct column processes[] = {
@@ -96,6 +96,7 @@ static const struct column processes[] = {
 	{ "JOB", USAGE(job.name), 1, .is_rare = true },
 	{ "CGROUP", USAGE(cgroup), 13, FORM_PATH },
 	ERROR_RATE,
+	STALLED,
 	{ "HISTORY", USAGE(tx_bytes), 6, FORM_HISTORY },
 };
 
@@ -105,6 +106,7 @@ static const struct column cgroups[] = {
 	HOLDINGS,
 	TRAFFIC,
 	ERROR_RATE,
+	STALLED,
 	{ "HISTORY", USAGE(tx_bytes), 7, FORM_HISTORY },
 };
 
@@ -113,6 +115,7 @@ static const struct column jobs[] = {
 	HOLDINGS,
 	TRAFFIC,
 	ERROR_RATE,
+	STALLED,
 	{ "HISTORY", USAGE(tx_bytes), 6, FORM_HISTORY },
 };
 

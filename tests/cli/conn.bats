@@ -219,6 +219,9 @@ stalled_in_top() {
 	run -0 rdma -S node export jobs
 	assert_line --regexp '^rdma_port_driver_total.*"tx_pkts"} 0$'
 	refute_output --partial stalled
+
+	# A port's rate is missing there, which has no bearing on stalls.
+	run -0 rdma -S "$ROOT/tests/snapshots/v1-conn-gap.rdma" top
 }
 
 @test "another process's cm_id, which has kept a QP's number, does not name the peer" {

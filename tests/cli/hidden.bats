@@ -76,12 +76,12 @@ requests() {
 	prints "[[$$,null],[null,99]]" jq -c 'map([.pid, .mr_bytes])' <<<"$output"
 }
 
-@test "top lists QPs that cost a firmware command only when their count moves" {
-	local qp='object qp 7 port=1 type=2 state=3 module=nvme' once
+@test "top lists QPs that cost a firmware command only when their count moves, or to look for stalls" {
+	local qp='lasting qp 1000 7 1 port=1 type=2 state=3 module=nvme' once
 
 	host "$MLX5" "$qp"
 	once=$(requests qp_get usage)
-	prints "$once" requests qp_get top count 3 interval 0.01
+	assert [ "$(requests qp_get top count 3 interval 0.01)" -le $((2 * once)) ]
 	host "$qp"
 	prints $((4 * once)) requests qp_get top count 3 interval 0.01
 }

@@ -96,7 +96,7 @@ top_pid() {
 	shows 'TX▼.*beta.*alpha'
 	press r
 	shows 'TX▲.*beta.*alpha' # the unknown stay last
-	press Right Right Right Right Right Right
+	press Right Right Right Right Right Right Right
 	shows 'COMMAND▲.*alpha.*beta'
 	press r
 	shows 'COMMAND▼.*beta.*alpha'

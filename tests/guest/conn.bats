@@ -84,11 +84,11 @@ has_status() {
 		"[[$SERVER,$CLIENT,\"quiet\",true],[$CLIENT,$SERVER,\"stalled\",false]]"
 }
 
-# top_gives FIGURES: STALLED of the server and the client.
+# top_gives PATTERN: STALLED of the server and the client.
 top_gives() {
 	[[ $(rdma top interval 0.6 count 1 | awk -v server="$SERVER" -v client="$CLIENT" '
 		{ for (i = 1; i <= NF; i++) if ($i == "STALLED") at = i; figures[$1] = $at }
-		END { print figures[server], figures[client] }') == "$1" ]]
+		END { print figures[server], figures[client] }') =~ ^$1$ ]]
 }
 
 # exported DEV COMMAND...: the stalled QPs of that device's only cgroup.
@@ -120,7 +120,7 @@ export_gives() {
 	top_gives '0 1'
 	assert_equal "$(json 'usage fields pid,qp_stalled sort qp_stalled desc limit 1' .)" "[{\"pid\":$CLIENT,\"qp_stalled\":1}]"
 	term_start 80 24 'rdma top'
-	shows "QP_ERR +STALLED.*$CLIENT +ib_send_bw( +[0-9]+)* +0 +1 "
+	shows "STALLED.*$CLIENT +ib_send_bw$REST - +1( +)?$NL"
 
 	kill -CONT "$SERVER"
 	shows "$CLIENT +ib_send_bw" STALLED
@@ -133,7 +133,11 @@ export_gives() {
 	await top_gives '0 0'
 	kill -STOP "$SERVER"
 	await has_status stalled "$CLIENT" query
-	top_gives '- -' || top_gives '- 1'
+	# The server stays in RTR, where it cannot send. A look may catch the client's PSN going back.
+	top_gives '0 [-1]'
+	stop_background
+
+	start_holder rxe0 qp=2,rc,rts
 	run -0 --separate-stderr rdma export cgroups
 	assert_equal "$(exported rxe0 echo "$output")$stderr" ''
 	assert_line --regexp '^rdma_cgroup_unlisted_info.device="rxe0",kind="qp_stalled".*whether work is outstanding'

@@ -99,7 +99,7 @@ static void a_new_row_is_a_column_of_top(void **state)
 
 	assert_int_equal(columns_init(&entries.columns, PANE_PROCESSES, &schema), 0);
 	sample(&entries, &schema, &first, 1);
-	assert_cell(&entries, 4, "ERR/S", "-");
+	assert_cell(&entries, 5, "ERR/S", "-");
 	assert_cell(&entries, 3, "MW", "3");
 	assert_cell(&entries, 2, "FAULTS/S", "-");
 	sample(&entries, &schema, &second, 3);
