@@ -180,12 +180,17 @@ static int read_counter(const struct session *session, const char *folder, const
 static void note_missing(const struct session *session, struct port *port, const char *what,
 			 int err)
 {
-	if (err == -ENOENT && has_file(session, port, "link_layer"))
+	const ssize_t probe = err != -ENOENT ? err :
+					       file_read_optional(session->host, (char[2]){}, 2,
+								  PORT_FOLDER "/link_layer",
+								  port->device, port->number);
+
+	if (probe >= 0)
 		note_gap(port, EOPNOTSUPP,
 			 "the %s of %s/%u are only in the host's network namespace", what,
 			 port->device, port->number);
 	else
-		note_unread(port, err);
+		note_unread(port, is_unread((int)probe) ? err : (int)probe);
 }
 
 /* They go to the first port, so that the ports add up. */

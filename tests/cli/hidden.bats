@@ -58,7 +58,7 @@ requests() {
 	assert_regex "$stderr" '^warning: .*through DEVX'
 	prints '[[1,null]]' jq -c 'map([.mr, .qp])' <<<"$output"
 	run -0 --separate-stderr rdma export jobs
-	refute_line --regexp '^rdma_cgroup_objects.*"qp"|^rdma_collector.* 0$'
+	refute_line --regexp '^rdma_cgroup_objects.*"qp"|^rdma_collector.*"cgroups"} 0$'
 
 	host "$MLX5" "object mr 1 pid=$$" "object mr 2 pid=$PPID" "object qp 1 port=1 type=2 state=3 pid=$PPID"
 	prints '[null,1]' json "[.[] | select(.pid == $$).qp] + [.[] | select(.pid == $PPID).qp]" usage
