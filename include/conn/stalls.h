@@ -21,8 +21,11 @@ struct stalls {
 int stalls_update(struct stalls *stalls, struct session *session, const struct scope *scope);
 /* For a command that ends: look twice, unless the first look settles all. */
 int stalls_measure(struct stalls *stalls, struct session *session, const struct scope *scope);
-/* 1 if @qp of process @pid is stalled, 0 if it is not, or else -EOPNOTSUPP with the reason. */
-int stalls_judge(const void *stalls, const struct object *qp, u32 pid);
+/*
+ * 1 if @qp of process @pid is stalled, 0 if it is not, or else -EOPNOTSUPP with the reason.
+ * @data is the struct stalls.
+ */
+int stalls_judge(const void *data, const struct object *qp, u32 pid);
 void stalls_free(struct stalls *stalls);
 
 #endif

@@ -182,6 +182,14 @@ export_gives() {
 	assert_line "warning: pid $HOLDER (hold) on $HOST waits for itself"
 }
 
+@test "doctor's advice on RNR NAKs works for a job that is already connected" {
+	start_holder sim0 unheard
+	run -0 rdma doctor
+	assert_line --partial "'rdma conn' shows who waits, and 'rdma query qp pid PID' the RNR timer"
+	assert_equal "$(conn 'status stalled' 'map(.pid)')" "[$HOLDER]"
+	assert_equal "$(json "query qp pid $HOLDER" 'map(.rnr_timer_ms > 0) | unique')" '[true]'
+}
+
 @test "doctor pid names a stalled or failed QP, its peer and the cause" {
 	local fault job
 
