@@ -134,6 +134,7 @@ struct conns {
 	/* Count only on devices that have connections, and keep the QPs' listings: see kept.h. */
 	bool is_frugal;
 
+	bool is_followed;	 /* by conns_update() */
 	struct conn_host *hosts; /* the last one first */
 	struct conn **list;	 /* after conns_join(), each culprit before its victims */
 	size_t count;

@@ -193,6 +193,9 @@ static int read_host_addresses(struct conns *conns, struct session *session)
 	array_for_each(each, netdevs.addresses, netdevs.address_count)
 		err = err ?: place_add(conns, &each->address, conns->hosts, NULL);
 	netdevs_free(&netdevs);
+	/* The tables add little to those, and cost too much to read whenever a QP comes. */
+	if (conns->is_followed)
+		return err;
 	return err ?: for_each_port(session, &(const struct scope){}, read_gid_table, conns);
 }
 

@@ -8,6 +8,8 @@
 #include "obj/listing.h"
 #include "obj/owner.h"
 
+#define LOOKS_BETWEEN_CHECKS 8
+
 static const struct conn_sample unseen = { { NOT_TOLD, NOT_TOLD, NOT_TOLD }, NOT_TOLD, NOT_TOLD };
 
 struct looker {
@@ -84,18 +86,23 @@ static int list_qps(const struct conns *conns, struct conn_device *ours, struct 
 	struct listing listing = listing_of_all(session, &resource_qp, device);
 	struct looker looker = { { take_qp }, ours };
 	const u64 before = ours->time;
+	/* Over time other jobs come, and what has failed may work again. */
+	const bool is_afresh = !ours->look ||
+			       (conns->is_followed && !(ours->host->looks % LOOKS_BETWEEN_CHECKS));
 	int err;
 
+	if (is_afresh)
+		ours->lacks_contexts = false;
 	listing.is_timed = true;
 	/* No copy is that young, so this makes a new one. */
 	listing.max_age = conns->is_frugal ? 1 : 0;
 	err = resource_list(session, &listing, &looker.sink);
 	ours->time = session->host->now(session->host);
 	ours->elapsed_ns = ours->time - before;
-	if (looker.driver_qps && !ours->look)
+	if (looker.driver_qps && is_afresh)
 		warning("%zu QPs of %s are left out: their type is the driver's own, and has no one peer",
 			looker.driver_qps, device->name);
-	if (!err && !ours->look && ours->driver->has_unlisted_qps)
+	if (!err && is_afresh && ours->driver->has_unlisted_qps)
 		err = conn_device_find_devx(ours, session, device, &looker.with_qps);
 	map_clear(&looker.with_qps, NULL);
 	if (!err)

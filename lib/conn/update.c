@@ -49,6 +49,7 @@ int conns_update(struct conns *conns, struct session *session)
 	int err;
 
 	conns->count = 0;
+	conns->is_followed = true;
 	err = conns_look(conns, session);
 	if (err)
 		return err;

@@ -102,13 +102,16 @@ static int add_lost(const struct probe *probe, u64 *count)
 	return err;
 }
 
-/* The old one works until the new one is ready. */
+/* The old one works until the new one is ready, and stays if that cannot be had. */
 static int replace(struct loaded_program *loaded)
 {
 	struct probe *old = loaded->probe, *new = try_to_open(loaded);
 	struct trace *trace = loaded->trace;
-	int err = old ? probe_set_gate(old, false) : 0;
+	int err;
 
+	if (!new &&module_is_loaded(loaded->program->module))
+		return 0;
+	err = old ? probe_set_gate(old, false) : 0;
 	if (!err && new)
 		err = probe_set_gate(new, true);
 	if (!err && old)

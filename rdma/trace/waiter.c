@@ -12,6 +12,9 @@
 #include "base/writer.h"
 #include "rdma/trace/waiter.h"
 
+/* As a shell has them. */
+#define STATUS_CANNOT_RUN 126
+#define STATUS_NOT_FOUND 127
 #define STATUS_SIGNALLED 128
 #define GRACE_NS (WAITER_GRACE_SECONDS * NS_PER_SECOND)
 #define WRITE_PERIOD_MS 100
@@ -35,10 +38,12 @@ int waiter_spawn(struct waiter *waiter, char *const *command, int output)
 		code = posix_spawnp(&child, command[0], &files, &attributes, command, environ);
 	posix_spawn_file_actions_destroy(&files);
 	posix_spawnattr_destroy(&attributes);
+	waiter->has_spawned = true;
+	if (code && waiter->serves_command)
+		waiter->status = code == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
 	if (code)
 		return error_errno(code, "cannot run '%s'", command[0]);
 	waiter->child = child;
-	waiter->has_spawned = true;
 	return 0;
 }
 

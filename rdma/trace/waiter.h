@@ -22,7 +22,8 @@ struct waiter {
 	u64 deadline;
 	u64 over_since;
 	u64 stalled_since; /* counts only once it is over */
-	bool serves_command, has_spawned;
+	bool serves_command;
+	bool has_spawned;  /* or has tried to */
 	bool saw_ctrl_c;   /* typed on a terminal, not sent with kill(2) */
 	bool is_impatient; /* asked to stop again, long after it was over */
 	bool has_given_up; /* on a write */

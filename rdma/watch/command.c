@@ -98,7 +98,8 @@ static int tick(struct trace *trace)
 	watch->now = clock_now();
 	if (is_sweep_due || watch->has_fresh_conns)
 		err = report_losses(watch);
-	err = err ?: judge_conns(watch) ?: look_around(watch) ?: holders_judge(watch);
+	err = err ?: judge_conns(watch) ?: failures_report(watch, watch->now - FAILURE_HOLD_NS);
+	err = err ?: look_around(watch) ?: holders_judge(watch);
 	if (!err && is_sweep_due)
 		err = sweep(watch);
 	err = err ?: snapshots_tend(&watch->snapshots, &watch->log);
@@ -108,13 +109,15 @@ static int tick(struct trace *trace)
 static int prepare(struct trace *trace)
 {
 	struct watch *watch = trace->state;
+	int err;
 
 	watch->trace = watch->log.trace = trace;
 	watch->session = &trace->cli->session;
 	watch->conns.detailed_pid = trace->filter.pid;
 	trace->printer.options.timestamp = true;
-	return session_load_devices(watch->session) ?:
-		       snapshots_prepare(&watch->snapshots, watch->session->host);
+	/* A command is run also where there is nothing to watch. */
+	err = trace->words.command ? 0 : session_load_devices(watch->session);
+	return err ?: snapshots_prepare(&watch->snapshots, watch->session->host);
 }
 
 /* The gate is open, so that nothing falls between this first look and the events. */
@@ -143,13 +146,15 @@ static int finish(struct trace *trace)
 	/* With the gate closed, a QP that has just been closed would pass for a failure. */
 	watch->hooked_at = UINT64_MAX;
 	err = err ?: judge_conns(watch) ?: sweep(watch);
-	err = err ?: holders_judge(watch) ?: log_flush(&watch->log, UINT64_MAX);
+	err = err ?: failures_report(watch, UINT64_MAX) ?: holders_judge(watch);
+	err = err ?: log_flush(&watch->log, UINT64_MAX);
 	return err ?: snapshots_finish(&watch->snapshots, &watch->log);
 }
 
 static void watch_free(struct watch *watch)
 {
 	log_free(&watch->log);
+	free(watch->failures);
 	conns_free(&watch->conns);
 	map_clear(&watch->holders, holder_free);
 	map_clear(&watch->qps, free);

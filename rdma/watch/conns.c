@@ -8,7 +8,7 @@
 /* A busy receiver may leave a sender waiting at one look. */
 #define SURE_STALL_NS (NS_PER_SECOND * 3 / 2)
 
-static struct known_qp qp_of(const struct conn *conn)
+static struct known_qp qp_of(const struct conn *conn, u64 time_ns)
 {
 	struct known_qp qp = {
 		.device = conn->port->device->index,
@@ -17,6 +17,7 @@ static struct known_qp qp_of(const struct conn *conn)
 		.rqpn = conn->rqpn,
 		.holder = holder_key(conn->owner->pid, 0, conn->owner->name),
 		.peer = conn->peer.address,
+		.seen_at = time_ns,
 		.peer_pid = conn->far ? conn->far->owner->pid : 0,
 	};
 
@@ -26,7 +27,7 @@ static struct known_qp qp_of(const struct conn *conn)
 
 static int remember(struct watch *watch, const struct conn *conn)
 {
-	const struct known_qp seen = qp_of(conn);
+	const struct known_qp seen = qp_of(conn, watch->now);
 	const struct holder *holder;
 	struct known_qp *qp;
 
@@ -35,7 +36,7 @@ static int remember(struct watch *watch, const struct conn *conn)
 	holder = holder_of_conn(watch, conn->owner);
 	if (!holder || !holder->is_wanted)
 		return holder ? 0 : -ENOMEM;
-	qp = qp_remember(watch, &seen);
+	qp = qp_remember(watch, &seen, true);
 	if (!qp)
 		return -ENOMEM;
 	conns_learn_path(&watch->conns, qp->device, qp->lqpn, &qp->path);
@@ -66,14 +67,13 @@ static bool was_not_closed(const struct watch *watch, const struct conn *conn,
 			   const struct known_qp *qp)
 {
 	const struct known_port *port = map_get(&watch->ports, port_key(qp->device, qp->port));
-	const struct probe *probe = watch->trace->probe;
 
 	/* On iWARP the device does it when the peer closes the TCP connection. */
 	if (!qp->healthy_at || conn->port->device->is_iwarp)
 		return false;
-	if (probe && qp->healthy_at > watch->lost_at && qp->healthy_at >= watch->hooked_at)
-		return probe_is_attached(probe, "modify") ||
-		       (conn->owner->pid && probe_is_attached(probe, "command_qp"));
+	if (watch_has_seen_all(watch, "modify", qp->healthy_at) ||
+	    (conn->owner->pid && watch_has_seen_all(watch, "command_qp", qp->healthy_at)))
+		return true;
 	return port && port->fatal_at > qp->healthy_at;
 }
 
@@ -88,7 +88,9 @@ static int judge_failure(struct watch *watch, const struct conn *conn, struct kn
 	if (qp->is_in_error)
 		return 0;
 	if (!is_old && (conn->failure || was_not_closed(watch, conn, qp)))
-		return qp_report_failure(watch, qp, conn->failure, note.time_ns);
+		return failures_add(watch, qp,
+				    (struct failure_facts){ note.time_ns, conn->failure,
+							    conn->port->fault });
 	qp->is_in_error = true;
 	incident_explain(&note, "%s", conn->failure ?: "it has failed, or was closed on purpose");
 	if (conn->failure && holder)
@@ -115,11 +117,11 @@ static int judge_stall(struct watch *watch, const struct conn *conn, struct know
 
 static int judge(struct watch *watch, const struct conn *conn)
 {
-	const struct known_qp seen = qp_of(conn);
-	struct known_qp *qp = qp_find(watch, seen.device, seen.lqpn);
+	struct known_qp *qp = qp_find(watch, conn->port->device->index, conn->lqpn);
 	struct incident relief;
 
-	if (!qp || qp->holder != seen.holder || qp->rqpn != seen.rqpn)
+	/* What the look saw may have been overtaken since. */
+	if (!qp || qp->rqpn != conn->rqpn || qp->modified_at >= watch->conns_pace.looked_at)
 		return 0;
 	if (conn->status == CONN_FAILED)
 		return judge_failure(watch, conn, qp);

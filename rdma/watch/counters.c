@@ -40,6 +40,7 @@ static int take_counter(struct watch *watch, struct known_port *port, const stru
 		*known = (struct known_counter){ counter->value, counter->value, watch->now };
 	if (is_fatal && counter->value > known->value) {
 		port->last_fatal = counter->kind;
+		port->fatal_after = watch->ports_pace.looked_at;
 		port->fatal_at = watch->now;
 		watch->conns_pace.is_hurried = true;
 	}

@@ -33,6 +33,7 @@ static struct known_qp qp_of(const struct qp_event *event)
 		.rqpn = event->qp.mask & QP_PEER ? event->qp.peer_qpn : 0,
 		.holder = holder_key(owner->pid, owner->host_pid, owner->comm),
 		.peer = address_of_path(&path),
+		.seen_at = event->time,
 	};
 
 	memcpy(qp.device_name, event->device.name, sizeof(qp.device_name));
@@ -46,8 +47,9 @@ static struct known_qp *remember(struct watch *watch, const struct qp_event *eve
 	*seen = qp_of(event);
 	if (!holder_of_event(watch, &event->owner, event->time))
 		return NULL;
-	return seen->device == NO_NUMBER || seen->lqpn == NO_NUMBER ? seen :
-								      qp_remember(watch, seen);
+	return seen->device == NO_NUMBER || seen->lqpn == NO_NUMBER ?
+		       seen :
+		       qp_remember(watch, seen, false);
 }
 
 static int take_refusal(struct watch *watch, struct qp_event *event)
@@ -62,7 +64,7 @@ static int take_refusal(struct watch *watch, struct qp_event *event)
 		return 0;
 	refusal.party = party_of_event(&event->owner);
 	qp_look_up_path(watch->trace, event);
-	qp_put_reason(&reason, event, probe_is_attached(watch->trace->probe, "command_qp"));
+	qp_put_reason(&reason, event, watch_has_hook(watch, "command_qp"));
 	incident_explain(&refusal, "%s", writer_string(&reason));
 	writer_free(&reason);
 	return log_put_qp(&watch->log, &refusal, "cannot be connected");
@@ -84,6 +86,9 @@ static int take_modification(struct watch *watch, const struct qp_event *event)
 	qp = remember(watch, event, &seen);
 	if (!qp)
 		return -ENOMEM;
+	qp->modified_at = event->time;
+	/* Only a look tells which module rdma_cm has made it for. */
+	watch->conns_pace.is_hurried |= !event->owner.host_pid && qp->rqpn;
 	/* It was closed on purpose, which is no news. */
 	qp->is_in_error = event->qp.state == IB_QPS_ERR;
 	if (!qp->is_in_error) {
@@ -100,17 +105,7 @@ static int take_failure(struct watch *watch, const struct qp_event *event, const
 	if (!qp)
 		return -ENOMEM;
 	qp->is_in_error |= event->failure.cause == CAUSE_MODIFY;
-	return qp_report_failure(watch, qp, cause, event->time);
-}
-
-static int take_word_of_driver(struct watch *watch, const struct qp_event *event)
-{
-	struct known_port *port = map_get(&watch->ports,
-					  port_key(event->device.index, event->port));
-
-	if (port)
-		port->tells_failures = true;
-	return take_failure(watch, event, conn_failure_words(event->failure));
+	return failures_add(watch, qp, (struct failure_facts){ event->time, cause });
 }
 
 static const char *object_of(const struct qp_event *event)
@@ -132,19 +127,16 @@ static int take_async_error(struct watch *watch, const struct qp_event *event)
 {
 	struct incident error = incident_on(EVENT_ASYNC_ERROR, event->device.name, event->port,
 					    event->time);
-	struct holder *holder = NULL;
 
 	if (event->message != QP_EVENT_OF_PORT) {
-		holder = holder_of_event(watch, &event->owner, event->time);
+		struct holder *holder = holder_of_event(watch, &event->owner, event->time);
+
 		if (!holder)
 			return -ENOMEM;
 		error.party = holder->party;
+		error.peer = holder_only_peer(holder);
 		if (event->message == QP_EVENT_OF_CQ)
 			holder->cq_failed_at = event->time;
-	}
-	if (holder && !holder->has_many_peers) {
-		error.peer = holder->only_peer;
-		error.peer_pid = holder->has_many_peer_pids ? 0 : holder->only_peer_pid;
 	}
 	if (event->message == QP_EVENT_OF_QP && event->number != NO_NUMBER)
 		error.lqpn = event->number;
@@ -174,7 +166,7 @@ static int take_event_of_device(struct watch *watch, struct qp_event *event)
 	case QP_MODIFIED:
 		return event->error ? take_refusal(watch, event) : take_modification(watch, event);
 	case QP_FAILED:
-		return take_word_of_driver(watch, event);
+		return take_failure(watch, event, conn_failure_words(event->failure));
 	case QP_DESTROYED:
 		forget(watch, event);
 		return 0;

@@ -138,10 +138,7 @@ static int read_if_changed(struct session *session, const struct device *device,
 /* A table is hundreds of files, so go by the events unless some may have been missed. */
 int look_at_gids(struct watch *watch, u64 *firmware_commands)
 {
-	const struct probe *probe = watch->trace->probe;
-
-	if (probe && probe_is_attached(probe, "gid_event") &&
-	    watch->gids_pace.looked_at > max_u64(watch->lost_at, watch->hooked_at))
+	if (watch_has_seen_all(watch, "gid_event", watch->gids_pace.looked_at))
 		return for_each_port(watch->session, &(const struct scope){}, read_if_changed,
 				     watch);
 	return read_tables(watch, &(const struct scope){});

@@ -77,20 +77,26 @@ struct holder *holder_of_conn(struct watch *watch, const struct conn_owner *owne
 	return holder;
 }
 
-int holder_take_qp(struct holder *holder, const struct known_qp *qp)
+int holder_take_qp(struct holder *holder, struct known_qp *qp)
 {
-	if (address_is_known(&qp->peer)) {
-		holder->has_many_peers |= address_is_known(&holder->only_peer) &&
-					  !IN6_ARE_ADDR_EQUAL(&holder->only_peer, &qp->peer);
-		holder->only_peer = qp->peer;
+	const bool is_known = address_is_known(&qp->peer);
+
+	/* Each port has a QP for management, which is no connection. */
+	if (!qp->rqpn)
+		return 0;
+	holder->unknown_peers += !is_known - qp->is_counted_unknown;
+	qp->is_counted_unknown = !is_known;
+	if (is_known) {
+		holder->has_many_peers |= address_is_known(&holder->last_peer) &&
+					  !IN6_ARE_ADDR_EQUAL(&holder->last_peer, &qp->peer);
+		holder->last_peer = qp->peer;
 	}
-	if (qp->peer_pid) {
-		holder->has_many_peer_pids |= holder->only_peer_pid &&
-					      holder->only_peer_pid != qp->peer_pid;
-		holder->only_peer_pid = qp->peer_pid;
-	}
-	/* Each port has a QP for management, which has no peer. */
-	return !qp->rqpn ? 0 : map_put(&holder->ports, port_key(qp->device, qp->port), holder);
+	return map_put(&holder->ports, port_key(qp->device, qp->port), holder);
+}
+
+struct in6_addr holder_only_peer(const struct holder *holder)
+{
+	return holder->has_many_peers || holder->unknown_peers ? in6addr_any : holder->last_peer;
 }
 
 void holder_take_failure(struct holder *holder, const struct incident *failure)
@@ -163,6 +169,7 @@ static const struct known_port *find_troubled_port(const struct watch *watch,
 
 	map_for_each(port, &watch->ports)
 		if (port->last_fatal && !port->tells_failures &&
+		    port->fatal_after <= holder->ended_at &&
 		    port->fatal_at + AFTERMATH_NS >= holder->ended_at &&
 		    map_get(&holder->ports, port_key(port->device_index, port->number)))
 			return port;
@@ -173,6 +180,17 @@ static bool was_asked_to_end(int status)
 {
 	return WIFSIGNALED(status) && (WTERMSIG(status) == SIGTERM || WTERMSIG(status) == SIGINT ||
 				       WTERMSIG(status) == SIGHUP);
+}
+
+static void add_coincidence(const struct known_port *port, struct incident *end)
+{
+	const u64 span = max_u64(port->fatal_at, end->time_ns) - port->fatal_after;
+
+	memcpy(end->device, port->device, sizeof(end->device));
+	end->port = port->number;
+	incident_explain(end, "within %llu s of that, %s rose on %s/%u, a port that it used: %s",
+			 span / NS_PER_SECOND + 1, port->last_fatal->name, port->device,
+			 port->number, port->last_fatal->symptom->meaning);
 }
 
 /* False if there is nothing to say. */
@@ -188,15 +206,9 @@ static bool explain_end(const struct watch *watch, const struct holder *holder,
 		return true;
 	}
 	end->level = WTERMSIG(holder->status) == SIGKILL && !port ? LEVEL_NOTE : LEVEL_WARNING;
-	if (!holder->has_many_peers)
-		end->peer = holder->only_peer;
-	if (port) {
-		memcpy(end->device, port->device, sizeof(end->device));
-		end->port = port->number;
-		incident_explain(end, "at that time %s rose on %s/%u, which it used: %s",
-				 port->last_fatal->name, port->device, port->number,
-				 port->last_fatal->symptom->meaning);
-	}
+	end->peer = holder_only_peer(holder);
+	if (port)
+		add_coincidence(port, end);
 	return port || (is_abnormal && WIFSIGNALED(holder->status));
 }
 
@@ -219,6 +231,16 @@ static int judge(struct watch *watch, const struct holder *holder)
 	return err;
 }
 
+/* The ports may not be due for a while, and their counters may be the only evidence. */
+static bool awaits_evidence(const struct watch *watch, const struct holder *holder)
+{
+	if (watch->trace->is_over)
+		return false;
+	return holder->ended_at + FAILURE_HOLD_NS > watch->now ||
+	       (holder->status && holder->is_wanted && !holder->failed_qps &&
+		watch->ports_pace.looked_at < holder->ended_at);
+}
+
 int holders_judge(struct watch *watch)
 {
 	struct holder *holder;
@@ -230,8 +252,9 @@ int holders_judge(struct watch *watch)
 	map_for_each(holder, &watch->holders) {
 		if (err || !holder->ended_at || holder->is_judged)
 			continue;
-		holder->is_judged = true;
-		err = judge(watch, holder);
+		holder->is_judged = !awaits_evidence(watch, holder);
+		watch->has_ended_holders |= !holder->is_judged;
+		err = holder->is_judged ? judge(watch, holder) : 0;
 	}
 	return err;
 }

@@ -22,9 +22,13 @@ struct fold {
 
 u64 hash_words(u64 seed, const char *text)
 {
-	for (; *text; text++)
-		if (!isdigit((unsigned char)*text))
-			seed = hash_bytes(seed, text, 1);
+	for (bool is_in_word = false; *text; text++) {
+		/* The digits of a name, as in mlx5_1, count. */
+		if (!is_in_word && (isdigit((unsigned char)*text) || *text == '.'))
+			continue;
+		is_in_word = *text != ' ';
+		seed = hash_bytes(seed, text, 1);
+	}
 	return seed;
 }
 

@@ -7,9 +7,6 @@
 #include "base/error.h"
 #include "rdma/watch/watch.h"
 
-/* Thousands of QPs may fail at once. */
-#define FRESH_STATE_NS (NS_PER_SECOND / 10)
-
 struct known_device {
 	char name[DEVICE_NAME_SIZE];
 	u64 seen_at;
@@ -94,6 +91,12 @@ static int take_fault(struct watch *watch, struct known_port *port, const char *
 	const bool has_changed = !fault != !port->fault;
 
 	port->fault = fault;
+	port->last_fault = fault ?: port->last_fault;
+	/* A look may have come before the event. */
+	if (fault)
+		port->down_at = has_changed ? time_ns : min_u64(port->down_at, time_ns);
+	else if (has_changed)
+		port->up_at = time_ns;
 	if (!has_changed)
 		return 0;
 	if (!fault)
@@ -111,10 +114,10 @@ static int take_state(struct watch *watch, struct known_port *known, const struc
 	if (port->state == VALUE_UNKNOWN)
 		return 0;
 	/* One that is down when first seen may be a spare. */
-	if (!known->read_at)
+	if (!known->has_state)
 		known->fault = fault;
-	known->read_at = clock_now();
-	return take_fault(watch, known, fault, known->read_at);
+	known->has_state = true;
+	return take_fault(watch, known, fault, watch->now);
 }
 
 static struct known_port *meet_port(struct watch *watch, const char *device, u32 device_index,
@@ -131,12 +134,21 @@ static struct known_port *meet_port(struct watch *watch, const char *device, u32
 	return known;
 }
 
+static bool is_hooked(const struct watch *watch, const struct driver *driver)
+{
+	const char *name = driver && driver->name ? driver->name : "";
+
+	return (!strcmp(name, "sim") && watch_has_hook(watch, "sim_failure")) ||
+	       (!strcmp(name, "rxe") && watch_has_hook(watch, "rxe_failure"));
+}
+
 static int take_port(struct watch *watch, const struct port *port)
 {
 	struct known_port *known = meet_port(watch, port->device, port->device_index, port->number);
 
 	if (!known)
 		return -ENOMEM;
+	known->tells_failures = is_hooked(watch, port->driver);
 	return take_state(watch, known, port) ?: port_take_counters(watch, known, port);
 }
 
@@ -148,7 +160,7 @@ int port_take_event(struct watch *watch, const struct traced_device *device, u32
 	if (!known)
 		return -ENOMEM;
 	/* A new port comes up as a matter of course, but one that goes down has been up. */
-	known->read_at = known->read_at ?: time_ns;
+	known->has_state = true;
 	return take_fault(watch, known, is_active ? NULL : "DOWN", time_ns);
 }
 
@@ -166,20 +178,6 @@ int look_at_ports(struct watch *watch, u64 *firmware_commands)
 	}
 	ports_free(&ports);
 	return err ?: gap;
-}
-
-const struct known_port *port_as_of_now(struct watch *watch, u32 device_index, u32 number)
-{
-	struct known_port *known = map_get(&watch->ports, port_key(device_index, number));
-	const struct device *device = known ? device_by_name(watch->session, known->device) : NULL;
-	struct port port;
-
-	/* A failure to write shows again when the output is flushed. */
-	if (device && device->index == device_index && !known->fault &&
-	    clock_now() > known->read_at + FRESH_STATE_NS &&
-	    !port_read_state(watch->session, device, number, &port))
-		take_state(watch, known, &port);
-	return known;
 }
 
 void known_port_free(void *data)

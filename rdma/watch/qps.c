@@ -10,8 +10,7 @@ struct known_qp *qp_find(const struct watch *watch, u32 device, u32 lqpn)
 	return map_get(&watch->qps, port_key(device, lqpn));
 }
 
-/* The port of this host that @qp leads to, if there is exactly one. */
-static const struct known_port *find_far_port(const struct watch *watch, const struct known_qp *qp)
+const struct known_port *qp_far_port(const struct watch *watch, const struct known_qp *qp)
 {
 	const struct known_port *port, *found = NULL;
 
@@ -25,54 +24,66 @@ static const struct known_port *find_far_port(const struct watch *watch, const s
 	return found;
 }
 
-static int take_peer_pid(const struct watch *watch, struct known_qp *qp, const struct known_qp *far)
+static u32 pid_of(const struct watch *watch, const struct known_qp *qp)
 {
-	const struct holder *far_holder = map_get(&watch->holders, far->holder);
-	struct holder *holder = map_get(&watch->holders, qp->holder);
+	const struct holder *holder = map_get(&watch->holders, qp->holder);
 
-	qp->peer_pid = far_holder ? far_holder->party.pid : 0;
-	return holder ? holder_take_qp(holder, qp) : 0;
+	return holder ? holder->party.pid : 0;
 }
 
-static int pair(const struct watch *watch, struct known_qp *qp)
+static void pair(const struct watch *watch, struct known_qp *qp)
 {
-	const struct known_port *port = find_far_port(watch, qp);
+	const struct known_port *port = qp_far_port(watch, qp);
 	struct known_qp *far = port ? qp_find(watch, port->device_index, qp->rqpn) : NULL;
 
 	if (!far || far->rqpn != qp->lqpn || !address_is_known(&far->peer))
-		return 0;
-	port = find_far_port(watch, far);
+		return;
+	port = qp_far_port(watch, far);
 	if (!port || port->device_index != qp->device)
-		return 0;
-	return take_peer_pid(watch, qp, far) ?: take_peer_pid(watch, far, qp);
+		return;
+	qp->peer_pid = pid_of(watch, far);
+	far->peer_pid = pid_of(watch, qp);
 }
 
-struct known_qp *qp_remember(struct watch *watch, const struct known_qp *seen)
+/* An event names who made a QP, such as rdma_cm or a parent that has ended; a look who uses it. */
+static bool is_same(const struct watch *watch, const struct known_qp *qp,
+		    const struct known_qp *seen)
+{
+	if (!qp->holder || (seen->rqpn && qp->rqpn != seen->rqpn))
+		return false;
+	return qp->holder == seen->holder || watch_has_seen_all(watch, "destroy", qp->seen_at);
+}
+
+struct known_qp *qp_remember(struct watch *watch, const struct known_qp *seen, bool is_listed)
 {
 	struct known_qp *qp = map_get_or_add(&watch->qps, port_key(seen->device, seen->lqpn),
 					     sizeof(*qp));
-	struct holder *holder = map_get(&watch->holders, seen->holder);
+	struct holder *holder;
 	bool is_news;
 
 	if (!qp)
 		return NULL;
-	is_news = qp->holder != seen->holder || (seen->rqpn && qp->rqpn != seen->rqpn);
+	is_news = !is_same(watch, qp, seen);
 	if (is_news)
 		*qp = *seen;
-	qp->look = watch->look;
-	memcpy(qp->device_name, seen->device_name, sizeof(qp->device_name));
-	qp->port = seen->port ?: qp->port;
+	if (is_listed && qp->holder != seen->holder && seen->holder != holder_key(0, 0, "")) {
+		qp->holder = seen->holder;
+		qp->is_counted_unknown = false;
+		is_news = true;
+	}
 	if (address_is_known(&seen->peer) && !address_is_known(&qp->peer)) {
 		qp->peer = seen->peer;
 		is_news = true;
 	}
-	if (seen->peer_pid && !qp->peer_pid) {
-		qp->peer_pid = seen->peer_pid;
-		is_news = true;
-	}
-	if (is_news && ((!qp->peer_pid && pair(watch, qp)) || holder_take_qp(holder, qp)))
-		return NULL;
-	return qp;
+	qp->look = watch->look;
+	qp->seen_at = seen->seen_at;
+	qp->port = seen->port ?: qp->port;
+	qp->peer_pid = seen->peer_pid ?: qp->peer_pid;
+	memcpy(qp->device_name, seen->device_name, sizeof(qp->device_name));
+	if (is_news && !qp->peer_pid)
+		pair(watch, qp);
+	holder = is_news ? map_get(&watch->holders, qp->holder) : NULL;
+	return holder && holder_take_qp(holder, qp) ? NULL : qp;
 }
 
 struct incident qp_incident(const struct watch *watch, const struct known_qp *qp,
@@ -88,50 +99,6 @@ struct incident qp_incident(const struct watch *watch, const struct known_qp *qp
 	if (holder)
 		incident.party = holder->party;
 	return incident;
-}
-
-static void add_ports(struct watch *watch, const struct known_qp *qp, struct incident *failure)
-{
-	const struct known_port *near = port_as_of_now(watch, qp->device, qp->port);
-	const struct known_port *far = find_far_port(watch, qp);
-
-	if (near && near->fault)
-		incident_explain(failure, "its port is %s", near->fault);
-	if (far && far != near)
-		far = port_as_of_now(watch, far->device_index, far->number);
-	if (far && far != near && far->fault)
-		incident_explain(failure, "the peer's port is %s", far->fault);
-}
-
-static void add_end_of_peer(const struct watch *watch, struct incident *failure)
-{
-	const struct holder *peer = map_get(&watch->holders, failure->peer_pid);
-	struct writer end = WRITER_TO_MEMORY;
-
-	if (!peer || !peer->ended_at || peer->ended_at > failure->time_ns)
-		return;
-	holder_put_end(&end, peer);
-	incident_explain(failure, "the peer's process %s", writer_string(&end));
-	writer_free(&end);
-}
-
-int qp_report_failure(struct watch *watch, struct known_qp *qp, const char *cause, u64 time_ns)
-{
-	struct incident failure = qp_incident(watch, qp, EVENT_QP_FAILED, time_ns);
-	struct holder *holder = map_get(&watch->holders, qp->holder);
-
-	if (qp->is_in_error)
-		return 0;
-	qp->is_in_error = true;
-	if (!cause && holder && holder->cq_failed_at &&
-	    time_ns - holder->cq_failed_at < NS_PER_SECOND)
-		cause = "a CQ of its process has just overrun, or failed";
-	incident_explain(&failure, "%s", cause ?: "its driver does not say why");
-	add_ports(watch, qp, &failure);
-	add_end_of_peer(watch, &failure);
-	if (holder)
-		holder_take_failure(holder, &failure);
-	return log_put_qp(&watch->log, &failure, "has failed");
 }
 
 struct cut_off {

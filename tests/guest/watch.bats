@@ -101,10 +101,47 @@ start_pair() {
 	await_logged "of($CLIENT) | only(\"qp_failed\") | map([.peer_pid, .cause]) == [[$SERVER,
 		\"retries exceeded: the peer did not answer; the peer's process was killed by signal 9 (Killed)\"]]"
 	await_logged "of($SERVER) | map([.event, .severity]) == [[\"process_exit\", \"note\"]]"
+	start_traffic sim0
+	traffic connect
+	ip link set d0 down
+	await_logged 'only("qp_cut_off") | map([.comm, .peer, .cause]) == [["sim_traffic", "192.0.2.1", "its port is DOWN"]]'
+}
+
+@test "a lost link is the cause only of what it was down for, on rxe too" {
+	local job
+
+	start_watch
+	kill -STOP "$WATCH"
+	brief_job sim0 bad-rkey
 	start_traffic rxe0
 	traffic connect
+	job=$(pgrep -x sim_traffic)
+	ip link set d0 down
 	ip link set d1 down
-	await_logged 'only("qp_cut_off") | map([.comm, .peer, .cause]) == [["sim_traffic", "198.51.100.1", "its port is DOWN"]]'
+	kill -CONT "$WATCH"
+	await_logged "of($job) | any(.peer == \"198.51.100.1\" and .cause == \"its port is DOWN\")"
+	stop_watch
+	assert_logged "of($JOB) | length == 3 and all(.cause | test(\"port\") | not)"
+	assert_logged 'only("port_down") | map([.ifname, .severity]) == [["sim0", "warning"], ["rxe0", "error"]]'
+}
+
+@test "QPs that are closed and connected again have not failed, and inherited ones are the heir's" {
+	local heir
+
+	start_holder sim0 qp=1,rc,rts heirs=1
+	await has_ended "$HOLDER"
+	heir=$(pgrep -x hold | grep -vx "$HOLDER")
+	echo "$heir" >>background
+	start_watch
+	start_traffic rxe0
+	traffic connect
+	for _ in {1..40}; do
+		traffic err 'second err' reset 'second reset' init 'second init' connect
+	done
+	ip link set d0 down
+	await_logged 'any(.event == "qp_cut_off")'
+	stop_watch
+	assert_logged "map(select(.pid) | [.event, .pid]) == [[\"qp_cut_off\", $heir]]"
 }
 
 @test "a stall is told once, with its cause, and so is its end; a healthy job is not spoken of" {
@@ -213,6 +250,7 @@ start_pair() {
 	run -3 rdma watch duration 0.01 -- sh -c 'sleep 1; exit 3'
 	run -3 sh -c 'rdma watch -- sh -c "sim_traffic sim0 <steps >/dev/null; sleep 1; exit 3" >/dev/full'
 	assert_line 'error: cannot write the output: No space left on device'
+	run -127 rdma watch -- no-such-program
 	run -137 rdma watch -- sh -c 'kill -KILL $$'
 }
 
@@ -229,6 +267,17 @@ start_pair() {
 	await_logged 'any(.event == "qp_stalled")'
 	stop_watch
 	assert_logged "map(.pid) == [$HOLDER]"
+}
+
+@test "a process is not blamed for another's failure on its port" {
+	start_traffic sim0
+	traffic connect
+	start_watch pid "$(pgrep -x sim_traffic)"
+	brief_job sim0 bad-rkey
+	pkill -SEGV -x sim_traffic
+	await_logged 'length > 0'
+	stop_watch
+	assert_logged 'map([.event, .severity, .peer, .cause]) == [["process_exit", "warning", "192.0.2.1", null]]'
 }
 
 @test "a failure saves one snapshot, and the oldest of this host make room" {
