@@ -40,7 +40,7 @@ await_logged() {
 # brief_job DEV STEP...: run sim_traffic, which exits right after them. $JOB is its pid.
 brief_job() {
 	printf '%s\n' connect "${@:2}" >steps
-	sim_traffic "$1" <steps >answers 3>&- &
+	sim_traffic "$1" <steps >numbers 3>&- &
 	JOB=$!
 	wait $JOB
 }

@@ -24,7 +24,7 @@ setup() {
 teardown() {
 	stop_background
 	ip -batch - <<<$'link set d0 up\nlink set d1 up'
-	await gid_index sim0 >/dev/null
+	[[ ! -e /sys/class/infiniband/sim0 ]] || await gid_index sim0 >/dev/null
 	await gid_index rxe0 >/dev/null
 }
 
@@ -60,7 +60,7 @@ start_pair() {
 	for dev in sim0 rxe0; do
 		for fault in "${!causes[@]}"; do
 			if [[ $fault == no-peer ]]; then brief_job $dev 'second err' no-peer; else brief_job $dev "$fault"; fi
-			read -r first second <answers
+			read -r first second <numbers
 			await_logged --arg cause "${causes[$fault]}" "of($JOB) |
 				(only(\"qp_failed\") | map(select(.lqpn == $first)) | length == 1 and all(.severity == \"error\" and
 					[.ifname, .port, .comm, .peer, .rqpn, .peer_pid, .count] ==
@@ -316,12 +316,16 @@ start_pair() {
 	assert_equal "$(grep -c 'only polling' err)" 1
 }
 
+tells_cause_on_rxe() {
+	brief_job rxe0 'no-buffer 1'
+	is_logged 'any(.event == "qp_failed" and (.cause | test("^RNR retries exceeded")))'
+}
+
+# The last test: unloading rxe takes sim's devices along.
 @test "a driver that is loaded later is hooked too" {
 	rdma link delete rxe0
 	rmmod rdma_rxe
 	start_watch
 	add_device rxe rxe0 d1
-	await sh -c '[ "$(cat /sys/module/rdma_rxe/refcnt)" -gt 0 ]'
-	brief_job rxe0 'no-buffer 1'
-	await_logged "of($JOB) | any(.cause | test(\"^RNR retries exceeded\"))"
+	await tells_cause_on_rxe
 }
