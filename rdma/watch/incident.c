@@ -51,7 +51,7 @@ static const char *const level_names[] = {
 		name, kind, ROW(member), .flags = FIELD_JSON_ONLY, __VA_ARGS__ \
 	}
 #define NUMBER(name, member, words) \
-	KEY(name, KIND_UINT, member, .get = member_get_nonzero, .help = words)
+	KEY(name, KIND_UINT, member, .get = member_get_nonzero, .help = (words))
 
 static const struct field fields[] = {
 	{ "severity", KIND_TEXT, ROW(severity), .before = "", .help = "error, warning or note" },

@@ -178,8 +178,10 @@ static int collect(struct snapshots *snapshots, struct log *log, int wait_ms)
 
 int snapshots_tend(struct snapshots *snapshots, struct log *log)
 {
-	const bool is_wanted = snapshots->folder && log->has_trouble;
+	const bool is_wanted = log->has_trouble;
 
+	if (!snapshots->folder)
+		return 0;
 	log->has_trouble = false;
 	if (snapshots->child)
 		return collect(snapshots, log, 0);

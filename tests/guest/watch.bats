@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# shellcheck disable=SC2016,SC2154 # quoted shell and jq code; bats sets stderr
+# shellcheck disable=SC2016,SC2153,SC2154 # quoted shell and jq code; bats and the helpers set variables
 #
 # rdma watch
 
@@ -70,8 +70,7 @@ start_pair() {
 			# The QP that its owner closed has not failed.
 			[[ $fault != no-peer ]] || assert_logged "of($JOB) | all(.lqpn != $second)"
 		done
-		JOB=$(verbs_faults $dev overrun | jq .pid)
-		await_logged "of($JOB) | any(.ifname == \"$dev\" and .peer == \"${peers[$dev]}\" and (.cause | test(\"overrun\")))"
+		await_logged "of($(verbs_faults $dev overrun | jq .pid)) | any(.ifname == \"$dev\" and .peer == \"${peers[$dev]}\" and (.cause | test(\"overrun\")))"
 	done
 	stop_watch
 	assert_logged 'all(.time | test("^20..-..-..T")) and any(.event == "errors_rising" and .ifname == "sim0")'
@@ -281,8 +280,9 @@ start_pair() {
 }
 
 @test "a failure saves one snapshot, and the oldest of this host make room" {
-	local host=$(</proc/sys/kernel/hostname) saved
+	local host saved
 
+	host=$(</proc/sys/kernel/hostname)
 	mkdir saved
 	touch saved/{"$host"-202001{10..29}T000000Z.rdma,other-20200101T000000Z.rdma,notes}
 	start_traffic sim0
