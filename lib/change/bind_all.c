@@ -84,10 +84,12 @@ static int join_set(struct list_bind *bind, const struct chosen_qps *qps)
 	if (!set)
 		return -ENOMEM;
 	set->kept = 0;
-	for (const struct chosen_qp *qp = qps->list; qp < qps->list + qps->count && !err; qp++)
-		err = qp->set && qp->set->cntn == bind->cntn ?
-			      set_report_keep(set, qp->lqpn, qp->state) :
-			      bind_one(bind, qp->lqpn);
+	array_for_each(qp, qps->list, qps->count) {
+		if (qp->set && qp->set->cntn == bind->cntn)
+			err = err ?: set_report_keep(set, qp->lqpn, qp->state);
+		else
+			err = err ?: bind_one(bind, qp->lqpn);
+	}
 	return err;
 }
 

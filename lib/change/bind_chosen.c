@@ -203,8 +203,10 @@ static int bind_groups(struct work *work, const struct qp_choice *choice)
 		warning("QPs that have no port yet can be bound only later: %zu", qps->portless);
 	if (!qps->count && !choice->all && (choice->pid || !qps->portless))
 		return refuse_empty_choice(work->session, work->port, choice);
-	if (!qps->count)
+	if (!qps->count) {
 		warn_without_qp_counters(work->session, work->port->device, "a bind");
+		return 0;
+	}
 	for (struct run rest = { qps->list, qps->list + qps->count };
 	     !err && rest.first < rest.end;) {
 		const struct run group = next_run(&rest, false);

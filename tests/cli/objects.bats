@@ -164,7 +164,7 @@ UMR='object qp 9 port=1 type=0 subtype=REG_UMR type=255'
 	for length in 15 4096 0x80000028 0xffffffff; do
 		scene "false-length $length" 'reply sys_get : monitor=1' 'route junk=hex:022000000000000100000000'
 		refuses 'malformed message' rdma system
-		refuses 'Bad message' rdma gid get to 192.0.2.2
+		refuses 'malformed message' rdma gid get to 192.0.2.2
 	done
 }
 

@@ -6,6 +6,7 @@
 #include <glob.h>
 #include <netdb.h>
 #include <net/if.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/signalfd.h>
@@ -93,6 +94,10 @@ RETURNS(0, int, setsockopt, int fd, int level, int name, const void *value, sock
 RETURNS(0, int, getsockopt, int fd, int level, int name, void *value, socklen_t *length)
 RETURNS(0, int, fcntl, int fd, int command, ...)
 RETURNS(0, int, isatty, int fd)
+RETURNS(1, pid_t, getpid, void)
+RETURNS(fail_with(EBADF), int, fstat, int fd, struct stat *status)
+RETURNS(fail_with(EINVAL), int, sigaction, int number, const struct sigaction *action,
+	struct sigaction *old)
 RETURNS(-(errno = ENOSYS), int, bpf_btf_get_next_id, u32 start, u32 *next)
 RETURNS(NULL, void *, dlopen, const char *name, int flags)
 RETURNS((char *)"no such library", char *, dlerror, void)
