@@ -55,7 +55,8 @@ struct conn_device {
 	u32 look, last_seen;	 /* the last look that listed it whole, and that found it */
 	u64 time, elapsed_ns;	 /* of that look, and since the one before */
 	bool hides_qps;		 /* some process seems to use DEVX */
-	bool lacks_contexts;	 /* the driver's raw ones cannot be had */
+	bool has_known_contexts; /* one of the driver's raw ones has been understood */
+	int context_error;	 /* why they cannot be had */
 };
 
 /* Figures of a port's counters; each may be VALUE_UNKNOWN. */

@@ -58,13 +58,13 @@ static void take_sim_fields(struct conn *conn, const struct object *qp)
 	conn->failure = cause ? conn_failure_by_names(cause, status) : NULL;
 }
 
-/* Each costs firmware commands. */
+/* Each costs firmware commands. An XRC QP's record lacks the peer to check its context by. */
 static bool needs_context(const struct conn *conn)
 {
 	const u32 only = conn_host(conn)->detailed_pid;
 
-	return !conn->port->device->lacks_contexts && conn->now.qp.state >= QP_STATE_RTR &&
-	       (!only || conn->owner->pid == only);
+	return !conn->port->device->context_error && conn->type != QP_TYPE_XRC_INI &&
+	       conn->now.qp.state >= QP_STATE_RTR && (!only || conn->owner->pid == only);
 }
 
 static int read_mlx5_context(struct conn *conn, const struct object *qp)
@@ -78,7 +78,9 @@ static int read_mlx5_context(struct conn *conn, const struct object *qp)
 		return 0;
 	device->host->firmware_commands += COMMANDS_PER_DUMP;
 	err = raw_read(&resource_qp, qp, conn->lqpn, &dump);
-	if (!err && !conn_take_mlx5_dump(conn, dump) && !path_is_known(&conn->path))
+	if (!err && conn_take_mlx5_dump(conn, dump))
+		device->has_known_contexts = true;
+	else if (!err && !device->has_known_contexts)
 		err = error_set(EOPNOTSUPP,
 				"its firmware's dump of a QP has a form that is not known");
 	if (!err || err == -ENOENT)
@@ -87,7 +89,7 @@ static int read_mlx5_context(struct conn *conn, const struct object *qp)
 		return err;
 	warning("peers and outstanding work on %s may be unknown: %s", device->name,
 		error_reason());
-	device->lacks_contexts = true;
+	device->context_error = err;
 	return 0;
 }
 

@@ -92,7 +92,7 @@ static int list_qps(const struct conns *conns, struct conn_device *ours, struct 
 	int err;
 
 	if (is_afresh)
-		ours->lacks_contexts = false;
+		ours->context_error = 0;
 	listing.is_timed = true;
 	/* No copy is that young, so this makes a new one. */
 	listing.max_age = conns->is_frugal ? 1 : 0;
@@ -137,7 +137,8 @@ static int look_at_device(struct session *session, const struct device *device, 
 	if (!ours)
 		return -ENOMEM;
 	/* Asking again costs one dump, and a command that stays must get over a passing failure. */
-	ours->lacks_contexts &= !conns->is_frugal;
+	if (conns->is_frugal)
+		ours->context_error = 0;
 	if (!ours->look && !conns->is_frugal)
 		return conn_ports_count(ours, session, device) ?:
 			       list_qps(conns, ours, session, device);

@@ -61,6 +61,8 @@ void places_free(struct conns *conns);
 /* After each look, with its port's counters. */
 void conn_note_wait(struct conn *conn);
 enum conn_status conn_judge(struct conn *conn);
+/* What it sends has made progress. */
+bool conn_sends(const struct conn *conn);
 bool conn_has_live_psns(const struct conn *conn);
 /* For a connection that neither moves nor is stalled; NULL if it is quiet or idle. */
 const char *conn_why_unknown(const struct conn *conn);

@@ -121,11 +121,11 @@ static bool is_unheard(const struct conn *conn)
 	       is_ahead(conn, &conn->now, &conn->far->now);
 }
 
-static bool moves(const struct conn *conn)
+bool conn_sends(const struct conn *conn)
 {
 	const enum motion motion = send_motion(conn);
 
-	return motion == MOTION_FORWARD || rq_step(conn) ||
+	return motion == MOTION_FORWARD ||
 	       (motion == MOTION_UNSURE && has_far_end_in_step(conn) && rq_step(conn->far));
 }
 
@@ -162,7 +162,7 @@ enum conn_status conn_judge(struct conn *conn)
 	if (conn->waited_ns >= LEAST_STALL_NS ||
 	    (conn->waited_ns && has_risen(conn->port->rise.errors)))
 		return CONN_STALLED;
-	if (moves(conn))
+	if (conn_sends(conn) || rq_step(conn))
 		return CONN_MOVING;
 	if (conn_why_unknown(conn))
 		return CONN_UNKNOWN;

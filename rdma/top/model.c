@@ -115,11 +115,27 @@ static void warn_of_new_gaps(struct model *model, const struct usage_report *rep
 	model->gaps_digest = digest;
 }
 
+/* The report that follows tells of a device that has gone. */
+static int look_for_stalls(struct model *model)
+{
+	struct stalls *stalls = &model->stalls;
+	struct scope scope;
+	int err;
+
+	if (find_scope(model, &scope))
+		return 0;
+	err = stalls_update(stalls, model->session, &scope);
+	if (stalls->no_look && stalls->no_look != model->told_no_look) {
+		warning("whether some QPs are stalled is unknown: %s", stalls->no_look);
+		model->told_no_look = stalls->no_look;
+	}
+	return err;
+}
+
 static int collect_usage(struct model *model, enum usage_by by, struct usage_report *report)
 {
 	struct usage_query query = { by, .judge = stalls_judge, .judge_context = &model->stalls };
-	const int err = find_scope(model, &query.scope) ?:
-				stalls_update(&model->stalls, model->session, &query.scope);
+	const int err = find_scope(model, &query.scope);
 
 	query.reuse = model->stalls.has_copies ? REUSE_QPS : REUSE_COSTLY;
 	return err ?: usage_collect(model->session, &query, report);
@@ -165,8 +181,11 @@ int model_sample_owners(struct model *model, enum pane_id owners, u32 pid)
 
 int model_sample(struct model *model, enum pane_id owners, u32 pid)
 {
+	int err;
+
 	session_forget(model->session);
-	return sample_ports(model) ?: sample_usage(model, owners) ?: sample_qps(model, pid);
+	err = sample_ports(model) ?: look_for_stalls(model);
+	return err ?: sample_usage(model, owners) ?: sample_qps(model, pid);
 }
 
 int model_init(struct model *model, struct session *session, const struct device *device)

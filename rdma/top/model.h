@@ -13,6 +13,7 @@ struct model {
 	struct history tx, rx; /* bytes, of all ports that count them */
 	u64 gaps_digest;       /* of the last usage report */
 	struct stalls stalls;
+	const char *told_no_look; /* the last of their reasons that was a warning */
 };
 
 /* @device may be NULL. Call model_free() even after a failure. */

@@ -42,10 +42,10 @@ queue() {
 	printf '180=%04x%04x 137=%06x 121=%06x' "$@"
 }
 
-# frames FILE DRIVER LINE... -- LINE...: a snapshot whose two frames, a second apart, have these scenes.
+# frames FILE DRIVER LINE... [-- LINE...]...: a snapshot whose frames, APART seconds or one apart, have these scenes.
 frames() {
 	local file=$1 head=("device a0 1 protocol=${PROTOCOL:-roce}" "reply chardev : driver_id=$2"
-		"reply port_get : port_state=4 ${LID:+lid=$LID}") lines=() line frame=0
+		"reply port_get : port_state=4 ${LID:+lid=$LID}") lines=() line frame=0 at
 
 	for line in "${@:3}" --; do
 		if [[ $line != -- ]]; then
@@ -53,12 +53,18 @@ frames() {
 			continue
 		fi
 		scene "${head[@]}" "${lines[@]}"
-		snapshot_of "frame$frame" "${file##*/}" keys
-		lines=() frame=1
+		snapshot_of frame "${file##*/}" keys
+		at=$((frame * ${APART:-1} * 1000000000))
+		edit frame "if .at_ns then .at_ns = $at + 500000000 else . end"
+		if ((frame)); then
+			echo "{\"frame\":$frame,\"at_ns\":$at}" && jq -c 'select(.ask)' frame
+		else
+			sed '$d' frame
+		fi >>frames
+		lines=() frame=$((frame + 1))
 	done
-	edit frame1 'select(.ask) | if .at_ns then .at_ns = 1500000000 else . end'
-	edit frame0 'if .at_ns then .at_ns = 500000000 else . end'
-	{ sed '$d' frame0 && echo '{"frame":1,"at_ns":1000000000}' && cat frame1 && tail -n 1 frame0; } >"$file"
+	tail -n 1 frame >>frames
+	mv frames "$file"
 }
 
 # judged FILTER: of the snapshot "node".
@@ -195,6 +201,51 @@ stalled_in_top() {
 	prints '- -' stalled_in_top $$ top interval 0.6 count 2
 }
 
+# counted: qp_stalled of each owner in the snapshot "node".
+counted() {
+	rdma -j -S node usage fields comm,qp_stalled sort comm 2>stderr | jq -c 'map(.qp_stalled)'
+}
+
+@test "a QP that only receives is free of stalls only if it is known to have nothing to send" {
+	frames node $BNXT_RE "$(port 0 0)" "$(qp 1 9 5 0)" "$(qp 2 9 5 0)" -- "$(port 10 0)" "$(qp 1 9 5 1)" "$(qp 2 9 6 0)"
+	prints '[null,0]' counted
+	# shellcheck disable=SC2046 # several words
+	frames node $MLX5 "$(qp 1 9 5 0)" "$(context 1 9 24 $(queue 3 3 4 5))" -- \
+		"$(qp 1 9 5 1)" "$(context 1 9 24 $(queue 3 3 4 5))"
+	prints '[0]' counted
+}
+
+@test "progress since a look of long ago is no all-clear, but its lack is a stall" {
+	# shellcheck disable=SC2046 # several words
+	APART=200 frames node $MLX5 "$(qp 1 9 10 0)" "$(context 1 9 24 $(queue 0 2 4 10))" \
+		"$(qp 2 9 10 0)" "$(context 2 9 24 $(queue 0 2 4 10))" -- \
+		"$(qp 1 9 10 0)" "$(context 1 9 24 $(queue 1 2 7 10))" "$(qp 2 9 10 0)" "$(context 2 9 24 $(queue 0 2 4 10))"
+	prints '[null,1]' counted
+	assert_regex "$(<stderr)" 'that was long ago$'
+}
+
+@test "usage judges a snapshot's last frame, as conn does" {
+	frames node $BNXT_RE "$(port 0 0)" "$(qp 1 9 0 0)" -- "$(port 500 0)" "$(qp 1 9 500 0)" -- \
+		"$(port 510 1)" "$(qp 1 9 400 0)"
+	prints '["stalled"]' judged .status
+	prints '[1]' counted
+}
+
+@test "an XRC QP, or one that has changed since it was listed, costs the others nothing" {
+	mlx5_qps 'object qp 4 port=1 type=9 state=3 module=xrc' "$(qp 5 9 5 0)" "$(context 5 9 24 "$(queue 3 3 4 5 | cut -d ' ' -f 1)")" \
+		"$(qp 6 9 5 0)" "$(context 6 8 24)"
+	run -0 --separate-stderr rdma -j conn interval 0.6 status stalled
+	prints '[7]' jq -c 'map(.lqpn)' <<<"$output"
+	refute_regex "$stderr" 'may be unknown'
+	refute grep '^qp_raw.* lqpn=4$' "$FAKE_LOG"
+}
+
+@test "only a refusal for lack of privilege is put down to CAP_NET_ADMIN" {
+	mlx5_qps 'fail EIO qp_raw'
+	run -0 --separate-stderr rdma usage fields pid,qp_stalled
+	assert_regex "$stderr" "raw contexts cannot be read; 'rdma conn' says why$"
+}
+
 @test "top lists the QPs once a frame, and looks less often where that costs the firmware much" {
 	mlx5_qps
 	prints '1 1 1' stalled_in_top $$ top interval 0.6 count 3
@@ -203,6 +254,14 @@ stalled_in_top() {
 	mlx5_qps 'lasting qp 2000 100 1 port=1 type=4 state=3 module=ipoib'
 	prints '1 1 1' stalled_in_top $$ top interval 0.6 count 3
 	prints 2 grep -c '^qp_raw.* lqpn=7$' "$FAKE_LOG"
+}
+
+@test "top does not look at all where that would take minutes of its budget, and says so once" {
+	mlx5_qps 'lasting qp 6000 100 1 port=1 type=4 state=3 module=ipoib'
+	run -0 --separate-stderr stalled_in_top $$ top interval 0.6 count 2
+	assert_output '- -'
+	prints 1 grep -c 'too many to ask' <<<"$stderr"
+	refute grep ^qp_raw "$FAKE_LOG"
 }
 
 @test "a single export spares a firmware that has very many QPs" {
