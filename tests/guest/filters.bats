@@ -111,7 +111,8 @@ count() {
 @test "under another pid namespace's /proc no name is made up" {
 	# shellcheck disable=SC2016 # the inner shell expands it
 	run unshare --pid --fork bash -c 'read -r < <(exec hold rxe0) && rdma resource show ctx pid 2'
-	assert_output --regexp '^dev rxe0 ctxn [0-9]+ pid 2 $'
+	assert_line --index 0 --regexp '^warning: .*/proc belongs to another pid namespace'
+	assert_line --index 1 --regexp '^dev rxe0 ctxn [0-9]+ pid 2 $'
 }
 
 @test "a failed write is a failure" {
