@@ -82,11 +82,11 @@ test-sanitize: setup-test setup-sanitize
 	$(MAKE) $(JOBS) BUILD=$(SANITIZED) CC=$(CLANG) CFLAGS='-O1 -g $(SANITIZERS)' WERROR=1 all host-programs
 	ln -sfn ../kernel $(SANITIZED)/kernel
 	ln -sfn ../../tests/bin $(SANITIZED)/tests/bin
-	BUILD=$(SANITIZED) KERNELS=$(NEWEST_KERNEL) GUESTS=$(or $(GUESTS),2) WRAPPER=tests/sanitized tests/run $(TESTS)
+	BUILD=$(SANITIZED) KERNELS=$(NEWEST_KERNEL) WRAPPER=tests/sanitized tests/run $(TESTS)
 
 # The first run builds a kernel, which is too slow for CI.
 test-kasan: setup-kasan
-	$(MAKE) test KERNELS=kasan TESTS='$(or $(TESTS),$(wildcard tests/guest/sim*.bats))'
+	$(MAKE) test KERNELS=kasan GUESTS=1 TESTS='$(or $(TESTS),$(wildcard tests/guest/sim*.bats))'
 
 test-packages: setup-packages
 	$(MAKE) guest-files deb

@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
+# seconds: 110
 #
 # Listings while objects come and go, and records that the kernel cannot send.
 

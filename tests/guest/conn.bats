@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
+# seconds: 120
 # shellcheck disable=SC2016,SC2154 # quoted jq code; bats sets stderr
 #
 # rdma conn and rdma query qp on one host.
@@ -27,8 +28,10 @@ teardown_file() {
 }
 
 # start_pair DEV PROGRAM...: perftest without end, as $SERVER and $CLIENT.
+# They poll, and would take most of a guest's one CPU.
 start_pair() {
-	local port=$((18700 + BATS_TEST_NUMBER)) words=("${@:2}" -d "$1" -x "$(gid_index "$1")" -F -s 4096 --run_infinitely -D 600)
+	local port=$((18700 + BATS_TEST_NUMBER))
+	local words=(nice -n 10 "${@:2}" -d "$1" -x "$(gid_index "$1")" -F -s 4096 --run_infinitely -D 600)
 
 	serve $port "${words[@]}"
 	SERVER=$!

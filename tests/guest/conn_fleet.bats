@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
+# seconds: 100
 # shellcheck disable=SC2016,SC2154 # quoted jq code; bats sets stderr
 #
 # rdma conn across hosts. Each is a network namespace with a name and a device of its own.

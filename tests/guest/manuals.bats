@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
+# seconds: 55
 # shellcheck disable=SC2154 # bats sets stderr
 #
 # The manuals' examples, as a reader sees them: a command follows "# ", and a

@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
+# seconds: 90
 #
 # What one user of rdma_sim can cost the host, the kernel's consumers and other users.
 

@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
+# seconds: 50
 #
 # rdma-core's own test suite, with rxe as the yardstick.
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-only
+# seconds: 80
 # shellcheck disable=SC2016,SC2154 # quoted shell and jq code; bats sets stderr
 #
 # Snapshots of a real kernel, replayed once its processes and devices have gone.
@@ -22,14 +23,16 @@ teardown() {
 }
 
 # transcript COMMAND...: what it says to each line of standard input, in text and in JSON.
-# A batch saves the emulator hundreds of starts. Only the time of day differs by right.
+# A batch saves the emulator hundreds of starts. Only the time of day differs by right,
+# and that export counts no stalls on a snapshot.
 transcript() {
 	local lines options
 
 	lines=$(cat)
 	for options in -dd -j; do
 		"$@" $options -force -batch - <<<"$lines" 2>&1 || echo "status $?"
-	done | sed -E 's/^(rdma top .*) [0-9-]+ [0-9:]+ /\1 /; /^Sampling counters since /d; s/^[{]"time":"[^"]*",/{/'
+	done | sed -E 's/^(rdma top .*) [0-9-]+ [0-9:]+ /\1 /; /^Sampling counters since /d; s/^[{]"time":"[^"]*",/{/
+		/rdma_cgroup_qps_stalled/d'
 }
 
 # as_user FILE WORD...: the file itself is for root alone.
@@ -74,12 +77,12 @@ reading_commands() {
 		resource show qp lqpn 1
 		resource show mr mrn 2-3
 		statistic
-		statistic show link sim0/1 interval 0.2 count 1
+		statistic show link sim0/1 interval 0.6 count 1
 		statistic mr
 		statistic mode
 		statistic mode supported
 		statistic qp
-		statistic qp show interval 0.2 count 1
+		statistic qp show interval 0.6 count 1
 		statistic qp mode
 		usage
 		usage by cgroup
@@ -90,11 +93,11 @@ reading_commands() {
 		gid get to 198.51.100.1
 		gid get to 203.0.113.9
 		gid get to fe80::17%d1
-		doctor interval 0.2
-		doctor dev sim0 interval 0.2
-		top interval 0.2 count 1
-		top interval 0.2 count 1 by cgroup
-		top interval 0.2 count 1 pid $ODD
+		doctor interval 0.6
+		doctor dev sim0 interval 0.6
+		top interval 0.6 count 1
+		top interval 0.6 count 1 by cgroup
+		top interval 0.6 count 1 pid $ODD
 		export cgroups node-exporter
 	END
 	for kind in qp cm_id cq mr pd ctx srq; do
@@ -102,7 +105,7 @@ reading_commands() {
 		echo "resource show $kind count by owner,tgid,uid,cgroup,job,rank"
 	done
 	for pid in "$ODD" "$THREADED" "$SURVIVOR"; do
-		printf "%s pid $pid\n" usage 'resource show qp' 'doctor interval 0.2' query\ {ctx,pd,mr}
+		printf "%s pid $pid\n" usage 'resource show qp' 'doctor interval 0.6' query\ {ctx,pd,mr}
 	done
 	echo "query mr pid $ODD handle 3"
 }
@@ -112,7 +115,7 @@ reading_commands() {
 	reading_commands >commands
 	transcript rdma <commands >live
 	printf 'resource show %s\n' qp cq mr srq | rdma -r -force -batch - >>live 2>&1 || true
-	prints_nothing rdma snapshot all.rdma interval 0.2 query keys
+	prints_nothing rdma snapshot all.rdma interval 0.6 query keys
 	assert_equal "$(stat -c %a all.rdma)" 600
 	teardown
 

@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
+# seconds: 50
 # shellcheck disable=SC2016,SC2154 # quoted shell and jq code; bats sets stderr
 #
 # The life cycle that all tracers share.

@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
+# seconds: 110
 # shellcheck disable=SC2016,SC2154 # quoted shell and jq code; bats sets stderr
 #
 # What the tracers' filters match, what they say of what they cannot see, and how they end.

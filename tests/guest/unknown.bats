@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
+# seconds: 60
 # shellcheck disable=SC2154 # bats sets stderr
 #
 # What cannot be seen is said to be unknown, and is never a total or an all-clear.

@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
+# seconds: 240
 # shellcheck disable=SC2016,SC2153,SC2154 # quoted shell and jq code; bats and the helpers set variables
 #
 # rdma watch
@@ -23,9 +24,9 @@ setup() {
 
 teardown() {
 	stop_background
-	ip -batch - <<<$'link set d0 up\nlink set d1 up'
+	[[ ! -e /sys/class/infiniband/rxe1 ]] || rdma link delete rxe1
+	ip link set d0 up
 	[[ ! -e /sys/class/infiniband/sim0 ]] || await gid_index sim0 >/dev/null
-	await gid_index rxe0 >/dev/null
 }
 
 teardown_file() {
@@ -38,9 +39,10 @@ moves() {
 }
 
 # start_pair SERVER_DEV CLIENT_DEV PROGRAM...: without end, as $SERVER and as $CLIENT, rank 3 of job 7.
+# They poll, and would take most of a guest's one CPU.
 start_pair() {
 	local port=$((18900 + 10 * BATS_TEST_NUMBER + ++pairs))
-	local words=("${@:3}" -x "$(gid_index "$1")" -F -s 4096 --run_infinitely -D 600)
+	local words=(nice -n 10 "${@:3}" -x "$(gid_index "$1")" -F -s 4096 --run_infinitely -D 600)
 
 	serve $port "${words[@]}" -d "$1"
 	SERVER=$!
@@ -74,6 +76,8 @@ start_pair() {
 	done
 	stop_watch
 	assert_logged 'all(.time | test("^20..-..-..T")) and any(.event == "errors_rising" and .ifname == "sim0")'
+	# Linux 6.1 has no one function through which the events of kernel QPs pass.
+	[[ $GUEST_SERIES != 6.1 ]] || sed -i '/^warning: not traced: asynchronous events of kernel QPs/d' err
 	assert_regex "$(<err)" '^Watching for failures since [^ ]+$'
 }
 
@@ -109,19 +113,21 @@ start_pair() {
 @test "a lost link is the cause only of what it was down for, on rxe too" {
 	local job
 
+	# A device of its own: rxe fails QP 1 with the rest, and makes no connection after that.
+	add_device rxe rxe1 d4 198.18.0.1/24
 	start_watch
 	kill -STOP "$WATCH"
 	brief_job sim0 bad-rkey
-	start_traffic rxe0
+	start_traffic rxe1
 	traffic connect
 	job=$(pgrep -x sim_traffic)
 	ip link set d0 down
-	ip link set d1 down
+	ip link set d4 down
 	kill -CONT "$WATCH"
-	await_logged "of($job) | any(.peer == \"198.51.100.1\" and .cause == \"its port is DOWN\")"
+	await_logged "of($job) | any(.peer == \"198.18.0.1\" and .cause == \"its port is DOWN\")"
 	stop_watch
 	assert_logged "of($JOB) | length == 3 and all(.cause | test(\"port\") | not)"
-	assert_logged 'only("port_down") | map([.ifname, .severity]) == [["sim0", "warning"], ["rxe0", "error"]]'
+	assert_logged 'only("port_down") | map([.ifname, .severity]) == [["sim0", "warning"], ["rxe1", "error"]]'
 }
 
 @test "QPs that are closed and connected again have not failed, and inherited ones are the heir's" {
@@ -166,7 +172,7 @@ start_pair() {
 
 	start_watch
 	for dev in 192.0.2.1 198.51.100.1; do
-		cm_peer accept $dev 7002 3 0 cm_peer connect $dev 7002 3 60000 >/dev/null
+		cm_peer accept $dev 7002 3 0 cm_peer connect $dev 7002 3 60000
 	done
 	pair sim0 sim1 ib_send_bw -n 100
 	stop_watch
