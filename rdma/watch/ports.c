@@ -186,5 +186,6 @@ void known_port_free(void *data)
 
 	map_clear(&port->counters, free);
 	map_clear(&port->gids, free);
+	map_clear(&port->addresses, NULL);
 	free(port);
 }

@@ -133,7 +133,7 @@ export_gives() {
 
 @test "on rxe, QPs that stand still are not counted as healthy" {
 	start_pair rxe0 ib_send_bw
-	await top_gives '- 0'
+	await top_gives '0 0'
 	kill -STOP "$SERVER"
 	await has_status stalled "$CLIENT" query
 	# The server stays in RTR, where it cannot send. A look may catch the client's PSN going back.

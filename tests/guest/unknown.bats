@@ -47,7 +47,8 @@ without() {
 	run -2 nobody rdma doctor interval 0.01
 	assert_line --partial '[memlock]'
 
-	leaves_unchecked '/proc is not mounted' without /proc rdma doctor
+	# The plain build, since the sanitizers need /proc.
+	leaves_unchecked '/proc is not mounted' without /proc "${BUILD%/sanitize}/rdma" doctor
 	mount -o remount,hidepid=2 /proc
 	leaves_unchecked "/proc hides process $!" nobody rdma doctor
 	run -0 --separate-stderr nobody rdma resource show mr uid 1000
