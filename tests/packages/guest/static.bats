@@ -32,8 +32,8 @@ teardown() {
 	refute_output --partial 'not checked'
 
 	chmod 600 /dev/infiniband/uverbs*
-	run --separate-stderr chroot --userspec 65534:65534 "$BARE" /rdma doctor interval 0.05
-	assert_regex "$stderr" 'warning: the limits of sim0 are not checked \(libibverbs cannot open it\)'
+	run chroot --userspec 65534:65534 "$BARE" /rdma doctor interval 0.05
+	assert_line --regexp '^note: .*cannot read the limits of sim0.*libibverbs cannot open it.*\[unchecked\]$'
 }
 
 @test "the exporter serves" {
