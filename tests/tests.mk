@@ -84,9 +84,10 @@ test-sanitize: setup-test setup-sanitize
 	ln -sfn ../../tests/bin $(SANITIZED)/tests/bin
 	BUILD=$(SANITIZED) KERNELS=$(NEWEST_KERNEL) WRAPPER=tests/sanitized tests/run $(TESTS)
 
-# The first run builds a kernel, which is too slow for CI.
+# The first run builds a kernel, which is too slow for CI. Races need two CPUs.
 test-kasan: setup-kasan
-	$(MAKE) test KERNELS=kasan GUESTS=1 TESTS='$(or $(TESTS),$(wildcard tests/guest/sim*.bats))'
+	$(MAKE) test KERNELS=kasan GUESTS=1 GUEST_CPUS=$(or $(GUEST_CPUS),2) SLOWDOWN=5 \
+		TESTS='$(or $(TESTS),$(wildcard tests/guest/sim*.bats))'
 
 test-packages: setup-packages
 	$(MAKE) guest-files deb

@@ -19,7 +19,7 @@ export ROOT BUILD IPROUTE2=/usr/bin/rdma MODULES=$BUILD/kernel/$GUEST_RELEASE
 
 # await COMMAND...: retry until it succeeds, for at most $AWAIT_SECONDS.
 await() {
-	local deadline=$((SECONDS + ${AWAIT_SECONDS:-60}))
+	local deadline=$((SECONDS + ${AWAIT_SECONDS:-60} * ${SLOWDOWN:-1}))
 
 	until "$@"; do
 		if ((SECONDS > deadline)); then
