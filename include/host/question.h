@@ -37,14 +37,22 @@ enum source {
 	SOURCE_RULES,
 	SOURCE_ROUTE, /* the destination as name, a netdev's index as id */
 
+	SOURCE_DCB, /* name of a netdev: the reply to DCB_CMD_IEEE_GET */
+
 	/* Text */
 	SOURCE_LIMITS, /* device: "PD CQ QP MR SRQ" */
 	SOURCE_RANK,   /* pid: a number, or nothing */
 	SOURCE_VIEW,   /* pid: a name for its namespaces and root; only snapshots have it */
+	SOURCE_VARIABLES, /* pid: lines of "NAME=VALUE", for the few that choose a device */
+	SOURCE_MAPPINGS, /* pid: a line with the folder of its libibverbs, if any; their count */
+	SOURCE_DENIED, /* pid: lines of "NODE: ERRNO", for those in NODE_FOLDER that it may not open */
+	SOURCE_STRANDED, /* lines of "PATH/DEVICE", for each namespace that has no process */
 	/* From here on a failure is routine, and leaves no message. */
 	SOURCE_FILE,	   /* name */
 	SOURCE_FOLDER,	   /* name: "NAME/" for each entry */
 	SOURCE_STATUS,	   /* name: "MODE MAJOR:MINOR INODE", the first in octal */
+	SOURCE_LINK, /* name: where that symbolic link points */
+	SOURCE_NAMED, /* name: "PID/" for each process whose name is in "/A/B/" */
 	SOURCE_HOLDERS,	   /* pid, or else a dev_t as id: lines of "PID FD MAJOR:MINOR FILE" */
 	SOURCE_THREAD,	   /* pid: succeeds if it exists */
 	SOURCE_CAPABILITY, /* a CAP_* as id: succeeds if we have it */
@@ -67,6 +75,8 @@ struct device {
 #define DEVICES_FOLDER "/sys/class/infiniband/"
 /* Given the device's name */
 #define DEVICE_FOLDER DEVICES_FOLDER "%s"
+
+#define NODE_FOLDER "/dev/infiniband/"
 
 /* A device's user verbs node. */
 struct uverbs_node {

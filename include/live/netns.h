@@ -12,6 +12,8 @@ size_t netns_describe_others(struct writer *writer);
 
 /* Enter the namespace of process @pid, to be left with netns_return(@home). */
 int netns_visit(u32 pid, int *home);
+/* The same for a descriptor. */
+int netns_enter(int fd, int *home);
 int netns_return(int home);
 
 #endif

@@ -27,10 +27,22 @@ bool file_is_absent(int err);
 __printf(3, 4) int file_status(struct host *host, struct stat *status, const char *path_format,
 			       ...);
 
+/*
+ * For what older snapshots lack, which is then a gap too, and no failure of the command.
+ * The first takes any question, and names the gap by @what.
+ */
+int file_try(struct host *host, struct question question, const char *what, struct writer *answer);
+__printf(3, 4) char *file_try_text(struct host *host, enum source source, const char *path_format,
+				   ...);
+/* VALUE_UNKNOWN unless the file begins with a number, decimal or after "0x". */
+__printf(2, 3) u64 file_try_number(struct host *host, const char *path_format, ...);
+
 /* In words, the failure @err that a question without a message has just had. */
 const char *file_failure(int err);
 
 /* What follows "@key:" and its white space at the start of a line, or NULL. */
 const char *file_find_key(const char *text, const char *key);
+/* The same for "@key=". Its value ends at a newline. */
+const char *file_find_setting(const char *text, const char *key);
 
 #endif

@@ -12,6 +12,9 @@ struct netdev {
 	u32 index;
 	char name[IFNAMSIZ];
 	u64 mtu;
+	bool is_up; /* as the administrator has set it */
+	u64 carrier_losses; /* or VALUE_UNKNOWN */
+	u32 master; /* the bond, bridge or VRF that it is in, or 0 */
 	u32 vlan_parent; /* 0 unless it is a VLAN on one of these netdevs */
 	/* What its link-layer address implies: IPoIB's own, Ethernet's link-local one, or zero. */
 	struct in6_addr default_gid;
@@ -21,7 +24,10 @@ struct netdev {
 struct netdev_address {
 	u32 index; /* of its netdev */
 	struct in6_addr address;
+	unsigned int prefix_length; /* of the 128 bits */
 };
+
+#define IPV4_MAPPED_BITS 96
 
 struct netdevs {
 	struct netdev *list;
@@ -59,6 +65,8 @@ int route_get(struct host *host, const struct netdevs *all, const char *destinat
 
 /* Zero unless @bytes are as many as an IPv4 or an IPv6 address has. */
 struct in6_addr address_from_bytes(struct span bytes);
+bool address_has_prefix(const struct in6_addr *address, const struct in6_addr *prefix,
+			unsigned int length);
 void address_format(const struct in6_addr *address, char text[INET6_ADDRSTRLEN]);
 
 #endif

@@ -30,6 +30,10 @@ const char *task_job_cgroup(struct tasks *tasks, u32 tid);
 /* Also false if it has none. The first that cannot be read gets a warning. */
 bool task_rank(struct tasks *tasks, u32 tid, u64 *rank);
 
+/* Call @visit for each process that /proc shows in the job @word, until that fails. */
+int job_for_each_process(struct tasks *tasks, const char *word,
+			 int (*visit)(u32 pid, void *context), void *context);
+
 /* Does /proc use our pid namespace? If not, our ids name other processes there. */
 bool proc_is_ours(struct tasks *tasks);
 void tasks_clear(struct tasks *tasks);

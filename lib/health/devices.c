@@ -13,8 +13,6 @@
 #include "health/facts.h"
 #include "sys/file.h"
 
-#define NODE_FOLDER "/dev/infiniband/"
-
 struct qp_reader {
 	struct sink sink;
 	struct facts *facts;

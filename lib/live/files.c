@@ -62,3 +62,14 @@ int read_status(const struct question *question, struct writer *text)
 		   minor(status.st_rdev), (u64)status.st_ino);
 	return 0;
 }
+
+int read_link(const struct question *question, struct writer *text)
+{
+	char path[PATH_SIZE], target[PATH_MAX];
+	const ssize_t length = readlink(full_path(question, path), target, sizeof(target));
+
+	if (length < 0)
+		return -errno;
+	put_bytes(text, target, length);
+	return 0;
+}

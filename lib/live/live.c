@@ -21,11 +21,17 @@ static const struct {
 	[SOURCE_ADDRESSES] = { list_addresses },
 	[SOURCE_ROUTES... SOURCE_RULES] = { list_routes },
 	[SOURCE_ROUTE] = { get_route },
+	[SOURCE_DCB] = { get_dcb },
 	[SOURCE_LIMITS].write = read_limits,
-	[SOURCE_RANK] = { read_rank },
+	[SOURCE_RANK] = { read_process_memory },
+	[SOURCE_VARIABLES... SOURCE_MAPPINGS] = { read_process_memory },
+	[SOURCE_DENIED] = { read_denied_nodes },
+	[SOURCE_STRANDED].write = read_stranded,
 	[SOURCE_FILE].write = read_file,
 	[SOURCE_FOLDER].write = read_folder,
 	[SOURCE_STATUS].write = read_status,
+	[SOURCE_LINK].write = read_link,
+	[SOURCE_NAMED].write = find_named,
 	[SOURCE_HOLDERS].write = read_holders,
 	[SOURCE_THREAD].write = find_thread,
 	[SOURCE_CAPABILITY].write = check_capability,
@@ -63,7 +69,7 @@ static void rest(struct host *host)
 {
 	netlink_close(shared_socket);
 	shared_socket = NULL;
-	stop_reading_ranks();
+	stop_reading_memory();
 	forget_verbs_devices();
 }
 

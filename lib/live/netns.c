@@ -76,11 +76,25 @@ size_t netns_describe_others(struct writer *writer)
 	return described;
 }
 
+int netns_enter(int fd, int *home)
+{
+	int err;
+
+	*home = netns_open(OWN_NETNS);
+	if (*home < 0)
+		return *home;
+	if (!setns(fd, CLONE_NEWNET))
+		return 0;
+	err = error_errno(errno, "entering a network namespace needs CAP_SYS_ADMIN");
+	close(*home);
+	return err;
+}
+
 int netns_visit(u32 pid, int *home)
 {
 	char path[sizeof("/proc/4294967295/ns/net")];
 	struct stat ours, theirs;
-	int fd, err = 0;
+	int fd, err;
 
 	*home = -1;
 	snprintf(path, sizeof(path), "/proc/%u/ns/net", pid);
@@ -92,17 +106,11 @@ int netns_visit(u32 pid, int *home)
 	fd = netns_open(path);
 	if (fd < 0)
 		return fd;
-	*home = netns_open(OWN_NETNS);
-	if (*home < 0) {
-		err = *home;
-	} else if (setns(fd, CLONE_NEWNET)) {
-		err = error_errno(
-			errno, "entering the network namespace of process %u needs CAP_SYS_ADMIN",
-			pid);
-		close(*home);
-	}
+	err = netns_enter(fd, home);
 	close(fd);
-	return err;
+	return err == -EPERM ?
+		       error_errno(EPERM, "entering the network namespace of process %u needs CAP_SYS_ADMIN", pid) :
+		       err;
 }
 
 int netns_return(int home)

@@ -121,6 +121,30 @@ int read_holders(const struct question *question, struct writer *text)
 	return err;
 }
 
+int find_named(const struct question *question, struct writer *text)
+{
+	char path[sizeof("/proc//comm") + NAME_MAX];
+	struct writer name = WRITER_TO_MEMORY;
+	DIR *proc = opendir("/proc");
+	const struct dirent *entry;
+
+	if (!proc)
+		return -errno;
+	while ((entry = next_numbered(proc))) {
+		snprintf(path, sizeof(path), "/proc/%s/comm", entry->d_name);
+		name.length = 0;
+		put_char(&name, '/');
+		if (read_file(&(const struct question){ .name = path }, &name) || name.length < 3)
+			continue;
+		name.data[name.length - 1] = '/';
+		if (strstr(question->name, writer_string(&name)))
+			put_format(text, "%s/", entry->d_name);
+	}
+	closedir(proc);
+	writer_free(&name);
+	return 0;
+}
+
 int find_thread(const struct question *question, struct writer *text)
 {
 	return kill(question->pid, 0) && errno == ESRCH ? -ESRCH : 0;

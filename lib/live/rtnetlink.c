@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The questions about netdevs, their addresses and routes. */
 #include <arpa/inet.h>
+#include <linux/dcbnl.h>
 #include <linux/rtnetlink.h>
 
 #include "lib/live/sources.h"
@@ -66,5 +67,15 @@ int get_route(const struct question *question, answer_fn *take, void *context)
 	mnl_attr_put(&request.header, RTA_DST, size, &destination);
 	if (is_ipv6)
 		request_put_u32(&request, RTA_OIF, question->id);
+	return relay_reply(&request, take, context);
+}
+
+int get_dcb(const struct question *question, answer_fn *take, void *context)
+{
+	struct request request;
+	struct dcbmsg *header = begin(&request, RTM_GETDCB, sizeof(*header));
+
+	header->cmd = DCB_CMD_IEEE_GET;
+	request_put_string(&request, DCB_ATTR_IFNAME, question->name);
 	return relay_reply(&request, take, context);
 }

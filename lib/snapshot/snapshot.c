@@ -24,12 +24,19 @@ const char *const source_names[SOURCES] = {
 	[SOURCE_ROUTES] = "routes",
 	[SOURCE_RULES] = "rules",
 	[SOURCE_ROUTE] = "route",
+	[SOURCE_DCB] = "dcb",
 	[SOURCE_LIMITS] = "limits",
 	[SOURCE_RANK] = "rank",
 	[SOURCE_VIEW] = "view",
+	[SOURCE_VARIABLES] = "variables",
+	[SOURCE_MAPPINGS] = "mappings",
+	[SOURCE_DENIED] = "denied",
+	[SOURCE_STRANDED] = "stranded",
 	[SOURCE_FILE] = "file",
 	[SOURCE_FOLDER] = "folder",
 	[SOURCE_STATUS] = "status",
+	[SOURCE_LINK] = "link",
+	[SOURCE_NAMED] = "named",
 	[SOURCE_HOLDERS] = "holders",
 	[SOURCE_THREAD] = "thread",
 	[SOURCE_CAPABILITY] = "capability",
@@ -42,10 +49,11 @@ static bool depends_on_view(const struct question *question)
 	switch (question->source) {
 	case SOURCE_DEVICES:
 	case SOURCE_PORT:
-	case SOURCE_NETDEVS ... SOURCE_ROUTE:
+	case SOURCE_NETDEVS ... SOURCE_DCB:
 		return true;
 	case SOURCE_FILE ... SOURCE_STATUS:
-		return is_device_file(question->name);
+		return is_device_file(question->name) ||
+		       starts_with(question->name, "/proc/sys/net/");
 	default:
 		return false;
 	}

@@ -2,6 +2,7 @@
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/sysmacros.h>
 
 #include "base/error.h"
@@ -29,6 +30,14 @@ __printf(4, 0) static int ask(struct host *host, struct question question, struc
 	return err;
 }
 
+static char *as_text(struct writer *answer, int err)
+{
+	put_char(answer, '\0');
+	if (err || answer->error)
+		writer_free(answer);
+	return answer->data;
+}
+
 char *file_text(struct host *host, enum source source, const char *path_format, ...)
 {
 	struct writer answer = WRITER_TO_MEMORY;
@@ -38,10 +47,7 @@ char *file_text(struct host *host, enum source source, const char *path_format, 
 	va_start(args, path_format);
 	err = ask(host, (struct question){ source }, &answer, path_format, args);
 	va_end(args);
-	put_char(&answer, '\0');
-	if (err || answer.error)
-		writer_free(&answer);
-	return answer.data;
+	return as_text(&answer, err);
 }
 
 __printf(5, 0) static ssize_t read_start(struct host *host, bool is_optional, char *text,
@@ -100,19 +106,79 @@ int file_status(struct host *host, struct stat *status, const char *path_format,
 	return err;
 }
 
+int file_try(struct host *host, struct question question, const char *what, struct writer *answer)
+{
+	int err;
+
+	question.is_optional = true;
+	error_format("", "%s", "");
+	err = host_read(host, &question, answer);
+	if (err && !file_is_absent(err))
+		host_note_gap(host, "cannot read %s: %s", what,
+			      *error_reason() ? error_reason() : strerror(-err));
+	return err;
+}
+
+__printf(3, 0) static char *try_path(struct host *host, enum source source, const char *path_format,
+				     va_list args)
+{
+	struct writer answer = WRITER_TO_MEMORY;
+	char path[PATH_MAX];
+
+	vsnprintf(path, sizeof(path), path_format, args);
+	return as_text(&answer,
+		       file_try(host, (struct question){ source, .name = path }, path, &answer));
+}
+
+char *file_try_text(struct host *host, enum source source, const char *path_format, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, path_format);
+	text = try_path(host, source, path_format, args);
+	va_end(args);
+	return text;
+}
+
+u64 file_try_number(struct host *host, const char *path_format, ...)
+{
+	u64 number = VALUE_UNKNOWN;
+	va_list args;
+	char *text;
+
+	va_start(args, path_format);
+	text = try_path(host, SOURCE_FILE, path_format, args);
+	va_end(args);
+	if (text && *text >= '0' && *text <= '9')
+		number = strtoull(text, NULL, starts_with(text, "0x") ? 16 : 10);
+	free(text);
+	return number;
+}
+
 const char *file_failure(int err)
 {
 	return is_unread(err) ? error_reason() : strerror(-err);
 }
 
-const char *file_find_key(const char *text, const char *key)
+static const char *find_value(const char *text, const char *key, char separator)
 {
 	const size_t length = strlen(key);
 
 	for (const char *line = text; line; line = strchr(line, '\n')) {
 		line += *line == '\n';
-		if (!strncmp(line, key, length) && line[length] == ':')
+		if (!strncmp(line, key, length) && line[length] == separator)
 			return line + length + 1 + strspn(line + length + 1, " \t");
 	}
 	return NULL;
+}
+
+const char *file_find_key(const char *text, const char *key)
+{
+	return find_value(text, key, ':');
+}
+
+const char *file_find_setting(const char *text, const char *key)
+{
+	return find_value(text, key, '=');
 }

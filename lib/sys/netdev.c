@@ -12,7 +12,7 @@
 
 #define IPV4_OFFSET 12
 
-static const struct netdev no_netdev = { .mtu = VALUE_UNKNOWN };
+static const struct netdev no_netdev = { .mtu = VALUE_UNKNOWN, .carrier_losses = VALUE_UNKNOWN };
 
 struct in6_addr address_from_bytes(struct span bytes)
 {
@@ -22,6 +22,16 @@ struct in6_addr address_from_bytes(struct span bytes)
 		return in6addr_any;
 	memcpy(gid.s6_addr + sizeof(gid) - bytes.length, bytes.data, bytes.length);
 	return gid;
+}
+
+bool address_has_prefix(const struct in6_addr *address, const struct in6_addr *prefix,
+			unsigned int length)
+{
+	const size_t bytes = min_u64(length / 8, sizeof(*address));
+
+	return !memcmp(address, prefix, bytes) &&
+	       (bytes == sizeof(*address) ||
+		!((address->s6_addr[bytes] ^ prefix->s6_addr[bytes]) >> (8 - length % 8)));
 }
 
 /* inet_ntop() goes through sprintf(), which is slow for an address in each of many rows. */
@@ -71,6 +81,9 @@ static int add_netdev(struct span message, void *context)
 	new->index = header->ifi_index;
 	snprintf(new->name, sizeof(new->name), "%s", span_string(message, IFLA_IFNAME));
 	new->mtu = span_number(message, IFLA_MTU, VALUE_UNKNOWN);
+	new->is_up = header->ifi_flags & IFF_UP;
+	new->carrier_losses = span_number(message, IFLA_CARRIER_DOWN_COUNT, VALUE_UNKNOWN);
+	new->master = span_number(message, IFLA_MASTER, 0);
 	new->default_gid = implied_gid(attr_payload(span_find(message, IFLA_ADDRESS)));
 	/* With a namespace id, the index is not one of ours. */
 	if (!strcmp(span_string(info, IFLA_INFO_KIND), "vlan") &&
@@ -94,7 +107,8 @@ static int add_address(struct span message, void *context)
 	new = array_add(all->addresses, all->address_count);
 	if (!new)
 		return -ENOMEM;
-	*new = (struct netdev_address){ header->ifa_index, address_from_bytes(attr_payload(own)) };
+	*new = (struct netdev_address){ header->ifa_index, address_from_bytes(attr_payload(own)),
+ header->ifa_prefixlen + (header->ifa_family == AF_INET ? IPV4_MAPPED_BITS : 0) };
 	return 0;
 }
 

@@ -232,6 +232,22 @@ bool task_rank(struct tasks *tasks, u32 tid, u64 *rank)
 	return !task->rank_error && *rank != VALUE_UNKNOWN;
 }
 
+int job_for_each_process(struct tasks *tasks, const char *word,
+			 int (*visit)(u32 pid, void *context), void *context)
+{
+	char *names = file_text(tasks->host, SOURCE_FOLDER, "/proc");
+	int err = names ? 0 : error_set(EIO, "cannot look for job '%s' without /proc", word);
+
+	for (char *rest = names; rest && !err;) {
+		const u32 pid = strtoul(strsep(&rest, "/"), NULL, 10);
+		const struct job *job = pid ? task_job(tasks, pid) : NULL;
+
+		err = job && job_is(job, word) ? visit(pid, context) : 0;
+	}
+	free(names);
+	return err;
+}
+
 static void free_task(void *task)
 {
 	free(((struct task *)task)->cgroup);

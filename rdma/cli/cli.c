@@ -25,6 +25,7 @@ static const char usage[] =
 	"  watch      a line for each failure, with its process, peer and cause\n"
 	"  query      a process's contexts, PDs, MRs and QPs in detail\n"
 	"  gid        GID tables, and the index to use for a peer\n"
+	"  topo       where each device sits: PCIe, NUMA node and nearest GPUs\n"
 	"  doctor     what is wrong, and what mends it\n"
 	"  export     metrics for Prometheus\n"
 	"  snapshot   save all that the commands above can read\n"
@@ -65,6 +66,7 @@ static const struct command objects[] = {
 	{ "diff", cmd_diff, LIVE_HOST },
 	{ "conn", cmd_conn, ALL_HOSTS },
 	{ "watch", cmd_watch, LIVE_HOST },
+	{ "topo", cmd_topo },
 	{},
 };
 /* clang-format on */

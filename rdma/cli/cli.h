@@ -116,5 +116,6 @@ int cmd_snapshot(struct cli *cli);
 int cmd_diff(struct cli *cli);
 int cmd_conn(struct cli *cli);
 int cmd_watch(struct cli *cli);
+int cmd_topo(struct cli *cli);
 
 #endif

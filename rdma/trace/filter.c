@@ -88,14 +88,12 @@ static int add_top_of_job(struct job_search *search, char *path)
 	return 0;
 }
 
-static int search_process(struct job_search *search, u32 pid)
+static int search_process(u32 pid, void *context)
 {
-	const struct job *job = task_job(&search->session->tasks, pid);
+	struct job_search *search = context;
 	char *text, *rest;
 	int err = 0;
 
-	if (!job || !job_is(job, search->word))
-		return 0;
 	search->has_pid |= pid == search->filter->pid;
 	rest = text = file_text(search->session->host, SOURCE_FILE, "/proc/%u/cgroup", pid);
 	while (rest && !err) {
@@ -110,17 +108,11 @@ static int search_process(struct job_search *search, u32 pid)
 static int find_job(const char *word, void *context)
 {
 	struct job_search *search = context;
-	char *names = file_text(search->session->host, SOURCE_FOLDER, "/proc");
-	int err = names ? 0 : error_set(EIO, "cannot look for job '%s' without /proc", word);
+	int err;
 
 	search->word = word;
 	search->is_found = false;
-	for (char *rest = names; rest && !err;) {
-		const u32 pid = strtoul(strsep(&rest, "/"), NULL, 10);
-
-		err = pid ? search_process(search, pid) : 0;
-	}
-	free(names);
+	err = job_for_each_process(&search->session->tasks, word, search_process, search);
 	if (!err && !search->is_found)
 		return error_set(ESRCH, "no process that /proc shows is in job '%s'", word);
 	return err;
