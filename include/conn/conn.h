@@ -181,6 +181,12 @@ void conn_mark_shown(struct conn *conn);
 /* Where the waits of the marked connections end, and what could not be seen. */
 void conns_warn(const struct conns *conns);
 
+/* Is it connected, and has not failed? */
+static inline bool conn_is_live(const struct conn *conn)
+{
+	return conn->status != CONN_FAILED && conn->status != CONN_CONNECTING;
+}
+
 static inline const struct conn_host *conn_host(const struct conn *conn)
 {
 	return conn->port->device->host;

@@ -40,19 +40,20 @@ enum source {
 	SOURCE_DCB, /* name of a netdev: the reply to DCB_CMD_IEEE_GET */
 
 	/* Text */
-	SOURCE_LIMITS, /* device: "PD CQ QP MR SRQ" */
-	SOURCE_RANK,   /* pid: a number, or nothing */
-	SOURCE_VIEW,   /* pid: a name for its namespaces and root; only snapshots have it */
+	SOURCE_LIMITS,	  /* device: "PD CQ QP MR SRQ" */
+	SOURCE_RANK,	  /* pid: a number, or nothing */
+	SOURCE_VIEW,	  /* pid: a name for its namespaces and root; only snapshots have it */
 	SOURCE_VARIABLES, /* pid: lines of "NAME=VALUE", for the few that choose a device */
-	SOURCE_MAPPINGS, /* pid: a line with the folder of its libibverbs, if any; their count */
-	SOURCE_DENIED, /* pid: lines of "NODE: ERRNO", for those in NODE_FOLDER that it may not open */
+	SOURCE_MAPPINGS,  /* pid: a line with the folder of its libibverbs, if any; their count */
+	SOURCE_DENIED, /* pid: lines of "NODE: ERRNO", for those in NODE_FOLDER that it may not open
+			*/
 	SOURCE_STRANDED, /* lines of "PATH/DEVICE", for each namespace that has no process */
 	/* From here on a failure is routine, and leaves no message. */
 	SOURCE_FILE,	   /* name */
 	SOURCE_FOLDER,	   /* name: "NAME/" for each entry */
 	SOURCE_STATUS,	   /* name: "MODE MAJOR:MINOR INODE", the first in octal */
-	SOURCE_LINK, /* name: where that symbolic link points */
-	SOURCE_NAMED, /* name: "PID/" for each process whose name is in "/A/B/" */
+	SOURCE_LINK,	   /* name: where that symbolic link points */
+	SOURCE_NAMED,	   /* name: "PID/" for each process whose name is in "/A/B/" */
 	SOURCE_HOLDERS,	   /* pid, or else a dev_t as id: lines of "PID FD MAJOR:MINOR FILE" */
 	SOURCE_THREAD,	   /* pid: succeeds if it exists */
 	SOURCE_CAPABILITY, /* a CAP_* as id: succeeds if we have it */

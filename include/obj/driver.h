@@ -78,6 +78,8 @@ struct driver {
 	bool has_sizeless_dmabuf;   /* its dma-buf MRs are listed with a length of 0 */
 	bool asks_firmware;	    /* a QP's record or a counter costs a command to the device */
 	bool has_cyclic_qp_numbers; /* it uses one again only after all others */
+	bool reports_dscp_trust;    /* without entries for DSCP in DCB, it goes by VLAN priority */
+	bool lacks_cm;		    /* programs connect without rdma_cm */
 	bool is_software;
 	bool waits_for_users; /* deleting a link blocks until all have closed it */
 };

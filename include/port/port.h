@@ -9,6 +9,7 @@
 #include "obj/object.h"
 
 #define PORT_STATE_DOWN 1
+#define PORT_STATE_INIT 2
 #define PORT_STATE_ACTIVE 4
 #define COUNTER_NAME_SIZE 64
 

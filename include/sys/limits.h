@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The limits that RDMA objects are charged to: locked memory, and the rdma cgroup. */
+/* The limits that RDMA objects are charged to: a process's own, and the rdma cgroup. */
 #ifndef SYS_LIMITS_H
 #define SYS_LIMITS_H
 
@@ -15,6 +15,25 @@ struct memlock {
 
 void memlock_read(struct host *host, u32 pid, struct memlock *memlock);
 
+enum allowance_kind {
+	ALLOWANCE_ADDRESS_SPACE, /* in bytes, as is the next */
+	ALLOWANCE_DATA,
+	ALLOWANCE_FILES,
+	ALLOWANCE_MAPPINGS,
+	ALLOWANCES
+};
+
+/* Each may be VALUE_UNKNOWN, and the limit VALUE_UNLIMITED. */
+struct allowance {
+	u64 used, limit;
+};
+
+/* All but the mappings. Files are counted only if they may be near their limit. */
+void allowances_read(struct host *host, u32 pid, struct allowance allowances[ALLOWANCES]);
+
+/* From a list such as "0-7,16", which a newline may end. NULL or a flawed one gives none. */
+void cpus_parse(const char *text, struct ranges *cpus);
+
 enum cgroup_resource {
 	CGROUP_HANDLES, /* hca_handle: user contexts */
 	CGROUP_OBJECTS, /* hca_object: all else */
@@ -24,6 +43,7 @@ enum cgroup_resource {
 struct cgroup_limit {
 	u64 max, current;
 	u64 headroom;	    /* VALUE_UNLIMITED if there is no limit; then the rest is not set */
+	const char *root;   /* where the controller is mounted */
 	size_t path_length; /* of the cgroup that sets it: this much of the one asked about */
 };
 

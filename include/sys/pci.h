@@ -45,6 +45,8 @@ struct pci_tree {
 	bool has_gpus;
 };
 
+/* Among those that have been found, or NULL. */
+struct pci_node *pci_known(const struct pci_tree *tree, const char *address);
 /* NULL if it is not there, or unknown. */
 struct pci_node *pci_find(struct pci_tree *tree, const char *address);
 /* The same for the one that the text of a uevent file, which may be NULL, is about. */

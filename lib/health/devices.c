@@ -1,22 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Gathering the facts about devices, ports and GIDs. */
+/* Gathering the facts about devices and their nodes. */
+#include <stdio.h>
 #include <stdlib.h>
+#include <sys/sysmacros.h>
 
-#include "obj/summary.h"
-#include "obj/listing.h"
 #include "base/array.h"
 #include "base/error.h"
-#include "obj/driver.h"
-#include "obj/kept.h"
-#include "port/counter_mode.h"
+#include "lib/health/gather.h"
+#include "obj/summary.h"
 #include "obj/system.h"
-#include "health/facts.h"
 #include "sys/file.h"
 
-struct qp_reader {
-	struct sink sink;
-	struct facts *facts;
-};
+/* That of a file system's root, in tmpfs. */
+#define ROOT_INODE 1
 
 /* -ENOENT also if it is no character device. */
 static int stat_node(const struct session *session, const char *name, struct stat *node)
@@ -32,17 +28,18 @@ static int stat_node(const struct session *session, const char *name, struct sta
 static int find_node(struct session *session, struct device_facts *facts)
 {
 	int err = device_uverbs(session, facts->device, &facts->node);
+	const bool has_uverbs = !err;
 	struct stat node;
 
-	facts->has_uverbs = !err;
-	if (!err) {
-		err = stat_node(session, facts->node.name, &node);
-		facts->node_is_present = !err && node.st_rdev == facts->node.number;
-	}
-	facts->node_is_unknown = err && err != -ENOENT;
-	return facts->node_is_unknown ?
-		       as_refusal(err, "cannot find the node of %s", facts->device->name) :
-		       0;
+	err = err ?: stat_node(session, facts->node.name, &node);
+	if (err && err != -ENOENT)
+		return as_refusal(err, "cannot find the node of %s", facts->device->name);
+	if (!has_uverbs)
+		facts->node_state = NODE_NONE;
+	else
+		facts->node_state = !err && node.st_rdev == facts->node.number ? NODE_PRESENT :
+										 NODE_MISSING;
+	return 0;
 }
 
 static int count_objects(struct session *session, struct device_facts *facts)
@@ -58,7 +55,7 @@ static int count_objects(struct session *session, struct device_facts *facts)
 		{ &resource_mr, &used->mr, &limits->mr },
 		{ &resource_srq, &used->srq, &limits->srq },
 	};
-	const bool with_driver_qps = driver_of(session, facts->device)->has_driver_qps;
+	const bool with_driver_qps = facts->driver->has_driver_qps;
 	struct tally tally;
 	int err = 0;
 
@@ -83,11 +80,14 @@ static int add_device(struct session *session, const struct device *device, void
 	facts->device = device;
 	facts->is_roce = device_speaks(device, "roce");
 	facts->is_iwarp = device_speaks(device, "iw");
+	facts->is_infiniband = device_speaks(device, "ib");
+	facts->is_smi = span_number(device->attrs, NLDEV_ATTR_DEV_TYPE, 0) == NLDEV_DEVICE_TYPE_SMI;
+	facts->driver = driver_of(session, device);
 	err = facts_tolerate(all, find_node(session, facts));
 	/* After that, so that what is missing because the device has just gone is no finding. */
 	err = err ?: facts_tolerate(all, count_objects(session, facts));
 	/* A kernel that tells the limits saves opening the device. */
-	if (!err && !facts->limits.pd && facts->node_is_present)
+	if (!err && !facts->limits.pd && facts->node_state == NODE_PRESENT)
 		err = facts_tolerate(all, device_read_limits(session, device, &facts->limits));
 	if (err == -ENODEV)
 		all->device_count--;
@@ -108,11 +108,45 @@ static size_t count_hidden(const struct session *session)
 
 static int find_cm_node(const struct session *session, struct facts *facts)
 {
+	const size_t earlier_gaps = session->host->gap_count;
 	const int err = stat_node(session, "rdma_cm", &(struct stat){});
+	unsigned int major, minor;
+	char *number;
 
-	facts->lacks_cm_node = err == -ENOENT;
-	return facts->lacks_cm_node ? 0 :
-				      as_refusal(err, "cannot find the connection manager's node");
+	if (err != -ENOENT) {
+		facts->cm_node_state = err ? NODE_UNKNOWN : NODE_PRESENT;
+		return as_refusal(err, "cannot find the connection manager's node");
+	}
+	number = file_try_text(session->host, SOURCE_FILE, "/sys/class/misc/rdma_cm/dev");
+	if (number && sscanf(number, "%u:%u", &major, &minor) == 2)
+		facts->cm_node = makedev(major, minor);
+	facts->cm_node_state = number || session->host->gap_count != earlier_gaps ? NODE_MISSING :
+										    NODE_NONE;
+	free(number);
+	return 0;
+}
+
+static bool lacks_a_node(const struct facts *facts)
+{
+	array_for_each(device, facts->devices, facts->device_count)
+		if (device->node_state == NODE_MISSING)
+			return true;
+	return facts->cm_node_state == NODE_MISSING;
+}
+
+/* The kernel's own /dev always has kmsg, and the nodes are no mount of their own there. */
+static bool has_own_nodes(struct host *host)
+{
+	char *folder = file_try_text(host, SOURCE_STATUS, NODE_FOLDER);
+	struct writer log = WRITER_TO_MEMORY;
+	const int err = file_try(host, (struct question){ SOURCE_STATUS, .name = "/dev/kmsg" },
+				 "/dev/kmsg", &log);
+	u64 inode = 0;
+
+	sscanf(folder ?: "", "%*s %*s %llu", &inode);
+	free(folder);
+	writer_free(&log);
+	return err == -ENOENT || inode == ROOT_INODE;
 }
 
 /* Without a device, the mode decides what is wrong, so it must be known. */
@@ -128,148 +162,36 @@ static int find_hidden_devices(struct session *session, struct facts *facts)
 	return 0;
 }
 
-int facts_gather_devices(struct session *session, const struct scope *scope, struct facts *facts)
+int gather_devices(struct session *session, const struct scope *scope, struct facts *facts)
 {
-	int err = find_hidden_devices(session, facts);
+	int err = session_load_devices(session) ?: find_hidden_devices(session, facts);
 
 	err = err ?: facts_tolerate(facts, find_cm_node(session, facts));
-	if (err)
-		return err;
-	return facts_tolerate_removal(facts, scope,
-				      for_each_device(session, scope, add_device, facts));
+	if (!err)
+		err = facts_tolerate_removal(facts, scope,
+					     for_each_device(session, scope, add_device, facts));
+	facts->has_own_nodes = !err && facts->device_count && lacks_a_node(facts) &&
+			       has_own_nodes(session->host);
+	return err;
 }
 
-static struct port_facts *find_port(const struct facts *facts, const struct device *device,
-				    u64 number)
+const struct device_facts *facts_device(const struct facts *facts, const char *name)
 {
-	for (size_t i = 0; i < facts->port_count; i++)
-		if (facts->ports[i].device->device == device &&
-		    facts->ports[i].now->number == number)
-			return &facts->ports[i];
+	for (size_t i = 0; facts && i < facts->device_count; i++)
+		if (!strcmp(facts->devices[i].device->name, name))
+			return &facts->devices[i];
 	return NULL;
 }
 
-static bool lacks_address(const struct netdevs *all, const struct netdev *netdev)
+bool device_is_active(const struct device_facts *device)
 {
-	array_for_each(own, all->addresses, all->address_count)
-		if (!IN6_IS_ADDR_LINKLOCAL(&own->address) &&
-		    netdev_carries(netdev, netdev_by_index(all, own->index)))
-			return false;
-	return netdev->index;
+	array_for_each(port, device->ports, device->port_count)
+		if (port_is_active(port))
+			return true;
+	return false;
 }
 
-static int note_if_uncounted(struct facts *facts, const struct port *port)
+bool devices_are_alike(const struct device_facts *a, const struct device_facts *b)
 {
-	array_for_each(counter, port->counters, port->counter_count)
-		if (counter_is_error(counter))
-			return 0;
-	if (port->gap || port->is_representor || !port->driver->name)
-		return 0;
-	return facts_tolerate(facts, error_set(EOPNOTSUPP, "%s has no counters of errors",
-					       port->driver->name));
-}
-
-static int add_port(struct session *session, struct facts *facts, const struct device_facts *device,
-		    const struct port *now)
-{
-	struct port_facts *port = array_add(facts->ports, facts->port_count);
-	const struct netdevs *netdevs = &facts->gid_tables.netdevs;
-	const struct netdev *netdev = netdev_by_name(netdevs, now->netdev);
-	struct counter_mode mode;
-	int err;
-
-	if (!port || note_if_uncounted(facts, now))
-		return -ENOMEM;
-	err = counter_mode_get(session, device->device, now->number, &mode);
-	*port = (struct port_facts){
-		.device = device,
-		.now = now,
-		.before = ports_find(&facts->first_ports, now->device_index, now->number),
-		.netdev_mtu = netdev->mtu,
-		.gsi_state = VALUE_UNKNOWN,
-		.is_auto_mode = !err && mode.mode == RDMA_COUNTER_MODE_AUTO,
-		.has_gid_table = gids_has_table(&facts->gid_tables, device->device, now->number),
-		.lacks_address = device->is_iwarp && lacks_address(netdevs, netdev),
-	};
-	/* Without counters there is no mode. */
-	if (err == -EINVAL || err == -EOPNOTSUPP || err == -ENODEV)
-		return 0;
-	return facts_tolerate(facts, as_refusal(err, "cannot read the counter mode of %s/%u",
-						now->device, now->number));
-}
-
-static u64 path_mtu(const struct record *qp)
-{
-	const struct value fields = record_attr(qp, RDMA_NLDEV_ATTR_DRIVER);
-
-	return items_number(&fields, "drv_path_mtu");
-}
-
-static int take_qp(struct sink *sink, const struct record *record)
-{
-	const struct facts *facts = container_of(sink, struct qp_reader, sink)->facts;
-	const struct object *qp = record->data;
-	const bool is_gsi = object_number(qp, RDMA_NLDEV_ATTR_RES_TYPE) == QP_TYPE_GSI;
-	/* Linux 5.10 lists only the first port's GSI QP, and without the port. */
-	const u64 number = object_number_or(qp, RDMA_NLDEV_ATTR_PORT_INDEX, is_gsi ? 1 : PORT_NONE);
-	const u64 state = object_number(qp, RDMA_NLDEV_ATTR_RES_STATE);
-	struct port_facts *port = find_port(facts, qp->device, number);
-	const u64 mtu = state == QP_STATE_RTS ? path_mtu(record) : VALUE_UNKNOWN;
-
-	if (!port)
-		return 0;
-	if (is_gsi) {
-		port->gsi_state = state;
-	} else if (mtu != VALUE_UNKNOWN && mtu > port->path_mtu) {
-		port->path_mtu = mtu;
-		port->path_mtu_qp = object_number(qp, RDMA_NLDEV_ATTR_RES_LQPN);
-	}
-	return 0;
-}
-
-static int add_gids(struct facts *facts)
-{
-	const struct gids *tables = &facts->gid_tables;
-
-	for (size_t i = 0; i < tables->count; i++) {
-		const struct gid *gid = &tables->list[i];
-		const struct port_facts *port = find_port(facts, gid->device, gid->port);
-		struct gid_facts *slot = port ? array_add(facts->gids, facts->gid_count) : NULL;
-
-		if (slot)
-			*slot = (struct gid_facts){
-				port, gid, netdev_by_name(&tables->netdevs, gid->netdev)->mtu
-			};
-		else if (port)
-			return -ENOMEM;
-	}
-	return 0;
-}
-
-/* Device by device, so that a refusal reads as it does in the samples. */
-static int read_qps(struct session *session, const struct device *device, void *context)
-{
-	struct listing qps = listing_of_all(session, &resource_qp, device);
-	struct qp_reader reader = { { take_qp }, context };
-	int err;
-
-	qps.max_age = reader.facts->reuse == REUSE_ALL ? KEPT_MAX_AGE : 0;
-	err = resource_list(session, &qps, &reader.sink);
-	return facts_tolerate(reader.facts, err == -EAGAIN ? -EREMOTEIO : err);
-}
-
-int facts_gather_ports(struct session *session, const struct scope *scope, struct facts *facts)
-{
-	const struct ports *ports = &facts->last_ports;
-	int err = facts_tolerate_removal(facts, scope,
-					 gids_read(session, scope, &facts->gid_tables));
-
-	for (size_t i = 0; i < facts->device_count; i++)
-		for (size_t j = 0; j < ports->count && !err; j++)
-			if (ports->list[j].device_index == facts->devices[i].device->index)
-				err = add_port(session, facts, &facts->devices[i], &ports->list[j]);
-	err = err   ?:
-		      facts_tolerate_removal(facts, scope,
-					     for_each_device(session, scope, read_qps, facts));
-	return err ?: add_gids(facts);
+	return *a->model && !strcmp(a->model, b->model) && a->is_infiniband == b->is_infiniband;
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The questions that read a process's memory: its own word on its rank and devices, and its maps. */
+/* The questions that read a process's memory: its own word on its rank and devices, and its maps.
+ */
 #include <ctype.h>
 #include <stdlib.h>
 
@@ -65,10 +66,10 @@ static int read_memory(const struct question *question, answer_fn *take, void *c
 {
 	struct reading reading = { WRITER_TO_MEMORY, .best = ARRAY_SIZE(rank_variables) };
 	const bool is_maps = question->source == SOURCE_MAPPINGS;
-	void (*const take_entry)(const char *, struct reading *) =
-		is_maps				? take_mapping :
-		question->source == SOURCE_RANK ? take_rank :
-						  take_variable;
+	void (*const take_entry)(const char *, struct reading *) = is_maps ? take_mapping :
+								   question->source == SOURCE_RANK ?
+									     take_rank :
+									     take_variable;
 	char path[sizeof("/proc/4294967295/environ")], *entry = NULL;
 	size_t size = 0;
 	FILE *file;

@@ -109,7 +109,10 @@ int netns_visit(u32 pid, int *home)
 	err = netns_enter(fd, home);
 	close(fd);
 	return err == -EPERM ?
-		       error_errno(EPERM, "entering the network namespace of process %u needs CAP_SYS_ADMIN", pid) :
+		       error_errno(
+			       EPERM,
+			       "entering the network namespace of process %u needs CAP_SYS_ADMIN",
+			       pid) :
 		       err;
 }
 

@@ -66,8 +66,9 @@ struct seat seat_find(struct session *session, struct pci_tree *tree, const stru
 	}
 	if (!seat.function)
 		return seat;
-	seat.card = seat.is_subfunction ? NULL :
-					  find_function(tree, folder, "device/physfn", &is_other_bus);
+	seat.card = seat.is_subfunction ?
+			    NULL :
+			    find_function(tree, folder, "device/physfn", &is_other_bus);
 	seat.card = seat.card ?: seat.function;
 	pci_read_link(tree, seat.card);
 	pci_read_numa_node(tree, seat.card);
@@ -101,8 +102,10 @@ static const struct field fields[] = {
 	{ "numa_node", KIND_UINT, AT(numa_node), .heading = "NUMA", .help = "NUMA node" },
 	{ "pcie_speed", KIND_REAL, AT(pcie_speed), .flags = FIELD_PRECISE, .heading = "GT/s",
 	  .help = "of the card's PCIe link as it is now, in GT/s" },
-	{ "pcie_width", KIND_UINT, AT(pcie_width), .heading = "LANES", .help = "that link's lanes" },
-	{ "parent", KIND_TEXT, AT(parent), .help = "the device of which it is a part, such as a VF" },
+	{ "pcie_width", KIND_UINT, AT(pcie_width), .heading = "LANES",
+	  .help = "that link's lanes" },
+	{ "parent", KIND_TEXT, AT(parent),
+	  .help = "the device of which it is a part, such as a VF" },
 	{ "vfs", KIND_UINT, AT(vfs), .help = "how many VFs are switched on" },
 	{ "nearest_via", KIND_ENUM, AT(way), .names = NAMES(ways, "unknown"), .heading = "VIA",
 	  .help = "what it shares with those: switch, host_bridge, numa_node or system" },

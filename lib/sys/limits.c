@@ -14,7 +14,7 @@
 #define CGROUP_V1_ROOT CGROUP_ROOT "/rdma"
 #define CGROUP_HYBRID_ROOT CGROUP_ROOT "/unified"
 #define LIMITS_UNKNOWN "the limits of some cgroups are unknown: "
-#define MEMLOCK_LINE "\nMax locked memory"
+#define KIB 1024
 #define TEXT_SIZE 16384
 
 static u64 number_or_unlimited(const char *text)
@@ -30,21 +30,71 @@ static u64 headroom(u64 limit, u64 used)
 	return limit == VALUE_UNLIMITED ? limit : limit - min_u64(used, limit);
 }
 
+static u64 soft_limit(const char *limits, const char *name)
+{
+	const char *line = strstr(limits, name);
+
+	return line ? number_or_unlimited(line + strlen(name)) : VALUE_UNKNOWN;
+}
+
+static u64 status_number(const char *status, const char *key, u64 unit)
+{
+	const char *value = file_find_key(status, key);
+
+	return value ? strtoull(value, NULL, 10) * unit : VALUE_UNKNOWN;
+}
+
+static u64 count_files(struct host *host, u32 pid)
+{
+	char *names = file_try_text(host, SOURCE_FOLDER, "/proc/%u/fd", pid);
+	u64 count = names ? 0 : VALUE_UNKNOWN;
+
+	for (const char *at = names; at && *at; at++)
+		count += *at == '/';
+	free(names);
+	return count;
+}
+
+void allowances_read(struct host *host, u32 pid, struct allowance allowances[ALLOWANCES])
+{
+	struct allowance *files = &allowances[ALLOWANCE_FILES];
+	char text[TEXT_SIZE];
+	u64 room;
+
+	file_read(host, text, sizeof(text), "/proc/%u/limits", pid);
+	allowances[ALLOWANCE_ADDRESS_SPACE].limit = soft_limit(text, "\nMax address space");
+	allowances[ALLOWANCE_DATA].limit = soft_limit(text, "\nMax data size");
+	files->limit = soft_limit(text, "\nMax open files");
+
+	file_read(host, text, sizeof(text), "/proc/%u/status", pid);
+	allowances[ALLOWANCE_ADDRESS_SPACE].used = status_number(text, "VmSize", KIB);
+	allowances[ALLOWANCE_DATA].used = status_number(text, "VmData", KIB);
+	room = status_number(text, "FDSize", 1);
+	files->used = room > files->limit / 2 ? count_files(host, pid) : VALUE_UNKNOWN;
+}
+
+void cpus_parse(const char *text, struct ranges *cpus)
+{
+	char *list = text ? strndup(text, strcspn(text, "\n")) : NULL;
+
+	if (list && parse_ranges("CPUs", list, UINT32_MAX, cpus))
+		cpus->count = 0;
+	free(list);
+}
+
 void memlock_read(struct host *host, u32 pid, struct memlock *memlock)
 {
-	const char *pinned, *capabilities, *limit;
+	const char *capabilities;
 	char text[TEXT_SIZE];
 
 	file_read(host, text, sizeof(text), "/proc/%u/limits", pid);
-	limit = strstr(text, MEMLOCK_LINE);
-	memlock->limit = limit ? number_or_unlimited(limit + strlen(MEMLOCK_LINE)) : VALUE_UNKNOWN;
+	memlock->limit = soft_limit(text, "\nMax locked memory");
 
 	file_read(host, text, sizeof(text), "/proc/%u/status", pid);
-	pinned = file_find_key(text, "VmPin");
 	capabilities = file_find_key(text, "CapEff");
-	memlock->pinned = pinned ? strtoull(pinned, NULL, 10) * 1024 : VALUE_UNKNOWN;
+	memlock->pinned = status_number(text, "VmPin", KIB);
 
-	if (!pinned || !limit || !capabilities)
+	if (memlock->pinned == VALUE_UNKNOWN || memlock->limit == VALUE_UNKNOWN || !capabilities)
 		memlock->headroom = VALUE_UNKNOWN;
 	else if (strtoull(capabilities, NULL, 16) & BIT(CAP_IPC_LOCK) &&
 		 in_host_user_namespace(host, pid))
@@ -92,7 +142,8 @@ static void read_level(struct host *host, const char *root, const char *cgroup, 
 	    !read_amounts(host, folder, "rdma.current", device, current))
 		return;
 	for (enum cgroup_resource i = 0; i < CGROUP_RESOURCES; i++) {
-		struct cgroup_limit limit = { max[i], current[i], .path_length = length };
+		struct cgroup_limit limit = { max[i], current[i], .root = root,
+					      .path_length = length };
 
 		limit.headroom = headroom(limit.max, limit.current);
 		if (limit.current != VALUE_UNLIMITED && limit.headroom < limits[i].headroom)

@@ -81,7 +81,7 @@ static int add_netdev(struct span message, void *context)
 	new->index = header->ifi_index;
 	snprintf(new->name, sizeof(new->name), "%s", span_string(message, IFLA_IFNAME));
 	new->mtu = span_number(message, IFLA_MTU, VALUE_UNKNOWN);
-	new->is_up = header->ifi_flags & IFF_UP;
+	new->is_up = header->ifi_flags &IFF_UP;
 	new->carrier_losses = span_number(message, IFLA_CARRIER_DOWN_COUNT, VALUE_UNKNOWN);
 	new->master = span_number(message, IFLA_MASTER, 0);
 	new->default_gid = implied_gid(attr_payload(span_find(message, IFLA_ADDRESS)));
@@ -107,8 +107,10 @@ static int add_address(struct span message, void *context)
 	new = array_add(all->addresses, all->address_count);
 	if (!new)
 		return -ENOMEM;
-	*new = (struct netdev_address){ header->ifa_index, address_from_bytes(attr_payload(own)),
- header->ifa_prefixlen + (header->ifa_family == AF_INET ? IPV4_MAPPED_BITS : 0) };
+	*new = (struct netdev_address){
+		header->ifa_index, address_from_bytes(attr_payload(own)),
+		header->ifa_prefixlen + (header->ifa_family == AF_INET ? IPV4_MAPPED_BITS : 0)
+	};
 	return 0;
 }
 

@@ -66,10 +66,15 @@ static struct pci_node *add_node(struct pci_tree *tree, const char *address, con
 	return node;
 }
 
+struct pci_node *pci_known(const struct pci_tree *tree, const char *address)
+{
+	return map_get(&tree->nodes, key_of(address));
+}
+
 /* Its link in sysfs reads like ../../../devices/pci0000:00/0000:00:01.0/0000:01:00.0 */
 struct pci_node *pci_find(struct pci_tree *tree, const char *address)
 {
-	struct pci_node *node = map_get(&tree->nodes, key_of(address));
+	struct pci_node *node = pci_known(tree, address);
 	const char *bus = "";
 	char *path;
 
@@ -117,8 +122,8 @@ static void add_if_gpu(struct pci_tree *tree, const char *address)
 
 	if (slot) {
 		*slot = gpu;
-		gpu->has_nvidia_driver =
-			starts_with(file_find_setting(uevent, "DRIVER") ?: "", "nvidia\n");
+		gpu->has_nvidia_driver = starts_with(file_find_setting(uevent, "DRIVER") ?: "",
+						     "nvidia\n");
 		pci_read_numa_node(tree, gpu);
 	} else if (gpu) {
 		host_note_gap(tree->host, "out of memory");

@@ -102,7 +102,8 @@ bool routing_singles_out(const struct routing *routing, const struct netdev_addr
 {
 	array_for_each(rule, routing->rules, routing->rule_count)
 		if (covers(rule, &address->address) &&
-		    (rule->netdev == address->index || rule->prefix_length > address->prefix_length))
+		    (rule->netdev == address->index ||
+		     rule->prefix_length > address->prefix_length))
 			return true;
 	return false;
 }

@@ -31,12 +31,13 @@ int cmd_export(struct cli *cli)
 		{ "cgroups", arg_cgroups, &scrape.cgroup_limit },
 		{ "node-exporter", arg_flag, &scrape.with_node_exporter },
 		{ "jobs", arg_cgroups, &job_limit },
+		{ "findings", arg_flag, &scrape.with_findings },
 		{},
 	};
 	int err;
 
 	cli->usage = "Usage: rdma export [listen [ADDRESS:]PORT | textfile PATH]\n"
-		     "                   [{jobs | cgroups} [limit N]] [node-exporter]\n";
+		     "                   [{jobs | cgroups} [limit N]] [node-exporter] [findings]\n";
 	err = args_parse(cli, params);
 	if (err)
 		return err;

@@ -45,7 +45,8 @@ static void run_collector(struct scrape *scrape, const char *name, collector_fn 
 	if (err == -ENODEV)
 		return;
 	if (unless_refused(err))
-		warning("cannot read the %s of %s: %s", name, device->name, strerror(-err));
+		warning("cannot read the %s of %s: %s", name, device ? device->name : "the host",
+			strerror(-err));
 	exposition_add(&scrape->metrics, &success, LABEL(labels, "collector", name), !err);
 }
 
@@ -87,6 +88,8 @@ int scrape_run(struct scrape *scrape, struct writer *out)
 		      for_each_device(scrape->session, &(const struct scope){}, add_device, scrape);
 	if (!err)
 		exposition_add(&scrape->metrics, &devices, NULL, scrape->device_count);
+	if (!err && scrape->with_findings)
+		run_collector(scrape, "findings", collect_findings, NULL, NULL);
 	/* The next scrape inherits nothing of the session: no device, no process, no half-read
 	 * reply. */
 	session_close(scrape->session);

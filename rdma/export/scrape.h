@@ -11,7 +11,7 @@ struct scrape {
 	struct session *session;
 	u64 cgroup_limit; /* on each device; 0 for no series by cgroup */
 	bool is_by_job;
-	bool with_node_exporter;
+	bool with_node_exporter, with_findings;
 	bool is_served; /* so each scrape can compare the QPs with an earlier one */
 	struct stalls stalls;
 
@@ -32,6 +32,8 @@ typedef int collector_fn(struct scrape *scrape, const struct device *device,
 			 const struct label *labels);
 
 collector_fn collect_ports, collect_cgroups;
+/* For the whole host: without a device or labels. */
+collector_fn collect_findings;
 /* Once for each scrape, before collect_cgroups(). */
 int look_for_stalls(struct scrape *scrape);
 

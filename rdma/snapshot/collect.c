@@ -29,6 +29,7 @@ struct collector {
 	struct map mr_counters; /* the devices whose MRs have some, by index */
 	struct facts facts;	/* for their samples */
 	struct conns conns;
+	u32 chosen;
 };
 
 static const struct scope everything;
@@ -192,13 +193,16 @@ static void read_process(struct collector *collector, u32 pid)
 {
 	struct cgroup_limit limits[CGROUP_RESOURCES];
 	struct session *session = &collector->session;
+	struct process_facts process = { pid };
 	struct question user = { SOURCE_USER };
 	const char *cgroup = task_cgroup(&session->tasks, pid);
 
-	task_comm(&session->tasks, pid);
 	if (task_uid(&session->tasks, pid, &user.id))
 		host_confirm(session->host, &user);
-	memlock_read(session->host, pid, &(struct memlock){});
+	process_read(session, &process);
+	if (pid == collector->chosen)
+		process_probe(session->host, &process);
+	process_free(&process);
 	if (cgroup)
 		cgroup_limits_read(session->host, cgroup, "", limits);
 	if (collector->recorder->snapshot->has_queries)
@@ -239,6 +243,15 @@ static void read_facts(struct session *session)
 	facts_free(&facts);
 }
 
+static void read_view(struct session *session)
+{
+	struct routing routing = {};
+
+	read_facts(session);
+	routing_read(session->host, &(const struct netdevs){}, &routing);
+	routing_free(&routing);
+}
+
 /* For `doctor pid`, which looks from inside a process's namespaces. */
 static void read_views(struct collector *collector, bool is_first_frame)
 {
@@ -251,7 +264,7 @@ static void read_views(struct collector *collector, bool is_first_frame)
 		session_forget(session);
 		link_list(session, &everything, &collector->every_field);
 		if (is_first_frame)
-			read_facts(session);
+			read_view(session);
 		session->host->enter(session->host, 0);
 	}
 }
@@ -300,15 +313,16 @@ static void read_later_frame(struct collector *collector)
 	read_views(collector, false);
 }
 
-void collect(struct recorder *recorder, u64 intervals)
+void collect(struct recorder *recorder, u64 intervals, u32 pid)
 {
-	struct collector collector = { { read_every_field },
-				       { take_object },
-				       .recorder = recorder };
+	struct collector collector = {
+		{ read_every_field }, { take_object }, .recorder = recorder, .chosen = pid
+	};
 	const struct snapshot *snapshot = recorder->snapshot;
 	struct host *host = &recorder->host;
 
 	session_open(&collector.session, host);
+	note(&collector, &collector.threads, pid, pid);
 	read_first_frame(&collector);
 	while (intervals == VALUE_UNKNOWN ? facts_want_sample(&collector.facts) : intervals-- > 0) {
 		const u64 last = snapshot->frames[snapshot->frame_count - 1].time;

@@ -11,7 +11,8 @@
 /*
  * A first frame with everything, and after each of @intervals one with what moves.
  * VALUE_UNKNOWN gives as many as `doctor` would take. The failures are in the snapshot.
+ * Process @pid, unless that is 0, is read although it may hold nothing.
  */
-void collect(struct recorder *recorder, u64 intervals);
+void collect(struct recorder *recorder, u64 intervals, u32 pid);
 
 #endif

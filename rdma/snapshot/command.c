@@ -59,7 +59,7 @@ static void warn_of_gaps(const struct recorder *recorder)
 			recorder->snapshot->frame_count);
 }
 
-static int take(struct snapshot *snapshot, u64 intervals, const char *path)
+static int take(struct snapshot *snapshot, u64 intervals, u32 pid, const char *path)
 {
 	struct recorder recorder;
 	int err = recorder_open(&recorder, snapshot);
@@ -67,7 +67,7 @@ static int take(struct snapshot *snapshot, u64 intervals, const char *path)
 	/* What the listings warn of is said again when they are replayed. */
 	warning_set_handler(NULL);
 	if (!err)
-		collect(&recorder, intervals);
+		collect(&recorder, intervals, pid);
 	warning_set_handler(cli_print_message);
 	recorder_close(&recorder);
 	err = err ?: recorder.is_out_of_memory ? error_no_memory() : save(snapshot, path);
@@ -81,20 +81,23 @@ int cmd_snapshot(struct cli *cli)
 {
 	struct snapshot snapshot = { .interval = NS_PER_SECOND };
 	u64 intervals = VALUE_UNKNOWN;
+	u32 pid = 0;
 	const struct param params[] = {
 		{ "interval", arg_seconds, &snapshot.interval },
 		{ "count", arg_intervals, &intervals },
 		{ "query", arg_flag, &snapshot.has_queries },
 		{ "keys", arg_flag, &snapshot.has_keys },
+		{ "pid", arg_process, &pid },
 		{},
 	};
 	const char *path;
 	int err;
 
 	cli->usage = "Usage: rdma snapshot FILE | - [interval SECONDS] [count N] [query] [keys]\n"
+		     "                              [pid PID]\n"
 		     "       rdma -S FILE | FOLDER [-S ...] OBJECT [COMMAND]\n";
 	if (args_are_help(cli))
 		return cmd_help(cli);
 	err = arg_word(cli, &path) ?: args_parse(cli, params);
-	return err ?: check_destination(path) ?: take(&snapshot, intervals, path);
+	return err ?: check_destination(path) ?: take(&snapshot, intervals, pid, path);
 }

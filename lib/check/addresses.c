@@ -1,0 +1,280 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Can peers reach a port by IP? */
+#include <stdio.h>
+
+#include "base/array.h"
+#include "lib/check/checks.h"
+
+/* What the kernel takes off a netdev's MTU for RoCE's headers, and the MTUs that it then allows. */
+#define ROCE_OVERHEAD 96
+#define SMALLEST_MTU 256
+#define LARGEST_MTU 4096
+#define RP_FILTER_STRICT 1
+/* Above the numbers that the kernel keeps for itself. */
+#define FIRST_FREE_TABLE 1000
+
+u64 roce_mtu(u64 netdev_mtu)
+{
+	u64 mtu = LARGEST_MTU;
+
+	while (mtu >= SMALLEST_MTU && mtu + ROCE_OVERHEAD > netdev_mtu)
+		mtu /= 2;
+	return mtu >= SMALLEST_MTU ? mtu : 0;
+}
+
+static void fix_mtu(struct diagnosis *out, const struct netdev *netdev, u64 mtu)
+{
+	label(out, "netdev", netdev->name);
+	figure(out, "netdev_mtu", netdev->mtu);
+	fix_in_netns(out, "ip link set dev %s mtu %llu", QUOTED(netdev->name), mtu);
+	caveat(out, "the switches and the peers must take that size too");
+}
+
+/* A VLAN or the like may have a smaller MTU than the netdev that the port goes by. */
+static void judge_upper_mtus(const struct port_facts *port, struct diagnosis *out)
+{
+	const u64 mtu = roce_mtu(port->netdev->mtu);
+
+	array_for_each(gid, port->gids, port->gid_count) {
+		const struct netdev *upper = !strcmp(gid->netdev, port->netdev->name) ?
+						     port->netdev :
+						     netdev_by_name(&out->facts->gid_tables.netdevs,
+								    gid->netdev);
+
+		if (roce_mtu(upper->mtu) >= mtu || !is_new(out, upper))
+			continue;
+		found(out, SEVERITY_WARNING,
+		      "the port offers an MTU of %llu, but GID %u is on %s, whose MTU is %llu", mtu,
+		      gid->index, gid->netdev, upper->mtu);
+		fix_mtu(out, upper, port->netdev->mtu);
+	}
+}
+
+bool check_mtu(const struct port_facts *port, struct diagnosis *out)
+{
+	const struct netdev *netdev = port->netdev;
+	const u64 mtu = roce_mtu(netdev->mtu);
+
+	if (!port->device->is_roce || netdev->mtu == VALUE_UNKNOWN)
+		return false;
+	if (!mtu) {
+		found(out, SEVERITY_ERROR,
+		      "%s has an MTU of %llu, but the smallest RoCE packet needs %d", netdev->name,
+		      netdev->mtu, SMALLEST_MTU + ROCE_OVERHEAD);
+		fix_mtu(out, netdev, 1500);
+	} else if (port->path_mtu > mtu) {
+		found(out, SEVERITY_ERROR,
+		      "QP %llu has a path MTU of %llu, but the port's is %llu, since %s has an MTU of %llu",
+		      port->path_mtu_qp, port->path_mtu, mtu, netdev->name, netdev->mtu);
+		figure(out, "lqpn", port->path_mtu_qp);
+		figure(out, "path_mtu_bytes", port->path_mtu);
+		fix_mtu(out, netdev, port->path_mtu + ROCE_OVERHEAD);
+	} else {
+		judge_upper_mtus(port, out);
+	}
+	return true;
+}
+
+const struct gid *routable_gid(const struct port_facts *port)
+{
+	const struct gid *best = NULL;
+
+	array_for_each(gid, port->gids, port->gid_count) {
+		if (gid->type != GID_ROCE_V2 || IN6_IS_ADDR_LINKLOCAL(&gid->raw))
+			continue;
+		if (IN6_IS_ADDR_V4MAPPED(&gid->raw))
+			return gid;
+		best = best ?: gid;
+	}
+	return best;
+}
+
+static bool has_another_way(const struct facts *facts)
+{
+	array_for_each(port, facts->ports, facts->port_count)
+		if (port->device->is_judged && port_is_active(port) && routable_gid(port))
+			return true;
+	return false;
+}
+
+/* Such a port needs no address, until something uses it. */
+static bool serves_others(const struct port_facts *port, const struct facts *facts)
+{
+	if (port->own_qps || port->is_named)
+		return false;
+	if (!*port->now->netdev)
+		return has_another_way(facts);
+	return port->device->is_virtual || port->device->has_vfs || port->netdev->master ||
+	       (port->baseline && port->baseline->has_gid_table && !port->baseline->has_address);
+}
+
+/* A process that was asked about may have nothing else. */
+static bool is_idle_vf(const struct port_facts *port, const struct facts *facts)
+{
+	return port->device->is_virtual && !port->own_qps && !port->is_named &&
+	       (!facts->process_count || has_another_way(facts));
+}
+
+static void found_without_address(const struct port_facts *port, struct diagnosis *out)
+{
+	const bool is_all_it_has = out->facts->process_count && !has_another_way(out->facts);
+	const enum severity severity = is_all_it_has || !serves_others(port, out->facts) ?
+					       SEVERITY_WARNING :
+					       SEVERITY_NOTE;
+
+	if (port->device->is_roce)
+		found(out, severity,
+		      "in this network namespace it has no RoCE v2 GID but link-local ones");
+	else
+		found(out, severity,
+		      "iWARP connects by IP address, but %s has none other than link-local ones",
+		      port->now->netdev);
+	if (*port->now->netdev)
+		advise(out, "if it is to be used: ip address add ADDRESS/PREFIX dev %s",
+		       QUOTED(port->now->netdev));
+	else
+		advise(out,
+		       "give this namespace a VLAN or macvlan of the port's netdev, with an address");
+}
+
+bool check_routable_gid(const struct port_facts *port, struct diagnosis *out)
+{
+	if (!port->has_gid_table || !port->device->is_roce || !port_is_active(port))
+		return false;
+	if (routable_gid(port) || is_idle_vf(port, out->facts) ||
+	    !facts_know(out->facts, TOPIC_PCI))
+		return true;
+	if (!port->has_no_gid_slot) {
+		found_without_address(port, out);
+		return true;
+	}
+	found(out, port->is_named ? SEVERITY_ERROR : SEVERITY_NOTE,
+	      "it has no GID table: RoCE is switched off, or it is the uplink of a switch of VFs");
+	advise(out, "if it is to carry RoCE, see enable_roce in 'devlink dev param'");
+	return true;
+}
+
+/* An iWARP GID is a MAC address, so it says nothing of this. */
+bool check_address(const struct port_facts *port, struct diagnosis *out)
+{
+	if (!port->device->is_iwarp || !port->netdev->index || !port_is_active(port))
+		return false;
+	if (!port->has_address && !is_idle_vf(port, out->facts))
+		found_without_address(port, out);
+	return true;
+}
+
+bool check_gid_addresses(const struct port_facts *port, struct diagnosis *out)
+{
+	if (!port->device->is_roce || !port_is_active(port))
+		return false;
+	array_for_each(gid, port->gids, port->gid_count) {
+		if (gid->type != GID_ROCE_V2 || gid->netdev_has_address)
+			continue;
+		/* The kernel makes a link-local GID even where IPv6 is off. */
+		found(out, IN6_IS_ADDR_LINKLOCAL(&gid->raw) ? SEVERITY_NOTE : SEVERITY_WARNING,
+		      "GID %u stands for %s, which %s does not have, so peers cannot reach it",
+		      gid->index, gid->address, gid->netdev);
+		figure(out, "gid_index", gid->index);
+		advise(out,
+		       "use the index from 'rdma gid get to PEER', or: ip address add %s/PREFIX dev %s",
+		       gid->address, QUOTED(gid->netdev));
+	}
+	return true;
+}
+
+static bool is_known(const struct address_facts *address, const struct facts *facts)
+{
+	return facts->has_routing && address->arp_ignore != VALUE_UNKNOWN &&
+	       address->arp_filter != VALUE_UNKNOWN && address->rp_filter != VALUE_UNKNOWN;
+}
+
+static bool answers_for_others(const struct address_facts *address)
+{
+	return !address->arp_ignore && !address->arp_filter;
+}
+
+/* Those two drop ARP that comes in by another netdev than the route back leaves by. */
+static bool is_cut_off(const struct address_facts *address, const struct facts *facts)
+{
+	return (address->rp_filter == RP_FILTER_STRICT || address->arp_filter) &&
+	       !routing_singles_out(&facts->routing, address->address);
+}
+
+static void format_subnet(const struct netdev_address *address, char text[INET6_ADDRSTRLEN + 4])
+{
+	const unsigned int length = address->prefix_length - IPV4_MAPPED_BITS;
+	struct in6_addr subnet = address->address;
+
+	subnet.s6_addr32[3] &= htonl(length ? UINT32_MAX << (32 - length) : 0);
+	address_format(&subnet, text);
+	snprintf(strchr(text, '\0'), sizeof("/32"), "/%u", length % 100);
+}
+
+static void fix_member(const struct address_facts *member, const char *subnet,
+		       struct diagnosis *out)
+{
+	const struct facts *facts = out->facts;
+	const u64 table = max_u64(facts->routing.highest_table + 1, FIRST_FREE_TABLE) +
+			  (u64)(member - facts->addresses);
+	const char *netdev = QUOTED(member->netdev->name);
+	char address[INET6_ADDRSTRLEN];
+
+	address_format(&member->address->address, address);
+	fix_in_netns(out,
+		     "sysctl -qw net/ipv4/conf/%s/arp_ignore=1 net/ipv4/conf/%s/arp_announce=2",
+		     netdev, netdev);
+	if (routing_singles_out(&facts->routing, member->address))
+		return;
+	fix_in_netns(out, "ip route add %s dev %s src %s table %llu", subnet, netdev, address,
+		     table);
+	fix_in_netns(out, "ip rule add from %s table %llu", address, table);
+}
+
+static void found_shared(const struct address_facts *first, size_t count, bool is_by_arp,
+			 struct diagnosis *out)
+{
+	const struct facts *facts = out->facts;
+	char subnet[INET6_ADDRSTRLEN + 4];
+
+	format_subnet(first->address, subnet);
+	about_port(out, first->port);
+	found(out, SEVERITY_WARNING, "%zu ports share the subnet %s, and %s", count, subnet,
+	      is_by_arp ?
+		      "with arp_ignore at 0 one answers ARP for the others, so traffic reaches the wrong port" :
+		      "without source rules, rp_filter or arp_filter lets only one of them answer ARP");
+	label(out, "subnet", subnet);
+	figure(out, "ports", count);
+	array_for_each(member, facts->addresses, facts->address_count)
+		if (addresses_share_subnet(first, member))
+			fix_member(member, subnet, out);
+	caveat(out,
+	       "that sets arp_ignore and source rules until the next boot, for peers in the subnet; peers keep what they have learnt for a while");
+}
+
+static void judge_subnet(const struct address_facts *first, struct diagnosis *out)
+{
+	const struct facts *facts = out->facts;
+	bool is_by_arp = false, is_by_filter = false;
+	size_t count = 0;
+
+	array_for_each(member, facts->addresses, facts->address_count) {
+		if (!addresses_share_subnet(first, member) || !is_new(out, member))
+			continue;
+		count++;
+		if (!is_known(member, facts))
+			continue;
+		is_by_arp |= answers_for_others(member);
+		is_by_filter |= is_cut_off(member, facts);
+	}
+	if (is_by_arp || is_by_filter)
+		found_shared(first, count, is_by_arp, out);
+}
+
+bool check_same_subnet(const struct facts *facts, struct diagnosis *out)
+{
+	array_for_each(address, facts->addresses, facts->address_count)
+		if (address->shares_subnet && address->port->device->is_judged)
+			judge_subnet(address, out);
+	return facts->address_count;
+}

@@ -1,0 +1,289 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Which processes were asked about, and which devices and errors concern them. */
+#include <stdlib.h>
+
+#include "base/array.h"
+#include "base/error.h"
+#include "lib/health/gather.h"
+#include "sys/file.h"
+
+struct job_search {
+	struct facts *facts;
+	struct tasks *tasks;
+	struct map ranks; /* of those that use RDMA */
+	bool has_holders;
+};
+
+const struct process_facts *facts_process(const struct facts *facts, u64 pid)
+{
+	const size_t *place = map_get(&facts->by_pid, pid);
+
+	return place ? &facts->processes[*place] : NULL;
+}
+
+int facts_add_process(struct facts *facts, u32 pid)
+{
+	struct process_facts *process;
+	size_t *place;
+
+	if (facts_process(facts, pid))
+		return 0;
+	place = map_get_or_add(&facts->by_pid, pid, sizeof(*place));
+	process = place ? array_add(facts->processes, facts->process_count) : NULL;
+	if (!process)
+		return -ENOMEM;
+	*place = facts->process_count - 1;
+	process->pid = pid;
+	return 0;
+}
+
+static int add_holder(struct job_search *search, u32 pid)
+{
+	u64 rank;
+
+	search->has_holders = true;
+	if (task_rank(search->tasks, pid, &rank) && map_put(&search->ranks, rank, search))
+		return -ENOMEM;
+	return facts_add_process(search->facts, pid);
+}
+
+/* A rank's helpers have its number. A pod's "pause" only holds its namespaces. */
+static int add_member(u32 pid, void *context)
+{
+	struct job_search *search = context;
+	u64 rank;
+
+	if (!strcmp(task_comm(search->tasks, pid) ?: "pause", "pause"))
+		return 0;
+	if (search->has_holders &&
+	    (!task_rank(search->tasks, pid, &rank) || map_get(&search->ranks, rank)))
+		return 0;
+	return facts_add_process(search->facts, pid);
+}
+
+int facts_add_job(struct session *session, struct facts *facts, const char *job)
+{
+	const struct usage_query query = { BY_PROCESS, .omits_traffic = true };
+	struct job_search search = { facts, &session->tasks };
+	const bool is_snapshot = session->host->interval;
+	struct usage_report report;
+	int err = usage_collect(session, &query, &report);
+
+	err = err == -ENODEV ? 0 : err;
+	for (size_t i = 0; i < report.count && !err; i++)
+		if (report.rows[i]->kind == USAGE_PROCESS && job_is(&report.rows[i]->job, job))
+			err = add_holder(&search, report.rows[i]->pid);
+	if (!err && !is_snapshot)
+		err = job_for_each_process(&session->tasks, job, add_member, &search);
+	usage_report_free(&report);
+	map_clear(&search.ranks, NULL);
+	facts->job = job;
+	if (!err && !facts->process_count)
+		return error_set(ESRCH, "no process that %s is in job '%s'",
+				 is_snapshot ? "uses RDMA" : "/proc shows", job);
+	return err;
+}
+
+int gather_processes(struct session *session, const struct scope *scope, struct facts *facts)
+{
+	int err = 0;
+
+	for (size_t i = 0; i < facts->process_count && !err; i++)
+		err = process_read(session, &facts->processes[i]);
+	return err;
+}
+
+/* What the kernel would not list, it may have. */
+static int take_holding(struct facts *facts, struct device_facts *device, const struct usage *row)
+{
+	const size_t *place = map_get(&facts->by_pid, row->pid);
+	struct holding *holding;
+
+	if (!place || row->kind != USAGE_PROCESS)
+		return 0;
+	holding = map_get_or_add(&facts->processes[*place].holdings, device->device->index,
+				 sizeof(*holding));
+	if (!holding)
+		return -ENOMEM;
+	holding->is_used = row->objects[USAGE_QP] || row->objects[USAGE_MR];
+	device->is_used |= holding->is_used;
+	return 0;
+}
+
+int gather_holdings(struct session *session, const struct scope *scope, struct facts *facts)
+{
+	int err = 0;
+
+	for (size_t i = 0; facts->process_count && i < facts->device_count && !err; i++) {
+		const struct usage_query query = { BY_PROCESS,
+						   { facts->devices[i].device },
+						   facts_only_pid(facts),
+						   .omits_traffic = true,
+						   .reuse = facts->reuse };
+		struct usage_report report;
+
+		err = facts_tolerate_removal(facts, scope, usage_collect(session, &query, &report));
+		for (size_t j = 0; j < report.count && !err; j++)
+			err = take_holding(facts, &facts->devices[i], report.rows[j]);
+		usage_report_free(&report);
+	}
+	return err;
+}
+
+/* Returns whether the variables leave it to them. Each library may have a list of its own. */
+static bool apply_variables(const struct facts *facts, struct port_facts *port)
+{
+	bool has_list = false, is_allowed = false;
+
+	array_for_each(process, facts->processes, facts->process_count) {
+		array_for_each(choice, &process->choices[0], LIBRARIES) {
+			has_list |= choice->count;
+			is_allowed |= choice->count && choice_allows(choice, port->now);
+			port->is_named |= choice_names(choice, port->now);
+		}
+	}
+	return is_allowed || !has_list;
+}
+
+/* A job passes over a rail that is down, and runs slowly on the others. */
+static bool is_expected(const struct facts *facts, const struct device_facts *device)
+{
+	bool uses_any = false, uses_its_like = false;
+
+	array_for_each(other, facts->devices, facts->device_count) {
+		uses_any |= other->is_used;
+		uses_its_like |= other->is_used && devices_are_alike(device, other);
+	}
+	return !uses_any || (uses_its_like && !device_is_active(device));
+}
+
+/* A container is given the nodes of those that it is meant to have. */
+static bool is_given_some_nodes(const struct facts *facts)
+{
+	array_for_each(device, facts->devices, facts->device_count)
+		if (device->node_state == NODE_PRESENT)
+			return facts->has_own_nodes || facts->process_count;
+	return false;
+}
+
+int choose_judged(struct session *session, const struct scope *scope, struct facts *facts)
+{
+	const bool is_given_some = is_given_some_nodes(facts);
+	struct port_facts *port = facts->ports;
+
+	for (size_t i = 0; i < facts->device_count; i++) {
+		struct device_facts *device = &facts->devices[i];
+		const bool is_offered = !is_given_some || device->node_state != NODE_MISSING;
+		bool is_allowed = !device->port_count, is_named = false;
+
+		for (size_t j = 0; j < device->port_count; j++, port++) {
+			is_allowed |= apply_variables(facts, port);
+			is_named |= port->is_named;
+		}
+		device->is_judged = !device->is_smi &&
+				    (facts->device || device->is_used || is_named ||
+				     (is_offered && is_allowed &&
+				      (!facts->process_count || is_expected(facts, device))));
+	}
+	return 0;
+}
+
+const struct port_facts *facts_port_of_conn(const struct facts *facts, const struct conn *conn)
+{
+	if (!facts_process(facts, conn->owner->pid))
+		return NULL;
+	return facts_port(facts, conn->port->device->name, conn->port->number ?: 1);
+}
+
+static bool is_in_trouble(const struct conn *conn)
+{
+	return conn && (conn->status == CONN_STALLED ||
+			(conn->status == CONN_FAILED && !conn_was_closed(conn)));
+}
+
+/* The far ends of their own connections are no strangers. */
+static enum blame find_blame(const struct facts *facts, const struct port_facts *port)
+{
+	u64 sound = 0, far_ends = 0;
+
+	if (!port->own_qps)
+		return port->device->is_used && port->device->driver->has_unlisted_qps ?
+			       BLAME_UNSURE :
+			       BLAME_OTHERS;
+	for (size_t i = 0; i < facts->conns.count; i++) {
+		const struct conn *conn = facts->conns.list[i], *far = conn->far;
+
+		if (facts_port_of_conn(facts, conn) != port)
+			continue;
+		if (is_in_trouble(conn) || is_in_trouble(far))
+			return BLAME_OURS;
+		sound += conn->status == CONN_MOVING || conn->status == CONN_IDLE;
+		far_ends += far && far->port == conn->port &&
+			    !facts_process(facts, far->owner->pid);
+	}
+	if (port->other_qps <= far_ends)
+		return BLAME_OURS;
+	return sound >= port->own_qps ? BLAME_OTHERS : BLAME_UNSURE;
+}
+
+int gather_conns(struct session *session, const struct scope *scope, struct facts *facts)
+{
+	int err;
+
+	if (!facts->process_count)
+		return 0;
+	err = conns_end_host(&facts->conns, session) ?: conns_join(&facts->conns);
+	for (size_t i = 0; i < facts->port_count && !err; i++)
+		facts->ports[i].blame = find_blame(facts, &facts->ports[i]);
+	return err;
+}
+
+int gather_paths(struct session *session, const struct scope *scope, struct facts *facts)
+{
+	bool has_any = false;
+	int err = 0;
+
+	for (size_t i = 0; i < facts->conns.count && !err; i++) {
+		const struct conn *conn = facts->conns.list[i];
+		const struct port_facts *port = facts_port_of_conn(facts, conn);
+
+		if (!port || !port->device->is_roce || !conn_is_live(conn))
+			continue;
+		has_any |= address_is_known(&conn->peer.address);
+		if (!address_is_known(&conn->peer.address))
+			err = facts_note(
+				facts,
+				"%s does not tell the paths of QPs; 'rdma conn query' asks their owners",
+				port->now->device);
+	}
+	return err ?: has_any ? facts_need_routing(session, facts) : 0;
+}
+
+static bool has_opened_all(const struct facts *facts, const struct process_facts *process)
+{
+	array_for_each(device, facts->devices, facts->device_count)
+		if (device->is_judged && device->node_state == NODE_PRESENT &&
+		    process_should_open(process, device))
+			return false;
+	return true;
+}
+
+/* One that has any open has what it wants, unless its variables say otherwise. */
+bool process_should_open(const struct process_facts *process, const struct device_facts *device)
+{
+	if (map_get(&process->holdings, device->device->index))
+		return false;
+	array_for_each(port, device->ports, device->port_count)
+		array_for_each(choice, &process->choices[0], LIBRARIES)
+			if (choice_names(choice, port->now))
+				return true;
+	return !process->holdings.count;
+}
+
+int gather_access(struct session *session, const struct scope *scope, struct facts *facts)
+{
+	for (size_t i = 0; i < facts->process_count; i++)
+		if (!has_opened_all(facts, &facts->processes[i]))
+			process_probe(session->host, &facts->processes[i]);
+	return 0;
+}

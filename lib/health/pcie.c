@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Gathering the facts about the way from the CPUs and GPUs to each NIC. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/array.h"
+#include "lib/health/gather.h"
+#include "sys/file.h"
+
+/* Where the driver names no board, the PCI ids do. */
+static void read_model(struct session *session, struct device_facts *device)
+{
+	char *text = file_try_text(session->host, SOURCE_FILE, DEVICE_FOLDER "/board_id",
+				   device->device->name);
+
+	if (!text && device->seat.card)
+		text = file_try_text(session->host, SOURCE_FILE, PCI_FOLDER "/%s/modalias",
+				     device->seat.card->address);
+	if (text)
+		snprintf(device->model, sizeof(device->model), "%.*s", (int)strcspn(text, "\n"),
+			 text);
+	free(text);
+}
+
+static void read_card(struct pci_tree *tree, struct device_facts *device)
+{
+	const char *address = device->seat.card->address;
+	char *cpus = file_try_text(tree->host, SOURCE_FILE, PCI_FOLDER "/%s/local_cpulist",
+				   address);
+	char *domain = file_try_text(tree->host, SOURCE_FILE, PCI_FOLDER "/%s/iommu_group/type",
+				     device->seat.function->address);
+	const u64 vfs = file_try_number(tree->host, PCI_FOLDER "/%s/sriov_numvfs", address);
+
+	cpus_parse(cpus, &device->local_cpus);
+	device->is_behind_iommu = starts_with(domain ?: "", "DMA");
+	device->has_vfs = vfs && vfs != VALUE_UNKNOWN;
+	free(cpus);
+	free(domain);
+	for (struct pci_node *node = device->seat.card; node; node = node->parent) {
+		pci_read_link(tree, node);
+		pci_read_errors(tree, node);
+	}
+	pci_find_gpus(tree);
+}
+
+static bool has_file(struct host *host, enum source source, const char *path, const char *words)
+{
+	char *text = file_try_text(host, source, "%s", path);
+	const bool has_words = text && strstr(text, words);
+
+	free(text);
+	return has_words;
+}
+
+/* By a peer memory client, or by dma-buf, which only the open modules offer. */
+static enum gpu_memory read_gpu_memory(struct host *host)
+{
+	const size_t earlier_gaps = host->gap_count;
+
+	if (has_file(host, SOURCE_FOLDER, "/sys/kernel/mm/memory_peers", "/") ||
+	    has_file(host, SOURCE_STATUS, "/sys/module/nvidia_peermem", "") ||
+	    has_file(host, SOURCE_STATUS, "/sys/module/nv_peer_mem", "") ||
+	    has_file(host, SOURCE_STATUS, "/sys/module/efa_nv_peermem", "") ||
+	    has_file(host, SOURCE_FILE, "/proc/driver/nvidia/version", "Open Kernel Module"))
+		return GPU_MEMORY_OFFERED;
+	if (!has_file(host, SOURCE_FILE, "/proc/driver/nvidia/version", ""))
+		return GPU_MEMORY_UNKNOWN;
+	return host->gap_count == earlier_gaps ? GPU_MEMORY_NOT_OFFERED : GPU_MEMORY_UNKNOWN;
+}
+
+/* Only x86 has a line of flags. */
+static enum platform read_platform(struct host *host)
+{
+	char *text = file_try_text(host, SOURCE_FILE, "/proc/cpuinfo");
+	enum platform platform = PLATFORM_UNKNOWN;
+
+	if (text && !strstr(text, "\nflags"))
+		platform = PLATFORM_OTHER;
+	else if (text)
+		platform = strstr(text, " hypervisor") ? PLATFORM_VIRTUAL : PLATFORM_X86;
+	free(text);
+	return platform;
+}
+
+int gather_pci(struct session *session, const struct scope *scope, struct facts *facts)
+{
+	struct pci_tree *tree = &facts->pci;
+	bool has_nvidia = false;
+
+	tree->host = session->host;
+	for (size_t i = 0; i < facts->device_count; i++) {
+		struct device_facts *device = &facts->devices[i];
+
+		device->seat = seat_find(session, tree, device->device,
+					 device->port_count ? device->ports->now->netdev : "");
+		device->is_virtual = seat_is_virtual(&device->seat);
+		if (device->seat.card)
+			read_card(tree, device);
+		if (!device->driver->is_software && !device->is_virtual && !device->is_smi)
+			read_model(session, device);
+	}
+	for (size_t i = 0; i < tree->gpu_count; i++)
+		has_nvidia |= tree->gpus[i]->has_nvidia_driver;
+	if (has_nvidia)
+		facts->gpu_memory = read_gpu_memory(session->host);
+	if (tree->gpu_count)
+		facts->platform = read_platform(session->host);
+	return 0;
+}
+
+void for_each_bridge_to_gpu(const struct pci_tree *tree, const struct pci_node *card,
+			    void (*visit)(struct pci_node *bridge, void *context), void *context)
+{
+	for (size_t i = 0; i < tree->gpu_count; i++) {
+		const struct pci_node *top = pci_common_bridge(card, tree->gpus[i]);
+		struct pci_node *bridge;
+
+		for (bridge = card->parent; top && bridge != top; bridge = bridge->parent)
+			visit(bridge, context);
+		for (bridge = tree->gpus[i]->parent; top && bridge != top; bridge = bridge->parent)
+			visit(bridge, context);
+	}
+}
+
+static void read_bridge(struct pci_node *bridge, void *tree)
+{
+	pci_read_config(tree, bridge);
+}
+
+int gather_pci_config(struct session *session, const struct scope *scope, struct facts *facts)
+{
+	array_for_each(device, facts->devices, facts->device_count) {
+		if (!device->seat.card)
+			continue;
+		pci_read_config(&facts->pci, device->seat.card);
+		for_each_bridge_to_gpu(&facts->pci, device->seat.card, read_bridge, &facts->pci);
+	}
+	return 0;
+}
