@@ -27,6 +27,7 @@ $(call each_into,$(1),README.md,$(DOCDIR))
 $(call each_into,$(1),docs/*,$(DOCDIR)/docs)
 $(call each_into,$(1),$(addprefix contrib/,alerts.yml daemonset.yaml dashboard.json),$(DOCDIR)/contrib)
 $(call each_into,$(1),contrib/slurm/*,$(DOCDIR)/contrib/slurm)
+$(call each_into,$(1),contrib/node-problem-detector/*,$(DOCDIR)/contrib/node-problem-detector)
 endef
 
 each_dkms_file = $(call each_into,$(1),$(MODULE_SOURCES) $(BUILD)/dkms.conf,$(DKMSDIR))

@@ -55,7 +55,7 @@ _rdma() {
 
 	COMPREPLY=()
 	_rdma_split "$line"
-	if [[ ${words[-2]} =~ ^(-[djproft]*[bS]|--?b(a|at|atc|atch)?|(--?)?snapshot)$ ||
+	if [[ ${words[-2]} =~ ^(-[djproft]*[bS]|--?b(a|at|atc|atch)?|(--?)?snapshot|against|since)$ ||
 		${words[-1]} =~ ^--(batch|snapshot)= || " ${words[*]::${#words[@]}-1} " == *' diff '* ]]; then
 		compopt -o default
 		return

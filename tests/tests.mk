@@ -18,7 +18,7 @@ $(BUILD)/tests/unit/fields_test: $(call objects,rdma/top/columns.c rdma/top/entr
 
 # The command once more, with a fake kernel in place of its netlink socket.
 FAKED_CALLS := recvmmsg $(addprefix mnl_socket_,open2 close get_fd setsockopt bind sendto recvfrom) \
-	$(addprefix read_,file folder status)
+	$(addprefix read_,file folder status link)
 $(BUILD)/tests/cli/rdma: $(call objects,$(CMD_SOURCES) $(FAKE_SOURCES)) $(BUILD)/librdmatool.a
 	$(call say,LINK)
 	mkdir -p $(@D)

@@ -17,6 +17,9 @@
 /* Samples of who holds what: two, or all of them if those two look like a leak. */
 #define MAX_SAMPLES 6
 
+/* PCIe's default. Below it, reads cannot fill a fast link. */
+#define LEAST_READ_REQUEST 512
+
 /* The facts fall into these, so that a failure to read one can be laid to the checks that need it.
  */
 enum topic {
@@ -36,6 +39,7 @@ enum topic {
 	TOPIC_NAMESPACES = BIT(13),
 	TOPIC_STORAGE = BIT(14),
 	TOPIC_BASELINE = BIT(15),
+	TOPIC_COUNTERS = BIT(16),
 };
 
 /* Why something is missing from the facts. */
@@ -57,8 +61,7 @@ struct device_facts {
 	const struct port_facts *ports;
 	size_t port_count;
 	bool is_roce, is_iwarp, is_infiniband;
-	bool is_smi;	 /* it serves only the subnet manager */
-	bool is_virtual; /* a VF or an SF */
+	bool is_virtual; /* a VF or an SF, or that could not be read */
 	enum node_state node_state;
 	struct uverbs_node node;
 	struct device_limits used, limits; /* the limits are 0 if unknown */

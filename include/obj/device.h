@@ -13,6 +13,8 @@ extern const struct schema device_schema;
 const char *device_protocol(const struct device *device);
 bool device_speaks(const struct device *device, const char *protocol);
 bool device_is_sim(const struct device *device);
+/* Such a one serves only the subnet manager, on ports that another device has too. */
+bool device_is_smi(const struct device *device);
 int device_list(struct session *session, const struct scope *scope, struct sink *sink);
 
 int device_uverbs(struct session *session, const struct device *device, struct uverbs_node *node);

@@ -44,7 +44,8 @@ struct port {
 struct ports {
 	struct port *list;
 	size_t count;
-	bool omits_rates;
+	bool omits_rates, omits_smi;
+	bool is_partial; /* a port is missing, and not only some of its counters */
 };
 
 /* A port's folder in sysfs, given the device's name and the port. */
@@ -65,7 +66,9 @@ const char *port_function(struct session *session, const struct device *device, 
  * refusal, and so is a gap in its counters. Free @ports even after a failure.
  */
 int ports_read(struct session *session, const struct scope *scope, struct ports *ports);
-/* The same without the rates, for which a NIC asks its firmware. */
+/* The same without the ports of SMI devices. */
+int ports_read_for_data(struct session *session, const struct scope *scope, struct ports *ports);
+/* The same as the first without the rates, for which a NIC asks its firmware. */
 int ports_read_counters(struct session *session, const struct scope *scope, struct ports *ports);
 const struct port *ports_find(const struct ports *ports, u32 device_index, u32 number);
 void ports_free(struct ports *ports);

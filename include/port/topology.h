@@ -17,11 +17,6 @@ struct seat {
 struct seat seat_find(struct session *session, struct pci_tree *tree, const struct device *device,
 		      const char *netdev);
 
-static inline bool seat_is_virtual(const struct seat *seat)
-{
-	return seat->is_subfunction || seat->function != seat->card;
-}
-
 extern const struct schema topology_schema;
 
 /* A record for each port that is no representor. */

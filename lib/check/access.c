@@ -51,7 +51,7 @@ static void found_stranded(const char *line, struct diagnosis *out)
 	found(out, SEVERITY_WARNING, "it is in the network namespace %s, which has no process",
 	      netns);
 	label(out, "netns", netns);
-	fix(out, "nsenter --net=%s rdma dev set %s netns /proc/$$/ns/net", QUOTED(netns),
+	fix(out, "nsenter --net=%s rdma dev set %s netns /proc/1/ns/net", QUOTED(netns),
 	    QUOTED(name));
 	caveat(out, "so it is for a moment while a pod starts");
 }
@@ -83,7 +83,7 @@ bool check_device_node(const struct device_facts *device, struct diagnosis *out)
 		found(out, SEVERITY_ERROR,
 		      "the kernel offers no user verbs for it, so no program can open it");
 		advise(out, "load ib_uverbs; if that is loaded, see what the kernel's log says");
-	} else if (device->node_state == NODE_MISSING && !device->is_used) {
+	} else if (device->node_state == NODE_MISSING) {
 		found(out, SEVERITY_ERROR,
 		      NODE_FOLDER "%s is missing or is another device, so no program can open it",
 		      device->node.name);

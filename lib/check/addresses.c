@@ -141,8 +141,7 @@ bool check_routable_gid(const struct port_facts *port, struct diagnosis *out)
 {
 	if (!port->has_gid_table || !port->device->is_roce || !port_is_active(port))
 		return false;
-	if (routable_gid(port) || is_idle_vf(port, out->facts) ||
-	    !facts_know(out->facts, TOPIC_PCI))
+	if (routable_gid(port) || is_idle_vf(port, out->facts))
 		return true;
 	if (!port->has_no_gid_slot) {
 		found_without_address(port, out);

@@ -51,7 +51,4 @@ const struct gid *routable_gid(const struct port_facts *port);
 struct pci_link best_link(const struct pci_node *node);
 void fix_read_request(struct diagnosis *out, const struct pci_node *card, u64 bytes);
 
-/* The standard's default. Below it, reads cannot fill a fast link. */
-#define LEAST_READ_REQUEST 512
-
 #endif

@@ -110,7 +110,7 @@ static bool measure_port(const struct trait *trait, const struct port_facts *por
 {
 	*measure = (struct measure){ VALUE_UNKNOWN };
 	return port && port_is_active(port) && !port->now->is_representor &&
-	       !port->device->is_smi && !port->device->is_virtual && trait->read(port, measure);
+	       !port->device->is_virtual && trait->read(port, measure);
 }
 
 static bool is_better(const struct measure *ours, const struct measure *theirs)

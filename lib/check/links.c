@@ -82,7 +82,7 @@ bool check_any_port(const struct facts *facts, struct diagnosis *out)
 	if (!count || facts->device || !facts_know(facts, TOPIC_PORTS))
 		return false;
 	found(out, facts->process_count ? SEVERITY_ERROR : SEVERITY_WARNING,
-	      "none of the %zu ports is active", count);
+	      "no port is active, out of %zu", count);
 	figure(out, "ports", count);
 	advise(out, "check the cables and the switch");
 	return true;

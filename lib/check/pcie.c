@@ -144,15 +144,22 @@ void fix_read_request(struct diagnosis *out, const struct pci_node *card, u64 by
 	       "that lasts until the next boot; the kernel's parameter pci=pcie_bus_perf keeps it low on purpose");
 }
 
-/* A virtual machine's own value counts for nothing. */
+static bool is_bare_metal(const struct facts *facts)
+{
+	return facts->platform == PLATFORM_X86 || facts->platform == PLATFORM_OTHER;
+}
+
+/* A virtual machine may be shown any value. */
 bool check_read_request(const struct device_facts *device, struct diagnosis *out)
 {
 	const struct pci_node *card = card_at_work(device);
 
-	if (!card || card->read_request == VALUE_UNKNOWN || card->current.speed == VALUE_UNKNOWN)
+	if (!card || card->read_request == VALUE_UNKNOWN)
 		return false;
-	if (card->read_request >= LEAST_READ_REQUEST || !is_new(out, card))
+	if (card->read_request >= LEAST_READ_REQUEST)
 		return true;
+	if (!is_bare_metal(out->facts) || !is_new(out, card))
+		return false;
 	found(out, SEVERITY_WARNING,
 	      "%s reads memory in requests of only %llu bytes, which slows its sends",
 	      card->address, card->read_request);
@@ -166,7 +173,7 @@ bool check_read_request(const struct device_facts *device, struct diagnosis *out
 static bool minds_isolation(const struct facts *facts, enum severity *severity)
 {
 	*severity = facts->platform == PLATFORM_X86 ? SEVERITY_WARNING : SEVERITY_NOTE;
-	return facts->platform == PLATFORM_X86 || facts->platform == PLATFORM_OTHER;
+	return is_bare_metal(facts);
 }
 
 struct redirects {

@@ -9,7 +9,7 @@
 #define NO_DEVICE "there is no device"
 #define NO_PORT "there is no port"
 #define NO_ROCE "no RoCE port is active"
-#define NO_PCI "no active device is on PCIe"
+#define NO_PCI "no active device is on PCIe, or this is a virtual machine"
 #define NO_GPU "there is no GPU beside a NIC, or this is a virtual machine"
 #define NO_PROCESS "it needs a pid or a job"
 #define NO_HOLDER "it needs two looks at one who holds objects"
@@ -44,7 +44,7 @@ static const struct check {
 	{ "no_subnet_manager", TOPIC_PORTS, "there is no InfiniBand port", .port = check_subnet_manager },
 	{ "pkey", TOPIC_PORTS | TOPIC_FABRIC, "no InfiniBand port is active", .port = check_pkeys },
 	{ "gsi_qp", TOPIC_PORTS | TOPIC_OBJECTS, "no active port lists a QP 1", .port = check_gsi_qp },
-	{ "flaps", ON_PORTS | TOPIC_FABRIC, "no port counts them", .port = check_flaps },
+	{ "flaps", TOPIC_COUNTERS | ON_PORTS | TOPIC_FABRIC, "no port counts them", .port = check_flaps },
 	{ "mtu", ON_PORTS | TOPIC_OBJECTS, "no RoCE port has a netdev here", .port = check_mtu },
 	{ "no_routable_gid", ON_PORTS, NO_ROCE, .port = check_routable_gid },
 	{ "no_address", ON_PORTS, "no iWARP port is active", .port = check_address },
@@ -81,10 +81,10 @@ static const struct check {
 	  "it needs a pid or a job with connections over RoCE", .host = check_paths },
 	{ "growing", OVER_TIME, NO_HOLDER, .owner = check_growth },
 	{ "orphans", OVER_TIME, NO_HOLDER, .owner = check_orphans },
-	{ "error_counter", TOPIC_PORTS | TOPIC_TIME, "no port has counters", .port = check_error_counters },
-	{ "past_errors", TOPIC_PORTS, "no port has counters, or 'since' judges them", .port = check_past_errors },
+	{ "error_counter", TOPIC_COUNTERS | TOPIC_TIME, "no port has counters", .port = check_error_counters },
+	{ "past_errors", TOPIC_COUNTERS, "no port has counters, or 'since' judges them", .port = check_past_errors },
 	{ "nvme", TOPIC_STORAGE, "it is for a whole host with NVMe over RDMA", .host = check_controllers },
-	{ "auto_mode", TOPIC_PORTS, NO_PORT, .port = check_auto_mode },
+	{ "auto_mode", TOPIC_COUNTERS, NO_PORT, .port = check_auto_mode },
 	{ "unchecked", .host = check_unchecked },
 };
 /* clang-format on */

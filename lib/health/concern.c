@@ -180,7 +180,7 @@ int choose_judged(struct session *session, const struct scope *scope, struct fac
 			is_allowed |= apply_variables(facts, port);
 			is_named |= port->is_named;
 		}
-		device->is_judged = !device->is_smi &&
+		device->is_judged = !device_is_smi(device->device) &&
 				    (facts->device || device->is_used || is_named ||
 				     (is_offered && is_allowed &&
 				      (!facts->process_count || is_expected(facts, device))));

@@ -69,6 +69,15 @@ static int count_objects(struct session *session, struct device_facts *facts)
 	return err;
 }
 
+static bool may_be_virtual(struct session *session, const struct device *device)
+{
+	const size_t earlier_gaps = session->host->gap_count;
+	const char *function = port_function(session, device, 1) ?: "";
+
+	return !strcmp(function, "vf") || !strcmp(function, "sf") ||
+	       session->host->gap_count != earlier_gaps;
+}
+
 static int add_device(struct session *session, const struct device *device, void *context)
 {
 	struct facts *all = context;
@@ -81,8 +90,8 @@ static int add_device(struct session *session, const struct device *device, void
 	facts->is_roce = device_speaks(device, "roce");
 	facts->is_iwarp = device_speaks(device, "iw");
 	facts->is_infiniband = device_speaks(device, "ib");
-	facts->is_smi = span_number(device->attrs, NLDEV_ATTR_DEV_TYPE, 0) == NLDEV_DEVICE_TYPE_SMI;
 	facts->driver = driver_of(session, device);
+	facts->is_virtual = may_be_virtual(session, device);
 	err = facts_tolerate(all, find_node(session, facts));
 	/* After that, so that what is missing because the device has just gone is no finding. */
 	err = err ?: facts_tolerate(all, count_objects(session, facts));

@@ -71,7 +71,7 @@ int gather_fabric(struct session *session, const struct scope *scope, struct fac
 		struct port_facts *port = &facts->ports[i];
 		const struct device_facts *device = port->device;
 
-		if (!port_is_active(port) || device->is_smi || port->now->is_representor)
+		if (!port_is_active(port) || port->now->is_representor)
 			continue;
 		if (device->is_infiniband)
 			read_pkeys(session->host, port);

@@ -71,7 +71,7 @@ int facts_gather_setup(struct session *session, const struct scope *scope, struc
 {
 	static const struct step steps[] = {
 		{ gather_devices, TOPIC_DEVICES },
-		{ gather_ports, TOPIC_PORTS },
+		{ gather_ports, TOPIC_COUNTERS },
 		{ gather_addresses, TOPIC_ADDRESSES },
 		{ gather_qps, TOPIC_OBJECTS },
 		{ gather_pci, TOPIC_PCI },
@@ -91,8 +91,8 @@ int facts_gather_setup(struct session *session, const struct scope *scope, struc
 /* What another snapshot lacks cannot be compared. */
 static int note_gaps_of(const struct facts *other, const char *name, struct facts *facts)
 {
-	const unsigned int compared = TOPIC_PORTS | TOPIC_ADDRESSES | TOPIC_PCI | TOPIC_PCI_CONFIG |
-				      TOPIC_FABRIC;
+	const unsigned int compared = TOPIC_PORTS | (other == facts->since ? TOPIC_COUNTERS : 0) |
+				      TOPIC_ADDRESSES | TOPIC_PCI | TOPIC_PCI_CONFIG | TOPIC_FABRIC;
 	int err = 0;
 
 	for (size_t i = 0; other && i < other->unchecked_count && !err; i++)

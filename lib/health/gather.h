@@ -22,6 +22,9 @@ static inline u32 facts_only_pid(const struct facts *facts)
 	return facts->process_count && !facts->job ? facts->processes->pid : 0;
 }
 
+/* What is missing counts under the ports or their counters, whatever is being read. */
+int facts_read_ports(struct session *session, const struct scope *scope, struct facts *facts,
+		     struct ports *ports);
 /* Read the routes, unless that has been done. */
 int facts_need_routing(struct session *session, struct facts *facts);
 

@@ -93,10 +93,9 @@ int gather_pci(struct session *session, const struct scope *scope, struct facts 
 
 		device->seat = seat_find(session, tree, device->device,
 					 device->port_count ? device->ports->now->netdev : "");
-		device->is_virtual = seat_is_virtual(&device->seat);
 		if (device->seat.card)
 			read_card(tree, device);
-		if (!device->driver->is_software && !device->is_virtual && !device->is_smi)
+		if (!device->driver->is_software && !device->is_virtual)
 			read_model(session, device);
 	}
 	for (size_t i = 0; i < tree->gpu_count; i++)
@@ -133,6 +132,8 @@ int gather_pci_config(struct session *session, const struct scope *scope, struct
 		if (!device->seat.card)
 			continue;
 		pci_read_config(&facts->pci, device->seat.card);
+		if (device->seat.card->read_request < LEAST_READ_REQUEST && !facts->platform)
+			facts->platform = read_platform(session->host);
 		for_each_bridge_to_gpu(&facts->pci, device->seat.card, read_bridge, &facts->pci);
 	}
 	return 0;

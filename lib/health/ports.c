@@ -56,7 +56,7 @@ static int add_port(struct session *session, struct facts *facts, const struct d
 	struct counter_mode mode;
 	int err;
 
-	if (!port || (!device->is_smi && note_if_uncounted(facts, now)))
+	if (!port || note_if_uncounted(facts, now))
 		return -ENOMEM;
 	err = counter_mode_get(session, device->device, now->number, &mode);
 	*port = (struct port_facts){
@@ -76,11 +76,22 @@ static int add_port(struct session *session, struct facts *facts, const struct d
 						now->device, now->number));
 }
 
+int facts_read_ports(struct session *session, const struct scope *scope, struct facts *facts,
+		     struct ports *ports)
+{
+	const unsigned int topic = facts->topic;
+	int err = ports_read_for_data(session, scope, ports);
+
+	facts->topic = TOPIC_COUNTERS | (ports->is_partial ? TOPIC_PORTS : 0);
+	err = facts_tolerate_removal(facts, scope, err);
+	facts->topic = topic;
+	return err;
+}
+
 int gather_ports(struct session *session, const struct scope *scope, struct facts *facts)
 {
 	const struct ports *ports = &facts->last_ports;
-	int err = facts_tolerate_removal(facts, scope,
-					 ports_read(session, scope, &facts->last_ports));
+	int err = facts_read_ports(session, scope, facts, &facts->last_ports);
 
 	for (size_t i = 0; i < facts->device_count && !err; i++) {
 		struct device_facts *device = &facts->devices[i];
@@ -134,7 +145,7 @@ static int add_address(struct facts *facts, const struct netdev_address *address
 	struct address_facts *slot = NULL;
 
 	for (size_t i = 0; i < facts->port_count; i++) {
-		if (facts->ports[i].device->is_smi || !carries(&facts->ports[i], netdev))
+		if (!carries(&facts->ports[i], netdev))
 			continue;
 		facts->ports[i].has_address = true;
 		slot = slot ?: array_add(facts->addresses, facts->address_count);

@@ -76,9 +76,7 @@ int gather_samples(struct session *session, const struct scope *scope, struct fa
 		return facts_take_sample(session, scope, facts);
 	facts->interval_ns = host->interval ?: facts->interval_ns;
 	facts->conns.detailed_pid = facts_only_pid(facts);
-	facts->topic = TOPIC_PORTS;
-	err = facts_tolerate_removal(facts, scope, ports_read(session, scope, &facts->first_ports));
-	facts->topic = TOPIC_OBJECTS;
+	err = facts_read_ports(session, scope, facts, &facts->first_ports);
 	err = err ?: facts_take_sample(session, scope, facts);
 	while (!err && facts_want_sample(facts)) {
 		facts->lacks_samples = !host->wait_until(host,

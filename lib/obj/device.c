@@ -89,6 +89,11 @@ bool device_is_sim(const struct device *device)
 	return starts_with(span_string(device->attrs, RDMA_NLDEV_ATTR_FW_VERSION), SIM_FIRMWARE);
 }
 
+bool device_is_smi(const struct device *device)
+{
+	return span_number(device->attrs, NLDEV_ATTR_DEV_TYPE, 0) == NLDEV_DEVICE_TYPE_SMI;
+}
+
 static int put_device(struct session *session, const struct device *device, void *sink)
 {
 	return object_put(sink, &device_schema, session, device, device->attrs);

@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "base/error.h"
+#include "obj/device.h"
 #include "port/link.h"
 #include "port/port.h"
 #include "sys/file.h"
@@ -115,8 +116,12 @@ static int add_port(struct session *session, const struct device *device, u32 nu
 {
 	struct ports *ports = context;
 	struct port state, *port;
-	int err = port_read_state(session, device, number, &state);
+	int err;
 
+	if (ports->omits_smi && device_is_smi(device))
+		return 0;
+	err = port_read_state(session, device, number, &state);
+	ports->is_partial |= err && err != -ENODEV;
 	if (err)
 		return err == -ENODEV ? 0 : err;
 	port = array_add(ports->list, ports->count);
@@ -135,6 +140,12 @@ static int add_port(struct session *session, const struct device *device, u32 nu
 int ports_read(struct session *session, const struct scope *scope, struct ports *ports)
 {
 	*ports = (struct ports){};
+	return for_each_port(session, scope, add_port, ports);
+}
+
+int ports_read_for_data(struct session *session, const struct scope *scope, struct ports *ports)
+{
+	*ports = (struct ports){ .omits_smi = true };
 	return for_each_port(session, scope, add_port, ports);
 }
 

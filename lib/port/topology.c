@@ -130,6 +130,11 @@ static void find_netdev(struct host *host, struct port *port)
 	free(names);
 }
 
+static bool seat_is_virtual(const struct seat *seat)
+{
+	return seat->is_subfunction || seat->function != seat->card;
+}
+
 static void take_seat(struct topology *topology, struct row *row)
 {
 	const struct pci_node *card = row->seat.card;

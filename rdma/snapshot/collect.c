@@ -297,6 +297,7 @@ static void read_first_frame(struct collector *collector)
 	read_qp_contexts(collector);
 	read_processes(collector);
 	read_facts(session);
+	topology_list(session, &everything, &collector->every_field);
 	proc_is_ours(&session->tasks);
 	in_host_pid_namespace(session->host);
 	has_host_capability(session->host, CAP_NET_ADMIN);

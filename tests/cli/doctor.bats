@@ -11,10 +11,11 @@ load helpers
 		'device a0 1' 'reply port_get : port_state=1' 'object pd 1 module=nvme' 'vanish 1' \
 		'device b0 1' 'reply port_get : port_state=1'
 	run -2 --separate-stderr rdma doctor interval 0.01
-	assert_line --regexp '^error: b0/1: its state is DOWN'
+	assert_line --regexp '^note: b0/1: its state is DOWN'
 	assert_equal "$(grep a0 <<<"$output")" \
 		'note: host: not everything was checked: device a0 was removed while it was being read [unchecked]'
-	refuses 'a0 was removed' rdma doctor dev a0 interval 0.01
+	run -2 rdma doctor dev a0 interval 0.01
+	assert_line --index 0 'error: a0: there is no such device [no_devices]'
 }
 
 @test "a GSI QP without a port, as Linux 5.10 lists it, is the first port's" {

@@ -47,17 +47,28 @@ standard() {
 }
 
 # plug [LINE]...: the scene of all devices, as their folders are now. The LINEs are the last one's.
+# The files "lines" and netdevs/NAME add to the scene. In a device's .fake, "attrs" and "port" add
+# to its replies, "lines" to its part of the scene, and "node" names its node, or is "-".
 plug() {
-	local lines=("root $PWD/root" 'reply sys_get : netns_mode=1') device file counters id netdev
+	local lines=("root $PWD/root" 'reply sys_get : netns_mode=1') device file counters
+	local -A fake
 
+	[[ ! -e lines ]] || lines+=("$(<lines)")
+	for file in netdevs/*; do
+		[[ ! -e $file ]] || lines+=("netdev ${file#*/} $(<"$file")")
+	done
 	for device in class/*; do
-		id=$(<"$device/.fake/id") netdev=$(<"$device/.fake/netdev") counters=
+		fake=() counters=
+		for file in "$device"/.fake/*; do
+			fake[${file##*/}]=$(<"$file")
+		done
 		for file in "$device"/.own/*; do
 			[[ ! -e $file ]] || counters+="counter{ \"label=${file##*/}\" value=$(<"$file") } "
 		done
-		lines+=("device ${device#*/} $(<"$device/.fake/ports")"
-			"reply chardev : chardev=$((1 << 8 | 3)) ${id:+driver_id=$id}"
-			"reply port_get : port_state=$(<"$device/.fake/state") ${netdev:+ndev_name=$netdev}")
+		lines+=("device ${device#*/} ${fake[ports]} ${fake[attrs]}" "${fake[lines]}"
+			"reply port_get : port_state=${fake[state]} ${fake[port]} ${fake[netdev]:+ndev_name=${fake[netdev]}}")
+		[[ ${fake[node]} == - ]] ||
+			lines+=("reply chardev : chardev=$((1 << 8 | 3)) ${fake[id]:+driver_id=${fake[id]}} ${fake[node]:+chardev_name=${fake[node]}}")
 		[[ -z $counters ]] || lines+=("reply stat_get : counters{ $counters}")
 	done
 	scene "${lines[@]}" "$@"

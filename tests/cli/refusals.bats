@@ -93,7 +93,7 @@ setup() {
 @test "doctor notes a port that does not answer, and checks the next" {
 	scene 'reply sys_get : netns_mode=1' 'device a0 2' 'fail EIO port_get port=1' 'reply port_get : port_state=1'
 	run -2 --separate-stderr rdma doctor interval 0.01
-	assert_line --regexp '^error: a0/2: its state is DOWN'
+	assert_line --regexp '^note: a0/2: its state is DOWN'
 	assert_line --partial 'note: host: not everything was checked: cannot read port a0/1: Input/output error'
 }
 

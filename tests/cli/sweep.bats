@@ -4,6 +4,8 @@
 # Each answer of a real host fails in turn, under every reading command.
 
 load helpers
+load nic
+load node
 
 SAMPLES=$BATS_TEST_DIRNAME/../snapshots
 
@@ -37,11 +39,11 @@ JUDGE='
 	/^(error|warning): .*\[[a-z_]+\]$/ && !($0 in known) { is_invented = 1 }
 	{ text = text $0 "\n" }'
 
-# sweep SAMPLE COMMAND...
+# sweep SNAPSHOT COMMAND...
 sweep() {
 	local number line count=0
 
-	zcat "$SAMPLES/$1" >whole
+	zcat "$1" >whole
 	printf '%s\n' "${@:2}" | sed 'p; s/^/"after /; s/$/"/' >commands
 	answer_all whole >right
 	assert_equal "$(grep -c '^Unknown object' right)" $(($# - 1))
@@ -63,7 +65,7 @@ sweep() {
 	local pid
 	pid=$(rdma -S "$SAMPLES/v1-conn-plain.rdma" -j usage | jq 'map(select(.comm == "in_pod"))[0].pid')
 
-	sweep v1-conn-plain.rdma dev link system resource 'resource show '{qp,cm_id,cq,mr,pd,ctx,srq} \
+	sweep "$SAMPLES/v1-conn-plain.rdma" dev link system resource 'resource show '{qp,cm_id,cq,mr,pd,ctx,srq} \
 		'resource show qp fields lqpn,owner,tgid,uid,cgroup,job,rank' 'resource show mr job 4711' \
 		'dev show fields ifname,board_id' statistic 'statistic '{qp,'qp mode',mr,mode,'mode supported'} \
 		gid 'gid get to 192.0.2.77' 'usage by '{process,job,cgroup,user,dev} doctor "doctor pid $pid" \
@@ -74,5 +76,16 @@ sweep() {
 	local pid
 	pid=$(rdma -S "$SAMPLES/v1-conn-keys.rdma" -j usage | jq 'map(select(.slurm_job))[0].pid')
 
-	sweep v1-conn-keys.rdma 'query '{ctx,pd,mr,qp}" pid $pid" conn
+	sweep "$SAMPLES/v1-conn-keys.rdma" 'query '{ctx,pd,mr,qp}" pid $pid" conn
+}
+
+@test "so it is with a GPU node and a process on it" {
+	gpu_node roce 1 2
+	env -i NCCL_IB_HCA=mlx5_0 NCCL_IB_GID_INDEX=2 NCCL_IB_TC=106 /bin/sleep 600 3>&- &
+	lines "object ctx 1 pid=$!" "object qp 9 port=1 type=4 state=3 pid=$!" >class/mlx5_0/.fake/lines
+	plug
+	rdma snapshot node count 1 interval 0.001
+	kill $!
+
+	sweep node topo 'doctor against node' "doctor pid $!"
 }

@@ -100,7 +100,7 @@ setup() {
 		assert_line --index 0 --regexp "^Usage: rdma (.* )?$object"
 		prints "$output" rdma "$object" --help
 	done
-	assert_equal "$object" watch
+	assert_equal "$object" topo
 	prints "$(rdma dev help)" rdma dev set a0 name --help
 	prints "$(rdma help)" rdma nonsense --help
 	refute grep -vx get "$FAKE_LOG"

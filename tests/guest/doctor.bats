@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only
+# shellcheck disable=SC2154 # doctor.bash sets output
 #
-# rdma gid, and each check of rdma doctor on a fault that is really there.
+# rdma gid, and rdma doctor on faults of devices and objects that are really there.
 
 load helpers
+load doctor
 load sim
 
 CGROUP=/sys/fs/cgroup/doctor
@@ -22,19 +24,6 @@ teardown() {
 teardown_file() {
 	clear_scene
 	[[ ! -d $CGROUP ]] || rmdir "$CGROUP"
-}
-
-# diagnose STATUS [WORDS]...: leaves "severity check subject: message" lines in $output.
-diagnose() {
-	local status=0 findings
-
-	findings=$(rdma -j doctor interval "${interval:-0.05}" "${@:2}") || status=$?
-	output=$(jq -r '.[] | select(.remedy != "") | "\(.severity) \(.check) \(.subject): \(.message)"' <<<"$findings")
-	[[ $status == "$1" ]] || fail "status $status, not $1: $output"
-}
-
-finds() {
-	[[ $'\n'$output == *$'\n'"$1"* ]] || fail "no '$1' in: $output"
 }
 
 has_gid() {
@@ -117,12 +106,9 @@ is_busy() {
 	rdma -b - 2>/dev/null <<<$'link add sim2 type sim netdev d2\nlink add sim3 type sim netdev d3\nstat qp set link rxe0 auto type on'
 	await has_gid 198.51.100.3
 	mv /dev/infiniband/{rdma_cm,uverbs0} /dev/
-	diagnose 2 || { mv /dev/{rdma_cm,uverbs0} /dev/infiniband/ && false; }
-	mv /dev/{rdma_cm,uverbs0} /dev/infiniband/
-	rdma statistic qp set link rxe0 auto off
-	ip -batch - <<<$'link delete d2\nlink delete d3\nlink delete small'
+	examine
 
-	finds 'error link_down sim3/1: its state is DOWN'
+	finds 'note link_down sim3/1: its state is DOWN'
 	finds 'error mtu sim2/1: d2 has an MTU of 300'
 	finds 'warning mtu sim0/1: the port offers an MTU of 1024, but GID'
 	finds 'warning no_routable_gid sim2/1'
@@ -130,6 +116,17 @@ is_busy() {
 	finds 'error device_node rxe0: /dev/infiniband/uverbs0 is missing'
 	finds 'warning cm_node host'
 	finds 'warning auto_mode rxe0/1'
+	for check in device_node cm_node mtu auto_mode; do
+		mends $check
+	done
+	ibv_devinfo -d rxe0
+	# The kernel removes only nodes that it has made.
+	mv /dev/{rdma_cm,uverbs0} /dev/infiniband/
+	ip -batch - <<<$'link delete d2\nlink delete d3\nlink delete small'
+
+	rmmod rdma_ucm
+	diagnose 0
+	mends cm_node
 }
 
 @test "a path MTU above the port's, a failed GSI QP and a full device are errors" {
@@ -143,11 +140,15 @@ is_busy() {
 	ip link set d4 mtu 700
 	echo 1 >/sys/kernel/debug/rdma_sim/sim4/fail_qp
 	diagnose 2 dev sim4
-	rdma link delete sim4
 
 	finds 'error gsi_qp sim4/1: its management QP 1 is in state ERR'
 	finds 'error device_limit sim4: 10 of its 10 objects of kind qp'
 	assert_output --regexp 'error mtu sim4/1: QP [0-9]+ has a path MTU of 1024, but the port.s is 512'
+	mends mtu dev sim4
+	stop_background
+	diagnose 2 dev sim4
+	mends gsi_qp dev sim4
+	rdma link delete sim4
 }
 
 @test "limits are judged from the process's own, even before it has an object" {
@@ -161,11 +162,12 @@ is_busy() {
 	diagnose 2
 	finds "warning memlock pid $HOLDER "
 	finds 'error cgroup_limit cgroup /doctor: it uses 1 of its hca_handle limit of 1 on rxe0'
+	mends cgroup_limit
 
 	background /dev/null become_nobody prlimit --memlock=0 sleep 600
 	await grep -qx sleep "/proc/$!/comm"
 	diagnose 2 pid $!
-	finds "error memlock pid $!: it has pinned 0 KiB under a memlock limit of 0 KiB"
+	finds "error memlock pid $! (sleep): it has pinned 0 KiB under a memlock limit of 0 KiB"
 	refute_output --partial cgroup_limit
 }
 

@@ -25,6 +25,7 @@ declare -gA PRINTS=(
 	[rdma-statistic.8]='link sim0/1 .*tx_bytes.*added 1 .*removed 1'
 	[rdma-system.8]='^netns shared'
 	[rdma-top.8]='sim0/1 +ACTIVE.*Jobs: '
+	[rdma-topo.8]='sim0 +1 .* ACTIVE.*"ifname": ?"sim0"'
 	[rdma-trace.8]='completions [1-9].*nobody listens.*failed$'
 	[rdma-usage.8]='hold.*QP_ERR'
 	[rdma-watch.8]='error connection_failed .*rping.*nobody listens'

@@ -11,6 +11,7 @@
  *   listen=ADDRESS,PORT     a listening cm_id
  *   bound=N,ADDRESS         N cm_ids that are bound to the address, on ports from 20000
  *   workers=N               N children, each with a context and a QP of its own
+ *   peer=GID                connect the QPs that follow to that GID, and not to our own
  *   name=COMM               rename the thread
  *   thread                  take the remaining steps in a new thread
  *   brief-thread            the same, but that thread ends before we are ready
@@ -48,6 +49,7 @@ static struct ibv_context *context;
 static struct ibv_pd *pd;
 static struct ibv_cq *cq;
 static struct ibv_srq *srq;
+static const char *peer;
 static char buffer[4096] __attribute__((aligned(4096)));
 
 static void *made(void *object, const char *what)
@@ -102,6 +104,8 @@ static void move_qp(struct ibv_qp *qp, enum ibv_qp_state state, int mask)
 
 	if (mask & IBV_QP_AV)
 		attr.ah_attr = route_to_self();
+	if (peer && inet_pton(AF_INET6, peer, &attr.ah_attr.grh.dgid) != 1)
+		errx(2, "bad GID %s", peer);
 	if (ibv_modify_qp(qp, &attr, IBV_QP_STATE | mask))
 		err(1, "cannot move a QP to state %d", state);
 }
@@ -303,6 +307,8 @@ static void take_step(char *step)
 
 	if (!strcmp(kind, "name"))
 		prctl(PR_SET_NAME, first);
+	else if (!strcmp(kind, "peer"))
+		peer = first;
 	else if (!strcmp(kind, "listen"))
 		listen_on(first, second);
 	else if (!strcmp(kind, "open"))

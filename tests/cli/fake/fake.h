@@ -57,12 +57,13 @@ struct fake_device {
 struct scene {
 	struct fake_device *devices; /* by index */
 	struct rule *rules, *events;
-	size_t device_count, rule_count, event_count;
+	struct fake_netdev *netdevs;
+	size_t device_count, rule_count, event_count, netdev_count;
 	unsigned int seed, churn, small_percent;
-	bool shows_driver_qps;
+	bool shows_driver_qps, tells_maxima;
 	u32 false_length;
 	struct span route;
-	const char *root; /* of /sys/class and /dev, or NULL */
+	const char *root; /* of the files in files.c, or NULL */
 };
 
 extern struct scene scene;
@@ -112,6 +113,11 @@ int table_look_up(const struct table *table, const struct kind *kind, struct spa
 bool table_dump(const struct table *table, const struct kind *kind, struct span request,
 		size_t *position, size_t room, struct writer *reply);
 void put_summary(const struct fake_device *device, struct span request, struct writer *reply);
+
+/* netdevs.c: the last two return whether there is a reply. */
+void netdev_add(char **words);
+bool netdev_put(size_t place, u16 request_type, struct writer *reply);
+bool netdev_put_dcb(struct span request, struct writer *reply);
 
 /* kernel.c */
 void kernel_receive(struct fake_socket *socket, const struct nlmsghdr *request);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The files of devices, under the scene's root. Reading one that holds only the name
- * of an errno fails with that. $FAKE_LOG gets a line for each file that is read.
+ * The files of devices and of the machine, under the scene's root. Reading one that holds only the
+ * name of an errno fails with that. $FAKE_LOG gets a line for each file that is read.
  */
 #include <limits.h>
 #include <stdlib.h>
@@ -11,12 +11,18 @@
 
 typedef int reader_fn(const struct question *question, struct writer *text);
 
-reader_fn __wrap_read_file, __wrap_read_folder, __wrap_read_status;
-reader_fn __real_read_file, __real_read_folder, __real_read_status;
+reader_fn __wrap_read_file, __wrap_read_folder, __wrap_read_status, __wrap_read_link;
+reader_fn __real_read_file, __real_read_folder, __real_read_status, __real_read_link;
 
 static bool is_made_up(const struct question *question)
 {
-	return scene.root && is_device_file(question->name);
+	static const char *const others[] = { "/sys/", "/proc/cpuinfo", "/proc/driver/",
+					      "/proc/sys/net/", "/proc/uptime" };
+	bool is_other = false;
+
+	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
+		is_other |= starts_with(question->name, others[i]);
+	return scene.root && (is_other || is_device_file(question->name));
 }
 
 static int read_under_root(reader_fn *read, const struct question *question, struct writer *text)
@@ -61,4 +67,9 @@ int __wrap_read_folder(const struct question *question, struct writer *text)
 int __wrap_read_status(const struct question *question, struct writer *text)
 {
 	return read_under_root(__real_read_status, question, text);
+}
+
+int __wrap_read_link(const struct question *question, struct writer *text)
+{
+	return read_under_root(__real_read_link, question, text);
 }

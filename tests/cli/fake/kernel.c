@@ -173,16 +173,23 @@ void kernel_continue_dump(struct fake_socket *socket)
 /* It has no netdevs, and one answer for every route. */
 void kernel_route(struct fake_socket *socket, const struct nlmsghdr *request)
 {
+	const struct nlmsghdr header = { .nlmsg_type = RTM_NEWROUTE,
+					 .nlmsg_seq = request->nlmsg_seq };
 	struct writer reply = WRITER_TO_MEMORY;
 
 	if (request->nlmsg_flags & NLM_F_DUMP) {
+		for (size_t i = 0; i < scene.netdev_count; i++)
+			if (netdev_put(i, request->nlmsg_type, &reply))
+				queue(socket, header, &reply);
 		queue_status(socket, request, NLMSG_DONE, 0, NULL);
-		return;
+	} else if (request->nlmsg_type != RTM_GETDCB) {
+		put_span(&reply, scene.route);
+		queue(socket, header, &reply);
+	} else if (netdev_put_dcb(message_payload(request), &reply)) {
+		queue(socket, header, &reply);
+	} else {
+		queue_status(socket, request, NLMSG_ERROR, EOPNOTSUPP, NULL);
 	}
-	put_span(&reply, scene.route);
-	queue(socket,
-	      (struct nlmsghdr){ .nlmsg_type = RTM_NEWROUTE, .nlmsg_seq = request->nlmsg_seq },
-	      &reply);
 }
 
 void kernel_receive(struct fake_socket *socket, const struct nlmsghdr *request)

@@ -14,9 +14,11 @@
  *   churn SEED N                         change N objects before each datagram
  *   small-datagrams PERCENT              how often the kernel finds only one free page
  *   shows-driver-qps                     a kernel from before it could hide them
+ *   tells-maxima                         a kernel whose summary has the device's limits
+ *   netdev NAME WORDS                    see netdevs.c
  *   false-length N                       what every message claims as its length
  *   route junk=hex:BYTES                 the payload that answers any question for a route
- *   root FOLDER                          where /sys/class and /dev are; see files.c
+ *   root FOLDER                          where /sys and /dev are; see files.c
  */
 #include <stdlib.h>
 
@@ -100,7 +102,7 @@ static void add_entries(char **words, bool are_many, bool are_transient)
 int errno_by_name(const char *name)
 {
 	for (int code = 1; code <= EHWPOISON; code++)
-		if (!strcmp(strerrorname_np(code) ?: "", name))
+		if (!strcmp(strerrorname_np(code) ?: "?", name))
 			return code;
 	return 0;
 }
@@ -145,6 +147,10 @@ static void read_line(const char *verb, char **words)
 		scene.small_percent = next_number(&words);
 	} else if (!strcmp(verb, "shows-driver-qps")) {
 		scene.shows_driver_qps = true;
+	} else if (!strcmp(verb, "tells-maxima")) {
+		scene.tells_maxima = true;
+	} else if (!strcmp(verb, "netdev") && *words) {
+		netdev_add(words);
 	} else if (!strcmp(verb, "false-length")) {
 		scene.false_length = next_number(&words);
 	} else if (!strcmp(verb, "route")) {

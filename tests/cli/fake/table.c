@@ -127,6 +127,9 @@ void put_summary(const struct fake_device *device, struct span request, struct w
 				 !is_hidden(&device->tables[i].entries[j], request);
 		put_text_attr(reply, ATTR(RES_SUMMARY_ENTRY_NAME), kinds[i].name);
 		put_attr(reply, ATTR(RES_SUMMARY_ENTRY_CURR), &count, sizeof(count));
+		if (scene.tells_maxima)
+			put_attr(reply, NLDEV_ATTR_RES_SUMMARY_ENTRY_MAX, &(u64){ BIT(24) },
+				 sizeof(u64));
 		end_nest(reply, entry);
 	}
 	end_nest(reply, summary);
