@@ -49,9 +49,10 @@ struct verdict {
 	const char *reason; /* why it was not checked; it may point into the facts */
 };
 
-/* Set @skipped, and zero the rest. */
+/* Set the first two, and zero the rest. */
 struct diagnosis {
-	u64 skipped; /* a bit for each check, by its place in check_name() */
+	u64 skipped;	  /* a bit for each check, by its place in check_name() */
+	bool is_for_node; /* what one user can cause, or what passes, is at most a note */
 	struct finding *findings;
 	size_t count;
 	struct verdict *verdicts; /* one for each check */

@@ -17,9 +17,6 @@
 /* Samples of who holds what: two, or all of them if those two look like a leak. */
 #define MAX_SAMPLES 6
 
-/* PCIe's default. Below it, reads cannot fill a fast link. */
-#define LEAST_READ_REQUEST 512
-
 /* The facts fall into these, so that a failure to read one can be laid to the checks that need it.
  */
 enum topic {
@@ -64,11 +61,12 @@ struct device_facts {
 	bool is_virtual; /* a VF or an SF, or that could not be read */
 	enum node_state node_state;
 	struct uverbs_node node;
+	mode_t node_mode;
 	struct device_limits used, limits; /* the limits are 0 if unknown */
 
 	char model[128]; /* the same for boards of one kind; empty if nothing tells */
 	struct seat seat;
-	bool has_vfs, is_behind_iommu;
+	bool is_behind_iommu;
 	struct ranges local_cpus; /* none if unknown */
 
 	bool is_judged;
@@ -92,14 +90,16 @@ enum blame {
 
 struct port_facts {
 	const struct device_facts *device;
-	const struct port *now, *before;	   /* the latter may be NULL */
-	const struct port_facts *baseline, *since; /* in those facts, or NULL */
-	const struct netdev *netdev;		   /* without an index if it has none here */
+	const struct port *now, *before;   /* the latter may be NULL */
+	const struct port_facts *since;	   /* in those facts, or NULL */
+	const struct port_facts *baseline; /* likewise; without a baseline, the same as that */
+	const struct netdev *netdev;	   /* without an index if it has none here */
 	const struct gid *gids;
 	size_t gid_count;
-	bool has_gid_table;   /* and it could be read */
-	bool has_no_gid_slot; /* RoCE is switched off */
-	bool has_address;     /* on its netdev or one above that, other than a link-local one */
+	bool has_gid_table;	/* and it could be read */
+	bool has_no_gid_slot;	/* RoCE is switched off */
+	bool has_address;	/* on its netdev or one above that, other than a link-local one */
+	bool serves_namespaces; /* it has such an address in another one */
 	bool is_auto_mode;
 
 	u64 gsi_state;		   /* VALUE_UNKNOWN without a GSI QP */
@@ -113,12 +113,12 @@ struct port_facts {
 	u64 default_tos, forced_tos; /* rdma_cm's, and OFED's for all; or VALUE_UNKNOWN */
 };
 
-/* One that is not link-local, on a port. */
+/* One that is not link-local. */
 struct address_facts {
 	const struct netdev_address *address;
 	const struct netdev *netdev;
-	const struct port_facts *port;
-	bool shares_subnet; /* with another active port; only then is the rest read */
+	const struct port_facts *port; /* or NULL */
+	bool shares_subnet;	       /* with another port or netdev; only then is the rest read */
 	u64 arp_ignore, arp_filter, rp_filter;
 };
 
@@ -151,6 +151,7 @@ struct facts {
 	/* What was asked. Without processes, it is the whole host. */
 	struct process_facts *processes; /* the view is that of the first */
 	size_t process_count;
+	bool is_other_netns, is_other_mntns; /* than ours */
 	const char *job;
 	const char *absent_device;
 	const struct facts *baseline, *since; /* from facts_gather_setup(), or NULL */
@@ -158,7 +159,7 @@ struct facts {
 	enum usage_reuse reuse;
 
 	const struct device *device; /* the one that was asked about, or NULL */
-	bool netns_is_shared, is_other_netns;
+	bool netns_is_shared;
 	size_t visible_devices, hidden_devices;
 	bool has_own_nodes; /* /dev/infiniband was made for a container */
 	enum node_state cm_node_state;
@@ -236,16 +237,21 @@ static inline bool port_is_active(const struct port_facts *port)
 	return port->now->state >= PORT_STATE_ACTIVE;
 }
 
+bool choice_allows_any(const struct choice *choice, const struct facts *facts);
 bool is_batch_daemon(const char *name);
 bool device_is_active(const struct device_facts *device);
 bool devices_are_alike(const struct device_facts *a, const struct device_facts *b);
 bool addresses_share_subnet(const struct address_facts *a, const struct address_facts *b);
 /* Has it not opened @device, although it could be expected to? */
 bool process_should_open(const struct process_facts *process, const struct device_facts *device);
+/* Is @netdev the port's own, or one above that? */
+bool port_carries(const struct port_facts *port, const struct netdev *netdev);
 /* Its GID of that index, or NULL. */
 const struct gid *port_gid(const struct port_facts *port, u64 index);
 /* The port of a connection that a process in question holds, if that is judged; or NULL. */
 const struct port_facts *facts_port_of_conn(const struct facts *facts, const struct conn *conn);
+bool conn_is_ours_on(const struct facts *facts, const struct conn *conn,
+		     const struct port_facts *port);
 /* Call @visit for each bridge that traffic between @card and a GPU on its switch passes. */
 void for_each_bridge_to_gpu(const struct pci_tree *tree, const struct pci_node *card,
 			    void (*visit)(struct pci_node *bridge, void *context), void *context);

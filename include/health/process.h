@@ -30,7 +30,9 @@ struct process_facts {
 	struct map holdings; /* by the device's index */
 
 	/* From process_probe() */
-	char *denied; /* the answer to SOURCE_DENIED, or NULL */
+	char *denied;	     /* the answer to SOURCE_DENIED, or NULL */
+	char *nodes;	     /* the entries of its NODE_FOLDER; NULL if that is unknown */
+	bool is_other_mntns; /* than ours */
 	struct verbs_libraries libraries;
 };
 

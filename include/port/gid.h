@@ -28,6 +28,7 @@ struct gids {
 	struct gid *list;
 	size_t count;
 	struct map tables;	/* the ports whose table was read whole */
+	struct map shared;	/* those that have a routable one in another namespace */
 	struct netdevs netdevs; /* at that time */
 };
 
@@ -43,6 +44,7 @@ int gid_read(const struct session *session, struct gid *gid);
 /* GIDs on netdevs of other namespaces are left out. Free @gids even after a failure. */
 int gids_read(struct session *session, const struct scope *scope, struct gids *gids);
 bool gids_has_table(const struct gids *gids, const struct device *device, u32 port);
+bool gids_serve_others(const struct gids *gids, const struct device *device, u32 port);
 void gids_free(struct gids *gids);
 int gid_list(struct session *session, const struct scope *scope, struct sink *sink);
 /* Put the GID by which to reach @address, or fail saying why there is none. */

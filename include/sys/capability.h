@@ -12,5 +12,7 @@ bool has_host_capability(struct host *host, unsigned int capability);
 /* Both give true where it cannot be told. A @pid of 0 is this process. */
 bool in_host_user_namespace(struct host *host, u32 pid);
 bool in_host_pid_namespace(struct host *host);
+/* Of a @kind such as "net". False where it cannot be told. */
+bool namespaces_differ(struct host *host, u32 a, u32 b, const char *kind);
 
 #endif

@@ -26,6 +26,7 @@ enum allowance_kind {
 /* Each may be VALUE_UNKNOWN, and the limit VALUE_UNLIMITED. */
 struct allowance {
 	u64 used, limit;
+	u64 ceiling; /* of files: the hard limit, or 0 */
 };
 
 /* All but the mappings. Files are counted only if they may be near their limit. */

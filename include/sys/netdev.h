@@ -13,6 +13,7 @@ struct netdev {
 	char name[IFNAMSIZ];
 	u64 mtu;
 	bool is_up;	    /* as the administrator has set it */
+	bool is_running;    /* and it has a link */
 	u64 carrier_losses; /* or VALUE_UNKNOWN */
 	u32 master;	    /* the bond, bridge or VRF that it is in, or 0 */
 	u32 vlan_parent;    /* 0 unless it is a VLAN on one of these netdevs */
@@ -65,6 +66,8 @@ int route_get(struct host *host, const struct netdevs *all, const char *destinat
 
 /* Zero unless @bytes are as many as an IPv4 or an IPv6 address has. */
 struct in6_addr address_from_bytes(struct span bytes);
+/* Of IPv6, or of IPv4. */
+bool address_is_link_local(const struct in6_addr *address);
 bool address_has_prefix(const struct in6_addr *address, const struct in6_addr *prefix,
 			unsigned int length);
 void address_format(const struct in6_addr *address, char text[INET6_ADDRSTRLEN]);

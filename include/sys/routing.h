@@ -10,6 +10,7 @@ struct routing_entry {
 	struct in6_addr prefix;
 	unsigned int prefix_length; /* of the 128 bits */
 	bool is_ipv4;
+	u32 table;
 	u32 netdev; /* 0 for a route that has several, or a rule that names none */
 };
 
@@ -25,7 +26,7 @@ void routing_free(struct routing *routing);
 
 /* In any table */
 bool routing_leads_to(const struct routing *routing, u32 netdev, const struct in6_addr *address);
-/* Does a rule pick out the traffic of this address, or of its netdev? */
+/* Does a rule lead the traffic of this address or its netdev to a route by that netdev? */
 bool routing_singles_out(const struct routing *routing, const struct netdev_address *address);
 
 #endif

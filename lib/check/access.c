@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Can a program find the devices and open them? */
 #include <stdio.h>
+#include <sys/stat.h>
 #include <sys/sysmacros.h>
 
 #include "base/array.h"
@@ -50,6 +51,7 @@ static void found_stranded(const char *line, struct diagnosis *out)
 	about_device(out, name);
 	found(out, SEVERITY_WARNING, "it is in the network namespace %s, which has no process",
 	      netns);
+	spare_node(out);
 	label(out, "netns", netns);
 	fix(out, "nsenter --net=%s rdma dev set %s netns /proc/1/ns/net", QUOTED(netns),
 	    QUOTED(name));
@@ -88,6 +90,11 @@ bool check_device_node(const struct device_facts *device, struct diagnosis *out)
 		      NODE_FOLDER "%s is missing or is another device, so no program can open it",
 		      device->node.name);
 		restore_node(out, device->node.name, device->node.number);
+	} else if (device->node_state == NODE_PRESENT && !out->facts->process_count &&
+		   !(device->node_mode & (S_IWGRP | S_IWOTH))) {
+		found(out, SEVERITY_NOTE, "only the owner of " NODE_FOLDER "%s may open it",
+		      device->node.name);
+		advise(out, "if users are to have it, install rdma-core's udev rules");
 	}
 	return true;
 }
@@ -126,14 +133,47 @@ static bool should_open(const struct process_facts *process, const struct device
 	       process_should_open(process, device);
 }
 
-static const char *why_denied(const struct process_facts *process,
-			      const struct device_facts *device)
-{
-	const char *error = file_find_key(process->denied, device->node.name) ?: "";
+enum denial {
+	DENIAL_NONE,
+	DENIAL_MISSING,
+	DENIAL_FOLDER,
+	DENIAL_MODE,
+	DENIAL_CGROUP,
+};
 
+static const char *const denials[] = {
+	[DENIAL_MISSING] = "it is not in its container",
+	[DENIAL_FOLDER] = "the folder's mode or owner shuts its user out",
+	[DENIAL_MODE] = "the node's mode or owner shuts its user out",
+	[DENIAL_CGROUP] = "its device cgroup forbids that",
+};
+
+/* Among the entries of a folder. */
+static bool has_entry(const char *entries, const char *lead, const char *name, const char *tail)
+{
+	char start[DEVICE_NAME_SIZE + sizeof("lib/")];
+
+	snprintf(start, sizeof(start), "%s%s%s", lead, name, tail);
+	for (const char *at = entries; at && *at; at += *at == '/') {
+		if (starts_with(at, start))
+			return true;
+		at += strcspn(at, "/");
+	}
+	return false;
+}
+
+/* The first process's nodes are those that the other checks see. */
+static enum denial denial_of(const struct facts *facts, const struct process_facts *process,
+			     const char *node)
+{
+	const char *error = file_find_key(process->denied, node) ?: "";
+
+	if (process != facts->processes && process->nodes &&
+	    !has_entry(process->nodes, "", node, "/"))
+		return DENIAL_MISSING;
 	if (starts_with(error, "EACCES"))
-		return "the node's mode or owner shuts its user out";
-	return starts_with(error, "EPERM") ? "its device cgroup forbids that" : NULL;
+		return file_find_key(process->denied, ".") ? DENIAL_FOLDER : DENIAL_MODE;
+	return starts_with(error, "EPERM") ? DENIAL_CGROUP : DENIAL_NONE;
 }
 
 /* A batch system may grant a job some devices and forbid it the others. */
@@ -141,7 +181,7 @@ static bool may_open_another(const struct facts *facts, const struct process_fac
 {
 	array_for_each(device, facts->devices, facts->device_count)
 		if (should_open(process, device) && device_is_active(device) &&
-		    !why_denied(process, device))
+		    !denial_of(facts, process, device->node.name))
 			return true;
 	return false;
 }
@@ -154,57 +194,63 @@ static bool is_named(const struct device_facts *device)
 	return false;
 }
 
-static void found_denied(const struct process_facts *process, const struct device_facts *device,
+/* A path in a container is its owner's, who could make it lead anywhere. */
+static void grant(const struct process_facts *process, const char *node, enum denial denial,
+		  struct diagnosis *out)
+{
+	set_apart(out, denials[denial]);
+	if (denial == DENIAL_MISSING || denial == DENIAL_CGROUP) {
+		advise(out, PASS_IT_IN ", or ask the batch system for it");
+	} else if (process->is_other_mntns) {
+		advise(out, "give it the mode 666 in the container, or its user the node's group");
+	} else {
+		if (denial == DENIAL_FOLDER)
+			fix(out, "chmod a+rx " NODE_FOLDER);
+		fix(out, "chmod a+rw " NODE_FOLDER "%s", QUOTED(node));
+		caveat(out, "for good, install rdma-core's udev rules");
+	}
+}
+
+static void judge_access(const struct process_facts *process, const struct device_facts *device,
 			 bool has_another, struct diagnosis *out)
 {
-	const bool is_by_mode = starts_with(file_find_key(process->denied, device->node.name),
-					    "EACCES");
-	const bool is_policy = !is_by_mode && has_another && !is_named(device);
+	const enum denial denial = denial_of(out->facts, process, device->node.name);
+	const bool is_policy = (denial == DENIAL_MISSING || denial == DENIAL_CGROUP) &&
+			       has_another && !is_named(device);
 
+	if (!denial)
+		return;
 	found(out, is_policy ? SEVERITY_NOTE : SEVERITY_ERROR,
 	      "it cannot open " NODE_FOLDER "%s of %s: %s", device->node.name, device->device->name,
-	      why_denied(process, device));
-	set_apart(out, why_denied(process, device));
+	      denials[denial]);
 	on_device(out, device->device->name, VALUE_UNKNOWN);
-	if (is_by_mode) {
-		fix(out, "chmod a+rw /proc/%u/root" NODE_FOLDER "%s", process->pid,
-		    QUOTED(device->node.name));
-		caveat(out, "for good, install rdma-core's udev rules");
-	} else {
-		advise(out,
-		       "allow 'c %u:%u rw' there: " PASS_IT_IN ", or ask the batch system for it",
-		       major(device->node.number), minor(device->node.number));
-	}
+	grant(process, device->node.name, denial, out);
 }
 
 bool check_cannot_open(const struct process_facts *process, struct diagnosis *out)
 {
 	const struct facts *facts = out->facts;
+	const enum denial of_cm = denial_of(facts, process, "rdma_cm");
 	const bool has_another = may_open_another(facts, process);
 
 	array_for_each(device, facts->devices, facts->device_count)
-		if (should_open(process, device) && why_denied(process, device))
-			found_denied(process, device, has_another, out);
+		if (should_open(process, device))
+			judge_access(process, device, has_another, out);
+	if (!has_another || !of_cm || facts->cm_node_state != NODE_PRESENT || !needs_cm(facts))
+		return true;
+	found(out, SEVERITY_WARNING,
+	      "it cannot open " NODE_FOLDER "rdma_cm, and so not connect by IP address: %s",
+	      denials[of_cm]);
+	grant(process, "rdma_cm", of_cm, out);
 	return true;
-}
-
-/* Among the entries of a folder. */
-static bool has_entry(const char *entries, const char *lead, const char *name)
-{
-	for (const char *at = entries; at && *at; at += *at == '/') {
-		if (starts_with(at, lead) && starts_with(at + strlen(lead), name))
-			return true;
-		at += strcspn(at, "/");
-	}
-	return false;
 }
 
 /* libibverbs loads those that /etc/libibverbs.d names. Old OFED keeps them beside it. */
 static bool lacks_provider(const struct verbs_libraries *libraries, const char *name)
 {
-	if (libraries->providers && !has_entry(libraries->providers, "lib", name))
+	if (libraries->providers && !has_entry(libraries->providers, "lib", name, ""))
 		return true;
-	return !libraries->is_private && !has_entry(libraries->drivers, "", name);
+	return !libraries->is_private && !has_entry(libraries->drivers, "", name, "");
 }
 
 static void judge_provider(const struct process_facts *process, const struct device_facts *device,

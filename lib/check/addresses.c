@@ -22,7 +22,7 @@ u64 roce_mtu(u64 netdev_mtu)
 	return mtu >= SMALLEST_MTU ? mtu : 0;
 }
 
-static void fix_mtu(struct diagnosis *out, const struct netdev *netdev, u64 mtu)
+void fix_mtu(struct diagnosis *out, const struct netdev *netdev, u64 mtu)
 {
 	label(out, "netdev", netdev->name);
 	figure(out, "netdev_mtu", netdev->mtu);
@@ -30,20 +30,39 @@ static void fix_mtu(struct diagnosis *out, const struct netdev *netdev, u64 mtu)
 	caveat(out, "the switches and the peers must take that size too");
 }
 
-/* A VLAN or the like may have a smaller MTU than the netdev that the port goes by. */
+static const struct netdev *netdev_of(const struct gid *gid, const struct port_facts *port,
+				      const struct facts *facts)
+{
+	if (!strcmp(gid->netdev, port->netdev->name))
+		return port->netdev;
+	return netdev_by_name(&facts->gid_tables.netdevs, gid->netdev);
+}
+
+static bool is_routable(const struct gid *gid)
+{
+	return gid->type == GID_ROCE_V2 && !address_is_link_local(&gid->raw);
+}
+
+static bool has_full_size_gid(const struct port_facts *port, const struct facts *facts)
+{
+	array_for_each(gid, port->gids, port->gid_count)
+		if (is_routable(gid) &&
+		    roce_mtu(netdev_of(gid, port, facts)->mtu) >= roce_mtu(port->netdev->mtu))
+			return true;
+	return false;
+}
+
+/* A VLAN or the like may have a smaller MTU than the port's netdev, as one for management does. */
 static void judge_upper_mtus(const struct port_facts *port, struct diagnosis *out)
 {
 	const u64 mtu = roce_mtu(port->netdev->mtu);
 
 	array_for_each(gid, port->gids, port->gid_count) {
-		const struct netdev *upper = !strcmp(gid->netdev, port->netdev->name) ?
-						     port->netdev :
-						     netdev_by_name(&out->facts->gid_tables.netdevs,
-								    gid->netdev);
+		const struct netdev *upper = netdev_of(gid, port, out->facts);
 
 		if (roce_mtu(upper->mtu) >= mtu || !is_new(out, upper))
 			continue;
-		found(out, SEVERITY_WARNING,
+		found(out, has_full_size_gid(port, out->facts) ? SEVERITY_NOTE : SEVERITY_WARNING,
 		      "the port offers an MTU of %llu, but GID %u is on %s, whose MTU is %llu", mtu,
 		      gid->index, gid->netdev, upper->mtu);
 		fix_mtu(out, upper, port->netdev->mtu);
@@ -66,6 +85,7 @@ bool check_mtu(const struct port_facts *port, struct diagnosis *out)
 		found(out, SEVERITY_ERROR,
 		      "QP %llu has a path MTU of %llu, but the port's is %llu, since %s has an MTU of %llu",
 		      port->path_mtu_qp, port->path_mtu, mtu, netdev->name, netdev->mtu);
+		spare_node(out);
 		figure(out, "lqpn", port->path_mtu_qp);
 		figure(out, "path_mtu_bytes", port->path_mtu);
 		fix_mtu(out, netdev, port->path_mtu + ROCE_OVERHEAD);
@@ -80,7 +100,7 @@ const struct gid *routable_gid(const struct port_facts *port)
 	const struct gid *best = NULL;
 
 	array_for_each(gid, port->gids, port->gid_count) {
-		if (gid->type != GID_ROCE_V2 || IN6_IS_ADDR_LINKLOCAL(&gid->raw))
+		if (!is_routable(gid))
 			continue;
 		if (IN6_IS_ADDR_V4MAPPED(&gid->raw))
 			return gid;
@@ -97,15 +117,31 @@ static bool has_another_way(const struct facts *facts)
 	return false;
 }
 
-/* Such a port needs no address, until something uses it. */
-static bool serves_others(const struct port_facts *port, const struct facts *facts)
+static bool is_alone_without_address(const struct port_facts *port, const struct facts *facts)
 {
-	if (port->own_qps || port->is_named)
-		return false;
+	size_t with = 0, without = 0;
+
+	array_for_each(other, facts->ports, facts->port_count) {
+		if (!port_is_active(other) || !devices_are_alike(other->device, port->device))
+			continue;
+		with += other->has_address;
+		without += !other->has_address;
+	}
+	return with > 1 && without == 1;
+}
+
+/* A NIC's port may be there for pods, VFs or a bridge. A software device was made to be used. */
+static bool needs_address(const struct port_facts *port, const struct facts *facts)
+{
+	if (port->own_qps || port->is_named || (facts->process_count && !has_another_way(facts)))
+		return true;
 	if (!*port->now->netdev)
-		return has_another_way(facts);
-	return port->device->is_virtual || port->device->has_vfs || port->netdev->master ||
-	       (port->baseline && port->baseline->has_gid_table && !port->baseline->has_address);
+		return !has_another_way(facts);
+	if (port->baseline && port->baseline->has_gid_table)
+		return port->baseline->has_address;
+	if (port->serves_namespaces || port->netdev->master)
+		return false;
+	return port->device->driver->is_software || is_alone_without_address(port, facts);
 }
 
 /* A process that was asked about may have nothing else. */
@@ -117,10 +153,8 @@ static bool is_idle_vf(const struct port_facts *port, const struct facts *facts)
 
 static void found_without_address(const struct port_facts *port, struct diagnosis *out)
 {
-	const bool is_all_it_has = out->facts->process_count && !has_another_way(out->facts);
-	const enum severity severity = is_all_it_has || !serves_others(port, out->facts) ?
-					       SEVERITY_WARNING :
-					       SEVERITY_NOTE;
+	const enum severity severity = needs_address(port, out->facts) ? SEVERITY_WARNING :
+									 SEVERITY_NOTE;
 
 	if (port->device->is_roce)
 		found(out, severity,
@@ -163,11 +197,28 @@ bool check_address(const struct port_facts *port, struct diagnosis *out)
 	return true;
 }
 
+/* The port is up all the same. */
+static void judge_gid_netdev(const struct port_facts *port, const struct gid *gid,
+			     struct diagnosis *out)
+{
+	const struct netdev *netdev = netdev_of(gid, port, out->facts);
+
+	if (!is_routable(gid) || !netdev->index || netdev->is_up || !is_new(out, netdev))
+		return;
+	found(out,
+	      port->device->is_used && gid == routable_gid(port) ? SEVERITY_WARNING : SEVERITY_NOTE,
+	      "GID %u stands for %s on %s, which is down, so peers cannot reach it", gid->index,
+	      gid->address, gid->netdev);
+	figure(out, "gid_index", gid->index);
+	fix_in_netns(out, "ip link set dev %s up", QUOTED(netdev->name));
+}
+
 bool check_gid_addresses(const struct port_facts *port, struct diagnosis *out)
 {
 	if (!port->device->is_roce || !port_is_active(port))
 		return false;
 	array_for_each(gid, port->gids, port->gid_count) {
+		judge_gid_netdev(port, gid, out);
 		if (gid->type != GID_ROCE_V2 || gid->netdev_has_address)
 			continue;
 		/* The kernel makes a link-local GID even where IPv6 is off. */
@@ -238,17 +289,17 @@ static void found_shared(const struct address_facts *first, size_t count, bool i
 
 	format_subnet(first->address, subnet);
 	about_port(out, first->port);
-	found(out, SEVERITY_WARNING, "%zu ports share the subnet %s, and %s", count, subnet,
+	found(out, SEVERITY_WARNING, "%zu netdevs share the subnet %s, and %s", count, subnet,
 	      is_by_arp ?
-		      "with arp_ignore at 0 one answers ARP for the others, so traffic reaches the wrong port" :
+		      "with arp_ignore at 0 one answers ARP for the others, so traffic reaches the wrong one" :
 		      "without source rules, rp_filter or arp_filter lets only one of them answer ARP");
 	label(out, "subnet", subnet);
-	figure(out, "ports", count);
+	figure(out, "netdevs", count);
 	array_for_each(member, facts->addresses, facts->address_count)
 		if (addresses_share_subnet(first, member))
 			fix_member(member, subnet, out);
 	caveat(out,
-	       "that sets arp_ignore and source rules until the next boot, for peers in the subnet; peers keep what they have learnt for a while");
+	       "that sets arp_ignore and source rules for peers in the subnet, until a netdev goes down; put them into the network's configuration too");
 }
 
 static void judge_subnet(const struct address_facts *first, struct diagnosis *out)
@@ -273,7 +324,7 @@ static void judge_subnet(const struct address_facts *first, struct diagnosis *ou
 bool check_same_subnet(const struct facts *facts, struct diagnosis *out)
 {
 	array_for_each(address, facts->addresses, facts->address_count)
-		if (address->shares_subnet && address->port->device->is_judged)
+		if (address->shares_subnet && address->port && address->port->device->is_judged)
 			judge_subnet(address, out);
 	return facts->address_count;
 }

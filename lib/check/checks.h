@@ -49,6 +49,10 @@ u64 roce_mtu(u64 netdev_mtu);
 const struct gid *routable_gid(const struct port_facts *port);
 /* The most that the link above @node can do, as far as its two ends tell. */
 struct pci_link best_link(const struct pci_node *node);
+void fix_mtu(struct diagnosis *out, const struct netdev *netdev, u64 mtu);
 void fix_read_request(struct diagnosis *out, const struct pci_node *card, u64 bytes);
+#define SECONDS_PER_DAY (24ULL * 60 * 60)
+/* PCIe's default. Below it, reads cannot fill a fast link. */
+#define LEAST_READ_REQUEST 512
 
 #endif

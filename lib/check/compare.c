@@ -83,7 +83,7 @@ static bool read_pkeys(const struct port_facts *port, struct measure *measure)
 
 static void set_mtu(const struct port_facts *port, u64 wanted, struct diagnosis *out)
 {
-	fix_in_netns(out, "ip link set dev %s mtu %llu", QUOTED(port->netdev->name), wanted);
+	fix_mtu(out, port->netdev, wanted);
 }
 
 static void set_read_request(const struct port_facts *port, u64 wanted, struct diagnosis *out)
@@ -119,13 +119,14 @@ static bool is_better(const struct measure *ours, const struct measure *theirs)
 }
 
 static void explain(const struct trait *trait, const struct port_facts *port,
-		    const struct measure *ours, const struct measure *wanted, struct diagnosis *out)
+		    const struct measure *ours, const struct measure *wanted,
+		    enum severity severity, struct diagnosis *out)
 {
 	set_apart(out, trait->key);
 	label(out, "trait", trait->key);
 	label(out, "value", ours->text);
 	label(out, "usual", wanted->text);
-	if (trait->fix && !is_better(ours, wanted))
+	if (trait->fix && severity != SEVERITY_NOTE)
 		trait->fix(port, wanted->number, out);
 	else
 		advise(out, "%s", trait->advice ?: "see whether that is meant");
@@ -176,14 +177,15 @@ static bool judge_rail(const struct trait *trait, const struct map *crowds,
 			   *usual = model->usual;
 	const bool is_suspect = alike->count == 1 && usual->count > 1 &&
 				!is_better(ours, &usual->measure);
+	const enum severity severity = is_suspect || trait->is_always_alike ? SEVERITY_WARNING :
+									      SEVERITY_NOTE;
 
 	if (alike == usual || measure_port(trait, port->baseline, &(struct measure){}))
 		return model->count > 1;
 	about_port(out, port);
-	found(out, is_suspect || trait->is_always_alike ? SEVERITY_WARNING : SEVERITY_NOTE,
-	      "its %s is %s, but %s on %zu of the %zu ports of its model", trait->name, ours->text,
-	      usual->measure.text, usual->count, model->count);
-	explain(trait, port, ours, &usual->measure, out);
+	found(out, severity, "its %s is %s, but %s on %zu of the %zu ports of its model",
+	      trait->name, ours->text, usual->measure.text, usual->count, model->count);
+	explain(trait, port, ours, &usual->measure, severity, out);
 	return true;
 }
 
@@ -218,15 +220,17 @@ static void compare_port(const struct port_facts *port, const struct port_facts 
 			 const char *place, struct diagnosis *out)
 {
 	struct measure ours, theirs;
+	enum severity severity;
 
 	about_port(out, port);
 	for (const struct trait *trait = traits; trait < traits + ARRAY_SIZE(traits); trait++) {
 		if (!measure_port(trait, port, &ours) || !measure_port(trait, other, &theirs) ||
 		    !strcmp(ours.text, theirs.text))
 			continue;
-		found(out, is_better(&ours, &theirs) ? SEVERITY_NOTE : SEVERITY_WARNING,
-		      "its %s is %s, but %s in %s", trait->name, ours.text, theirs.text, place);
-		explain(trait, port, &ours, &theirs, out);
+		severity = is_better(&ours, &theirs) ? SEVERITY_NOTE : SEVERITY_WARNING;
+		found(out, severity, "its %s is %s, but %s in %s", trait->name, ours.text,
+		      theirs.text, place);
+		explain(trait, port, &ours, &theirs, severity, out);
 	}
 }
 
@@ -238,6 +242,13 @@ static void find_missing(const struct facts *facts, const struct facts *other, c
 		if (device->is_virtual || facts_device(facts, device->device->name))
 			continue;
 		about_device(out, device->device->name);
+		if (facts->hidden_devices) {
+			found(out, SEVERITY_NOTE,
+			      "it is not in this namespace, but is in %s; a pod may have it",
+			      place);
+			advise(out, "look for it with 'rdma dev' in the pods' namespaces");
+			continue;
+		}
 		found(out, device_is_active(device) ? SEVERITY_ERROR : SEVERITY_WARNING,
 		      "it is missing, but is there in %s", place);
 		advise(out, "see whether lspci still has it, and what the kernel's log says");
@@ -263,7 +274,6 @@ bool check_baseline(const struct facts *facts, struct diagnosis *out)
 		find_missing(facts, other, place, out);
 	array_for_each(port, facts->ports, facts->port_count)
 		if (port->device->is_judged)
-			compare_port(port, facts->baseline ? port->baseline : port->since, place,
-				     out);
+			compare_port(port, port->baseline, place, out);
 	return true;
 }

@@ -31,7 +31,7 @@ static void find_classes(const struct port_facts *port, const struct facts *fact
 	for (size_t i = 0; i < facts->conns.count; i++) {
 		const struct conn *conn = facts->conns.list[i];
 
-		if (conn->path.has_tos && facts_port_of_conn(facts, conn) == port)
+		if (conn->path.has_tos && conn_is_ours_on(facts, conn, port))
 			add_class(classes, conn->path.tos, "a QP of the process");
 	}
 	/* It is 0 until somebody sets it. */
@@ -42,7 +42,7 @@ static void find_classes(const struct port_facts *port, const struct facts *fact
 static bool has_vlan(const struct port_facts *port, const struct facts *facts)
 {
 	array_for_each(netdev, facts->gid_tables.netdevs.list, facts->gid_tables.netdevs.count)
-		if (netdev != port->netdev && netdev_carries(port->netdev, netdev))
+		if (netdev->vlan_parent && port_carries(port, netdev))
 			return true;
 	return false;
 }

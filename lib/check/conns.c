@@ -100,7 +100,7 @@ static const char *why_stale(const struct facts *facts, const struct port_facts 
 	netdev = netdev_by_name(&facts->gid_tables.netdevs, gid->netdev);
 	if (conn->path.mtu > roce_mtu(netdev->mtu) && port->path_mtu <= roce_mtu(port->netdev->mtu))
 		return "its path MTU is above what its GID's netdev now carries";
-	if (gid->type != GID_ROCE_V2 || IN6_IS_ADDR_LINKLOCAL(peer) || !facts->has_routing ||
+	if (gid->type != GID_ROCE_V2 || address_is_link_local(peer) || !facts->has_routing ||
 	    !netdev->index)
 		return NULL;
 	return routing_leads_to(&facts->routing, netdev->index, peer) ?

@@ -3,10 +3,15 @@
 #include "base/array.h"
 #include "lib/check/checks.h"
 
-/* The standard ones are about the link, which concerns all who use it. */
+/* Then it concerns all who use the port. rxe has a link_downed of its own. */
+static bool is_of_link(const struct counter *counter)
+{
+	return counter->is_standard || !strcmp(counter->name, "link_downed");
+}
+
 static enum blame blame_for(const struct port_facts *port, const struct counter *counter)
 {
-	return counter->is_standard ? BLAME_OURS : port->blame;
+	return is_of_link(counter) ? BLAME_OURS : port->blame;
 }
 
 /* port_xmit_wait fills up on any busy fabric. */
@@ -41,7 +46,7 @@ static u64 rise_of(const struct port_facts *port, const struct counter *counter)
 static enum severity severity_of_rise(const struct port_facts *port, const struct counter *counter)
 {
 	if (counter->kind->symptom->is_routine || blame_for(port, counter) == BLAME_UNSURE ||
-	    (port->since && !counter->is_standard && counter_role(counter) != COUNTER_FATAL))
+	    (port->since && !is_of_link(counter) && counter_role(counter) != COUNTER_FATAL))
 		return SEVERITY_NOTE;
 	return SEVERITY_WARNING;
 }
@@ -60,6 +65,8 @@ static void found_risen(const struct port_facts *port, const struct counter *cou
 	set_apart(out, counter->name);
 	label(out, "counter", counter->name);
 	figure(out, "rise", rise);
+	if (!is_of_link(counter))
+		spare_node(out);
 	figure(out, "count", counter->value);
 	advise(out, "%s", symptom->remedy);
 }
@@ -84,7 +91,7 @@ bool check_past_errors(const struct port_facts *port, struct diagnosis *out)
 	if (port->since || out->facts->process_count)
 		return false;
 	array_for_each(counter, port->now->counters, port->now->counter_count) {
-		if (counter_role(counter) != COUNTER_FATAL || counter->is_standard ||
+		if (counter_role(counter) != COUNTER_FATAL || is_of_link(counter) ||
 		    !counter->value || counter->value == VALUE_UNKNOWN || rise_of(port, counter))
 			continue;
 		found(out, SEVERITY_NOTE, "%s stands at %llu: at some time, %s", counter->name,

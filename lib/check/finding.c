@@ -185,6 +185,14 @@ void advise(struct diagnosis *out, const char *format, ...)
 	va_end(args);
 }
 
+void spare_node(struct diagnosis *out)
+{
+	if (!last(out) || !out->is_for_node)
+		return;
+	last(out)->severity = SEVERITY_NOTE;
+	set_apart(out, "spared");
+}
+
 bool is_new(struct diagnosis *out, const void *thing)
 {
 	if (map_get(&out->seen, (uintptr_t)thing))

@@ -30,6 +30,9 @@ void caveat(struct diagnosis *out, const char *text);
 /* Its remedy is for a person. */
 __printf(2, 3) void advise(struct diagnosis *out, const char *format, ...);
 
+/* For the last finding: one user can cause it, or it passes by itself. */
+void spare_node(struct diagnosis *out);
+
 /* Has the running check not met @thing yet? For what several devices share. */
 bool is_new(struct diagnosis *out, const void *thing);
 

@@ -17,6 +17,7 @@ bool check_qps_in_error(const struct usage *row, struct diagnosis *out)
 	found(out, SEVERITY_WARNING,
 	      "%llu of its %llu QPs are in state ERR, and their number did not fall in %.1f s; QPs of dead peers stay until it destroys them",
 	      row->qps_in_error, row->objects[USAGE_QP], seconds_watched(facts));
+	spare_node(out);
 	figure(out, "qps_in_error", row->qps_in_error);
 	if (row->kind == USAGE_PROCESS)
 		advise(out,
@@ -42,6 +43,7 @@ bool check_growth(const struct usage *row, struct diagnosis *out)
 	      "its objects grew in each of %zu intervals, from %llu to %llu in %.1f s",
 	      facts->sample_count - 1, usage_total_objects(usage_find(&facts->samples[0], row)),
 	      usage_total_objects(row), seconds_watched(facts));
+	spare_node(out);
 	figure(out, "objects", usage_total_objects(row));
 	if (row->kind == USAGE_PROCESS)
 		advise(out,
@@ -85,6 +87,7 @@ bool check_orphans(const struct usage *row, struct diagnosis *out)
 		found(out, SEVERITY_WARNING,
 		      "%llu objects with %llu registered bytes have outlived their creators",
 		      usage_total_objects(row), row->mr_bytes);
+		spare_node(out);
 		figure(out, "objects", usage_total_objects(row));
 		figure(out, "mr_bytes", row->mr_bytes);
 		advise(out,
@@ -93,6 +96,7 @@ bool check_orphans(const struct usage *row, struct diagnosis *out)
 		found(out, is_foreign ? SEVERITY_WARNING : SEVERITY_NOTE,
 		      "it keeps alive %llu objects with %llu registered bytes, whose creator has exited",
 		      row->inferred, row->mr_bytes);
+		spare_node(out);
 		figure(out, "objects", row->inferred);
 		figure(out, "mr_bytes", row->mr_bytes);
 		advise(out, "if it inherited them by accident: kill %llu", row->pid);

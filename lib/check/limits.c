@@ -36,6 +36,7 @@ static void judge_memlock(const struct memlock *memlock, u64 pid, struct diagnos
 	found(out, memlock->headroom < (u64)getpagesize() ? SEVERITY_ERROR : SEVERITY_WARNING,
 	      "it has pinned %llu KiB under a memlock limit of %llu KiB; past that, registering memory fails with ENOMEM",
 	      memlock->pinned / KIB, memlock->limit / KIB);
+	spare_node(out);
 	fix_memlock(memlock, pid, out);
 }
 
@@ -103,7 +104,8 @@ bool check_process_limits(const struct process_facts *process, struct diagnosis 
 		figure(out, "used", used);
 		figure(out, "limit", limit);
 		if (kind == ALLOWANCE_FILES)
-			fix(out, "prlimit --pid %u --nofile=%llu", process->pid, 2 * used);
+			fix(out, "prlimit --pid %u --nofile=%llu:%llu", process->pid, 2 * used,
+			    max_u64(2 * used, process->allowances[kind].ceiling));
 		else if (allowances[kind].option)
 			fix(out, "prlimit --pid %u --%s=unlimited", process->pid,
 			    allowances[kind].option);
@@ -125,6 +127,7 @@ static void found_cgroup_limit(const struct cgroup_facts *cgroup, struct diagnos
 	found(out, limit->headroom ? SEVERITY_WARNING : SEVERITY_ERROR,
 	      "it uses %llu of its %s limit of %llu on %s; past that, making one fails with EAGAIN",
 	      limit->current, key, limit->max, cgroup->device->name);
+	spare_node(out);
 	on_device(out, cgroup->device->name, VALUE_UNKNOWN);
 	label(out, "resource", key);
 	figure(out, "used", limit->current);
@@ -155,6 +158,7 @@ static void judge_device_limit(const struct device_facts *device, const char *ki
 	else
 		found(out, used < limit ? SEVERITY_WARNING : SEVERITY_ERROR,
 		      "%llu of its %llu objects of kind %s are in use", used, limit, kind);
+	spare_node(out);
 	label(out, "resource", kind);
 	figure(out, "used", used);
 	figure(out, "limit", limit);

@@ -3,10 +3,9 @@
 #include "base/array.h"
 #include "lib/check/checks.h"
 
-/* Setting a netdev up costs it its carrier once or twice. */
-#define LOSSES_AT_START 2
 #define MANY_FLAPS 5
-#define SECONDS_PER_DAY (24 * 60 * 60)
+#define SEE_LOG \
+	"the kernel's log says when; if it goes on, reseat or replace the cable or transceiver"
 
 static bool was_active(const struct port_facts *earlier)
 {
@@ -15,8 +14,6 @@ static bool was_active(const struct port_facts *earlier)
 
 const char *why_port_is_needed(const struct port_facts *port)
 {
-	const bool is_virtual = port->device->is_virtual;
-
 	if (port->own_qps || port->other_qps)
 		return "QPs use it";
 	if (port->device->is_used && port->device->port_count == 1)
@@ -25,9 +22,13 @@ const char *why_port_is_needed(const struct port_facts *port)
 		return "the process's variables name it";
 	if (port->has_address)
 		return "it has an address";
-	if (was_active(port->baseline) && !is_virtual)
-		return "the baseline has it up";
-	return was_active(port->since) && !is_virtual ? "it was up in the earlier snapshot" : NULL;
+	if (port->serves_namespaces)
+		return "it has an address in another namespace";
+	if (port->device->is_virtual)
+		return NULL;
+	if (was_active(port->since))
+		return "it was up in the earlier snapshot";
+	return was_active(port->baseline) ? "the baseline has it up" : NULL;
 }
 
 /* It has a link, and waits to be configured. */
@@ -43,7 +44,11 @@ static void found_spare(const struct port_facts *port, struct diagnosis *out)
 	      "its state is %s, physically %s, and nothing shows that it is needed",
 	      port->now->state_name, port->now->physical_state_name);
 	set_apart(out, port->device->is_virtual ? "virtual" : "");
-	advise(out, "if it should be up, check its cable and switch port");
+	if (port->netdev->index && !port->netdev->is_up)
+		advise(out, "if it should be up: ip link set dev %s up",
+		       QUOTED(port->netdev->name));
+	else
+		advise(out, "if it should be up, check its cable and switch port");
 }
 
 bool check_link(const struct port_facts *port, struct diagnosis *out)
@@ -162,34 +167,44 @@ static bool judge_flaps_since(const struct port_facts *port, struct diagnosis *o
 	if (now->carrier_losses <= then->carrier_losses ||
 	    link_downs(port) != link_downs(port->since))
 		return true;
-	found(out, SEVERITY_WARNING, "%s has lost its carrier %llu times since the snapshot",
+	found(out, SEVERITY_WARNING, "%s's count of lost carriers rose by %llu since the snapshot",
 	      now->name, now->carrier_losses - then->carrier_losses);
 	figure(out, "flaps", now->carrier_losses - then->carrier_losses);
 	advise(out, "reseat or replace the cable or transceiver");
 	return true;
 }
 
-/* Neither count says when, so it takes more than one a day to be a warning. */
+/* Some drivers drop the carrier whenever a setting of the netdev changes. */
+static bool judge_carrier(const struct port_facts *port, struct diagnosis *out)
+{
+	const u64 losses = port->netdev->carrier_losses;
+
+	if (losses == VALUE_UNKNOWN || losses < MANY_FLAPS || port->device->is_virtual)
+		return losses != VALUE_UNKNOWN;
+	found(out, SEVERITY_NOTE,
+	      "%s has lost its carrier %llu times, by flaps or by changes of its settings",
+	      port->netdev->name, losses);
+	figure(out, "flaps", losses);
+	advise(out, SEE_LOG);
+	return true;
+}
+
+/* The count does not say when, so it takes more than one a day to be a warning. */
 bool check_flaps(const struct port_facts *port, struct diagnosis *out)
 {
-	const u64 losses = port->netdev->carrier_losses, uptime = out->facts->uptime_seconds;
-	u64 flaps = link_downs(port);
+	const u64 flaps = link_downs(port), days = out->facts->uptime_seconds / SECONDS_PER_DAY;
 
 	if (!port_is_active(port))
 		return false;
 	if (port->since)
 		return judge_flaps_since(port, out);
-	if ((!flaps || flaps == VALUE_UNKNOWN) && losses != VALUE_UNKNOWN)
-		flaps = losses > LOSSES_AT_START && !port->device->is_virtual ? losses : 0;
 	if (!flaps || flaps == VALUE_UNKNOWN)
-		return !flaps;
-	found(out,
-	      flaps >= MANY_FLAPS && flaps > uptime / SECONDS_PER_DAY ? SEVERITY_WARNING :
-									SEVERITY_NOTE,
-	      "its link has gone down %llu times since it began to count", flaps);
+		return judge_carrier(port, out) || !flaps;
+	found(out, flaps >= MANY_FLAPS && flaps > days ? SEVERITY_WARNING : SEVERITY_NOTE,
+	      "its link has gone down %llu time%s since it began to count", flaps,
+	      flaps == 1 ? "" : "s");
 	figure(out, "flaps", flaps);
-	advise(out,
-	       "the kernel's log says when; if it goes on, reseat or replace the cable or transceiver");
+	advise(out, SEE_LOG);
 	return true;
 }
 

@@ -9,8 +9,13 @@
 #define LARGEST_READ_REQUEST 4096
 /* A link is allowed a damaged bit now and then. */
 #define SOME_CORRECTED 100
-#define MANY_CORRECTED 10000
+#define MANY_CORRECTED 10000 /* a day */
 #define BITS_PER_GIGABIT 1000000000
+
+static bool is_bare_metal(const struct facts *facts)
+{
+	return facts->platform == PLATFORM_X86 || facts->platform == PLATFORM_OTHER;
+}
 
 /* A spare card may well sleep. */
 static struct pci_node *card_at_work(const struct device_facts *device)
@@ -47,7 +52,7 @@ static bool judge_link(const struct pci_node *node, struct diagnosis *out)
 		return true;
 	if (!is_new(out, node->parent))
 		return false;
-	found(out, SEVERITY_WARNING,
+	found(out, is_bare_metal(out->facts) ? SEVERITY_WARNING : SEVERITY_NOTE,
 	      "the PCIe link from %s to %s runs at %g GT/s x%llu, but both ends can do %g GT/s x%llu",
 	      node->parent->address, node->address, (double)now.speed / 1000, now.width,
 	      (double)best.speed / 1000, best.width);
@@ -108,13 +113,14 @@ static void judge_errors(const struct pci_node *node, struct diagnosis *out)
 {
 	const struct facts *since = out->facts->since;
 	const u64 corrected = errors_of(node, AER_CORRECTED, since);
+	const u64 days = out->facts->uptime_seconds / SECONDS_PER_DAY;
 	const u64 uncorrected = errors_of(node, AER_UNCORRECTED, since);
 
 	if ((!uncorrected && corrected < SOME_CORRECTED) || !is_new(out, node))
 		return;
 	found(out,
-	      uncorrected || since || corrected >= MANY_CORRECTED ? SEVERITY_WARNING :
-								    SEVERITY_NOTE,
+	      uncorrected || since || corrected / MANY_CORRECTED > days ? SEVERITY_WARNING :
+									  SEVERITY_NOTE,
 	      "on its PCIe path, %s has had %llu uncorrected and %llu corrected errors since %s",
 	      node->address, uncorrected, corrected, since ? "the snapshot" : "the boot");
 	label(out, "pci", node->address);
@@ -144,11 +150,6 @@ void fix_read_request(struct diagnosis *out, const struct pci_node *card, u64 by
 	       "that lasts until the next boot; the kernel's parameter pci=pcie_bus_perf keeps it low on purpose");
 }
 
-static bool is_bare_metal(const struct facts *facts)
-{
-	return facts->platform == PLATFORM_X86 || facts->platform == PLATFORM_OTHER;
-}
-
 /* A virtual machine may be shown any value. */
 bool check_read_request(const struct device_facts *device, struct diagnosis *out)
 {
@@ -173,7 +174,7 @@ bool check_read_request(const struct device_facts *device, struct diagnosis *out
 static bool minds_isolation(const struct facts *facts, enum severity *severity)
 {
 	*severity = facts->platform == PLATFORM_X86 ? SEVERITY_WARNING : SEVERITY_NOTE;
-	return is_bare_metal(facts);
+	return is_bare_metal(facts) && facts->pci.gpu_count;
 }
 
 struct redirects {
@@ -231,11 +232,24 @@ bool check_iommu(const struct device_facts *device, struct diagnosis *out)
 	return true;
 }
 
+/* A NIC that merely happens to do RDMA shares no switch with a GPU. */
+static bool has_nic_for_gpus(const struct facts *facts)
+{
+	array_for_each(device, facts->devices, facts->device_count)
+		for (size_t i = 0; card_at_work(device) && i < facts->pci.gpu_count; i++)
+			if (device->is_infiniband ||
+			    pci_common_bridge(device->seat.card, facts->pci.gpus[i]))
+				return true;
+	return false;
+}
+
+/* Nothing tells whether a process wants to. */
 bool check_gpu_memory(const struct facts *facts, struct diagnosis *out)
 {
 	if (facts->gpu_memory != GPU_MEMORY_NOT_OFFERED)
 		return facts->gpu_memory == GPU_MEMORY_OFFERED;
-	found(out, SEVERITY_WARNING,
+	found(out,
+	      !facts->process_count && has_nic_for_gpus(facts) ? SEVERITY_WARNING : SEVERITY_NOTE,
 	      "GPU memory cannot be registered: no peer memory module is loaded, and NVIDIA's closed driver has no dma-buf");
 	figure(out, "gpus", facts->pci.gpu_count);
 	advise(out, "with OFED, load nvidia_peermem; otherwise use NVIDIA's open kernel modules");

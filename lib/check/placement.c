@@ -30,14 +30,6 @@ static struct fit find_fit(const struct facts *facts, const struct choice *choic
 	return fit;
 }
 
-static bool allows_any(const struct facts *facts, const struct choice *choice)
-{
-	array_for_each(port, facts->ports, facts->port_count)
-		if (choice_allows(choice, port->now))
-			return true;
-	return false;
-}
-
 static void found_absent(const char *variable, const struct choice *choice,
 			 const struct choice_entry *entry, struct diagnosis *out)
 {
@@ -45,7 +37,7 @@ static void found_absent(const char *variable, const struct choice *choice,
 
 	if (entry->port != PORT_ANY)
 		snprintf(port, sizeof(port), ":%u", entry->port);
-	found(out, allows_any(out->facts, choice) ? SEVERITY_WARNING : SEVERITY_ERROR,
+	found(out, choice_allows_any(choice, out->facts) ? SEVERITY_WARNING : SEVERITY_ERROR,
 	      "%s names %s%s, which does not exist for it", variable, entry->name, port);
 	label(out, "variable", variable);
 	on_device(out, entry->name, entry->port ?: VALUE_UNKNOWN);
@@ -65,6 +57,12 @@ static void judge_entry(enum library library, const struct choice *choice,
 		label(out, "variable", variable);
 		advise(out, "unless that is meant, begin the list with '%s='",
 		       choice->excludes ? "^" : "");
+	} else if (fit.exact && library == LIBRARY_UCX && entry->port == PORT_ANY) {
+		found(out, SEVERITY_NOTE,
+		      "%s has %s without a port, which not every UCX understands", variable,
+		      entry->name);
+		label(out, "variable", variable);
+		advise(out, "write %s:%u", entry->name, fit.exact->now->number);
 	} else if (!fit.is_any && !choice->excludes &&
 		   !(library == LIBRARY_UCX &&
 		     netdev_by_name(&out->facts->gid_tables.netdevs, entry->name)->index)) {
@@ -78,7 +76,7 @@ static void judge_list(enum library library, const struct choice *choice, struct
 
 	array_for_each(entry, choice->entries, choice->count)
 		judge_entry(library, choice, entry, out);
-	if (!choice->excludes || !out->facts->port_count || allows_any(out->facts, choice))
+	if (!choice->excludes || !out->facts->port_count || choice_allows_any(choice, out->facts))
 		return;
 	found(out, SEVERITY_WARNING, "%s rules out every port", variable);
 	label(out, "variable", variable);
@@ -91,32 +89,50 @@ static const char *why_unfit(const struct gid *gid, const struct gid *better)
 		return "has no such GID in its network namespace";
 	if (better && gid->type == GID_ROCE_V1)
 		return "has RoCE v1 there, which no router passes";
-	return better && IN6_IS_ADDR_LINKLOCAL(&gid->raw) ?
+	return better && address_is_link_local(&gid->raw) ?
 		       "has a link-local address there, which no router passes" :
 		       NULL;
 }
 
 /* InfiniBand goes by LID, whatever the index. */
-static void judge_gid_index(const char *variable, u64 index, const struct port_facts *port,
-			    struct diagnosis *out)
+static bool needs_gid(const struct choice *choice, const struct port_facts *port)
 {
-	const struct gid *gid = port_gid(port, index), *better = routable_gid(port);
+	return port->device->is_judged && port->device->is_roce && port->has_gid_table &&
+	       !port->has_no_gid_slot && port_is_active(port) && choice_allows(choice, port->now);
+}
+
+static bool fits_all(const struct facts *facts, const struct choice *choice, u32 index)
+{
+	array_for_each(port, facts->ports, facts->port_count)
+		if (needs_gid(choice, port) && routable_gid(port) &&
+		    why_unfit(port_gid(port, index), routable_gid(port)))
+			return false;
+	return true;
+}
+
+static void judge_gid_index(const char *variable, const struct choice *choice,
+			    const struct port_facts *port, struct diagnosis *out)
+{
+	const struct gid *gid = port_gid(port, choice->gid_index), *better = routable_gid(port);
 	const char *fault = why_unfit(gid, better);
 
-	if (!fault || !port->device->is_roce || !port->has_gid_table || port->has_no_gid_slot ||
-	    !port_is_active(port))
+	if (!fault)
 		return;
 	found(out, gid ? SEVERITY_WARNING : SEVERITY_ERROR, "%s is %llu, but %s/%u %s", variable,
-	      index, port->now->device, port->now->number, fault);
+	      choice->gid_index, port->now->device, port->now->number, fault);
 	set_apart(out, fault);
 	on_device(out, port->now->device, port->now->number);
 	label(out, "variable", variable);
-	figure(out, "gid_index", index);
-	if (better)
+	figure(out, "gid_index", choice->gid_index);
+	if (!better)
+		advise(out, "give the port an address, or keep the job off it");
+	else if (fits_all(out->facts, choice, better->index))
 		advise(out, "start it with %s=%u, which is %s", variable, better->index,
 		       better->address);
 	else
-		advise(out, "give the port an address, or keep the job off it");
+		advise(out,
+		       "the ports' tables differ, as 'rdma gid' shows; start it without %s, so that it chooses for each",
+		       variable);
 }
 
 /* With one device asked about, the others are not among the facts. */
@@ -130,10 +146,9 @@ bool check_variables(const struct process_facts *process, struct diagnosis *out)
 		if (!facts->device && facts_know(facts, TOPIC_PORTS | TOPIC_ADDRESSES))
 			judge_list(library, choice, out);
 		array_for_each(port, facts->ports, facts->port_count)
-			if (choice->gid_index != VALUE_UNKNOWN && port->device->is_judged &&
-			    choice_allows(choice, port->now))
-				judge_gid_index(library_variables[library].gid_index,
-						choice->gid_index, port, out);
+			if (choice->gid_index != VALUE_UNKNOWN && needs_gid(choice, port))
+				judge_gid_index(library_variables[library].gid_index, choice, port,
+						out);
 	}
 	return true;
 }

@@ -33,7 +33,7 @@ static const struct check {
 } checks[] = {
 	{ "no_devices", TOPIC_DEVICES, "the namespace mode is exclusive", .host = check_no_devices },
 	{ "hidden_devices", TOPIC_DEVICES, "the namespace mode is shared", .host = check_hidden_devices },
-	{ "stranded_device", TOPIC_NAMESPACES, "it is for a whole host that has devices in other namespaces",
+	{ "stranded_device", TOPIC_NAMESPACES, "it is for a whole host with hidden devices and named namespaces",
 	  .host = check_stranded_devices },
 	{ "device_node", TOPIC_DEVICES, NO_DEVICE, .device = check_device_node },
 	{ "cm_node", TOPIC_DEVICES, "no device uses rdma_cm", .host = check_cm_node },
@@ -49,9 +49,9 @@ static const struct check {
 	{ "no_routable_gid", ON_PORTS, NO_ROCE, .port = check_routable_gid },
 	{ "no_address", ON_PORTS, "no iWARP port is active", .port = check_address },
 	{ "gid_without_address", ON_PORTS, NO_ROCE, .port = check_gid_addresses },
-	{ "same_subnet", ON_PORTS | TOPIC_ROUTES, "no port has an address", .host = check_same_subnet },
+	{ "same_subnet", ON_PORTS | TOPIC_ROUTES, "there is no address", .host = check_same_subnet },
 	{ "pfc", TOPIC_PORTS | TOPIC_FABRIC | TOPIC_PROCESS,
-	  "no port has both PFC and a traffic class that is known to be in use", .port = check_pfc },
+	  "no port has PFC and a known traffic class; a pid or a job may tell one", .port = check_pfc },
 	{ "ecn", TOPIC_PORTS | TOPIC_FABRIC | TOPIC_PROCESS, "no port tells its settings of ECN",
 	  .port = check_ecn },
 	{ "rails", ON_PORTS | TOPIC_PCI | TOPIC_PCI_CONFIG | TOPIC_FABRIC,
@@ -107,7 +107,11 @@ static bool check_unchecked(const struct facts *facts, struct diagnosis *out)
 
 		if (!(unchecked->topics & needed))
 			continue;
-		found(out, SEVERITY_NOTE, "not everything was checked: %s", unchecked->reason);
+		/* A node must not pass for healthy with a port that does not answer. */
+		found(out,
+		      out->is_for_node && unchecked->topics & TOPIC_PORTS ? SEVERITY_WARNING :
+									    SEVERITY_NOTE,
+		      "not everything was checked: %s", unchecked->reason);
 		snprintf(topics, sizeof(topics), "%x", unchecked->topics);
 		set_apart(out, topics);
 		advise(out,
@@ -183,7 +187,7 @@ static struct verdict judge(const struct check *check, const struct facts *facts
 	const size_t earlier = out->count;
 	bool has_judged;
 
-	if (out->skipped & BIT(check - checks))
+	if (out->skipped & BIT(check - checks) && !facts->absent_device)
 		return (struct verdict){ check->name, RESULT_NOT_CHECKED, "it was skipped" };
 	if (facts->absent_device && check->host != check_no_devices)
 		return (struct verdict){ check->name, RESULT_NOT_CHECKED, "the device is missing" };

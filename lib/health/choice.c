@@ -42,6 +42,11 @@ int choice_parse(const char *variables, enum library library, struct choice *cho
 	*choice = (struct choice){ .excludes = *list == '^',
 				   .gid_index = number_of(variables, names->gid_index),
 				   .traffic_class = number_of(variables, names->traffic_class) };
+	if (library == LIBRARY_NCCL && number_of(variables, "NCCL_IB_DISABLE") == 1) {
+		*choice = (struct choice){ .gid_index = VALUE_UNKNOWN,
+					   .traffic_class = VALUE_UNKNOWN };
+		return 0;
+	}
 	list += choice->excludes;
 	choice->takes_prefixes = library == LIBRARY_NCCL && *list != '=';
 	list += library == LIBRARY_NCCL && *list == '=';

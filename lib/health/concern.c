@@ -5,7 +5,7 @@
 #include "base/array.h"
 #include "base/error.h"
 #include "lib/health/gather.h"
-#include "sys/file.h"
+#include "sys/capability.h"
 
 struct job_search {
 	struct facts *facts;
@@ -53,7 +53,8 @@ static int add_member(u32 pid, void *context)
 	struct job_search *search = context;
 	u64 rank;
 
-	if (!strcmp(task_comm(search->tasks, pid) ?: "pause", "pause"))
+	if (!strcmp(task_comm(search->tasks, pid) ?: "pause", "pause") ||
+	    task_state(search->tasks, pid) == 'Z')
 		return 0;
 	if (search->has_holders &&
 	    (!task_rank(search->tasks, pid, &rank) || map_get(&search->ranks, rank)))
@@ -130,19 +131,39 @@ int gather_holdings(struct session *session, const struct scope *scope, struct f
 	return err;
 }
 
-/* Returns whether the variables leave it to them. Each library may have a list of its own. */
+bool choice_allows_any(const struct choice *choice, const struct facts *facts)
+{
+	array_for_each(port, facts->ports, facts->port_count)
+		if (choice_allows(choice, port->now))
+			return true;
+	return false;
+}
+
+/* UCX's list is often there only for MPI's start-up, beside NCCL, which does not read it. */
+static bool allows(const struct facts *facts, const struct process_facts *process,
+		   const struct port *port)
+{
+	const struct choice *nccl = &process->choices[LIBRARY_NCCL],
+			    *ucx = &process->choices[LIBRARY_UCX];
+
+	if (ucx->count && choice_allows(ucx, port))
+		return true;
+	if (nccl->count || nccl->gid_index != VALUE_UNKNOWN || nccl->traffic_class != VALUE_UNKNOWN)
+		return choice_allows(nccl, port);
+	return !ucx->count || !choice_allows_any(ucx, facts);
+}
+
+/* Returns whether the variables leave it to them. */
 static bool apply_variables(const struct facts *facts, struct port_facts *port)
 {
-	bool has_list = false, is_allowed = false;
+	bool is_allowed = !facts->process_count;
 
 	array_for_each(process, facts->processes, facts->process_count) {
-		array_for_each(choice, &process->choices[0], LIBRARIES) {
-			has_list |= choice->count;
-			is_allowed |= choice->count && choice_allows(choice, port->now);
-			port->is_named |= choice_names(choice, port->now);
-		}
+		is_allowed |= allows(facts, process, port->now);
+		for (enum library i = 0; i < LIBRARIES; i++)
+			port->is_named |= choice_names(&process->choices[i], port->now);
 	}
-	return is_allowed || !has_list;
+	return is_allowed;
 }
 
 /* A job passes over a rail that is down, and runs slowly on the others. */
@@ -162,7 +183,7 @@ static bool is_given_some_nodes(const struct facts *facts)
 {
 	array_for_each(device, facts->devices, facts->device_count)
 		if (device->node_state == NODE_PRESENT)
-			return facts->has_own_nodes || facts->process_count;
+			return facts->has_own_nodes;
 	return false;
 }
 
@@ -195,6 +216,14 @@ const struct port_facts *facts_port_of_conn(const struct facts *facts, const str
 	return facts_port(facts, conn->port->device->name, conn->port->number ?: 1);
 }
 
+bool conn_is_ours_on(const struct facts *facts, const struct conn *conn,
+		     const struct port_facts *port)
+{
+	return conn->port->device->index == port->now->device_index &&
+	       (conn->port->number ?: 1) == port->now->number &&
+	       facts_process(facts, conn->owner->pid);
+}
+
 static bool is_in_trouble(const struct conn *conn)
 {
 	return conn && (conn->status == CONN_STALLED ||
@@ -213,7 +242,7 @@ static enum blame find_blame(const struct facts *facts, const struct port_facts 
 	for (size_t i = 0; i < facts->conns.count; i++) {
 		const struct conn *conn = facts->conns.list[i], *far = conn->far;
 
-		if (facts_port_of_conn(facts, conn) != port)
+		if (!conn_is_ours_on(facts, conn, port))
 			continue;
 		if (is_in_trouble(conn) || is_in_trouble(far))
 			return BLAME_OURS;
@@ -280,10 +309,27 @@ bool process_should_open(const struct process_facts *process, const struct devic
 	return !process->holdings.count;
 }
 
+static int note_if_elsewhere(struct host *host, struct facts *facts, u32 pid)
+{
+	if (!namespaces_differ(host, facts->processes->pid, pid, "net"))
+		return 0;
+	return facts_note(
+		facts,
+		"process %u of the job has another network namespace; ask about it by its pid",
+		pid);
+}
+
 int gather_access(struct session *session, const struct scope *scope, struct facts *facts)
 {
-	for (size_t i = 0; i < facts->process_count; i++)
+	int err = 0;
+
+	if (facts->job && session->host->interval)
+		err = facts_note(facts,
+				 "a snapshot has only those of a job's processes that use RDMA");
+	for (size_t i = 0; i < facts->process_count && !err; i++) {
 		if (!has_opened_all(facts, &facts->processes[i]))
 			process_probe(session->host, &facts->processes[i]);
-	return 0;
+		err = note_if_elsewhere(session->host, facts, facts->processes[i].pid);
+	}
+	return err;
 }

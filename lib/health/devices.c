@@ -34,6 +34,7 @@ static int find_node(struct session *session, struct device_facts *facts)
 	err = err ?: stat_node(session, facts->node.name, &node);
 	if (err && err != -ENOENT)
 		return as_refusal(err, "cannot find the node of %s", facts->device->name);
+	facts->node_mode = err ? 0 : node.st_mode;
 	if (!has_uverbs)
 		facts->node_state = NODE_NONE;
 	else
@@ -180,7 +181,7 @@ int gather_devices(struct session *session, const struct scope *scope, struct fa
 		err = facts_tolerate_removal(facts, scope,
 					     for_each_device(session, scope, add_device, facts));
 	facts->has_own_nodes = !err && facts->device_count && lacks_a_node(facts) &&
-			       has_own_nodes(session->host);
+			       (facts->is_other_mntns || has_own_nodes(session->host));
 	return err;
 }
 

@@ -108,7 +108,8 @@ static int link_snapshots(struct session *session, const struct scope *scope, st
 		struct port_facts *port = &facts->ports[i];
 		const struct port *now = port->now;
 
-		port->baseline = facts_port(facts->baseline, now->device, now->number);
+		port->baseline = facts_port(facts->baseline ?: facts->since, now->device,
+					    now->number);
 		port->since = facts_port(facts->since, now->device, now->number);
 		if (port->since && port->since->now->device_index != now->device_index)
 			port->since = NULL;

@@ -29,11 +29,9 @@ static void read_card(struct pci_tree *tree, struct device_facts *device)
 				   address);
 	char *domain = file_try_text(tree->host, SOURCE_FILE, PCI_FOLDER "/%s/iommu_group/type",
 				     device->seat.function->address);
-	const u64 vfs = file_try_number(tree->host, PCI_FOLDER "/%s/sriov_numvfs", address);
 
 	cpus_parse(cpus, &device->local_cpus);
 	device->is_behind_iommu = starts_with(domain ?: "", "DMA");
-	device->has_vfs = vfs && vfs != VALUE_UNKNOWN;
 	free(cpus);
 	free(domain);
 	for (struct pci_node *node = device->seat.card; node; node = node->parent) {
@@ -102,7 +100,7 @@ int gather_pci(struct session *session, const struct scope *scope, struct facts 
 		has_nvidia |= tree->gpus[i]->has_nvidia_driver;
 	if (has_nvidia)
 		facts->gpu_memory = read_gpu_memory(session->host);
-	if (tree->gpu_count)
+	if (tree->nodes.count)
 		facts->platform = read_platform(session->host);
 	return 0;
 }
@@ -132,8 +130,6 @@ int gather_pci_config(struct session *session, const struct scope *scope, struct
 		if (!device->seat.card)
 			continue;
 		pci_read_config(&facts->pci, device->seat.card);
-		if (device->seat.card->read_request < LEAST_READ_REQUEST && !facts->platform)
-			facts->platform = read_platform(session->host);
 		for_each_bridge_to_gpu(&facts->pci, device->seat.card, read_bridge, &facts->pci);
 	}
 	return 0;

@@ -124,34 +124,38 @@ static void take_gids(struct session *session, const struct facts *facts, struct
 	}
 	port->netdev = netdev_by_name(&tables->netdevs, port->now->netdev);
 	port->has_gid_table = gids_has_table(tables, device, port->now->number);
+	port->serves_namespaces = gids_serve_others(tables, device, port->now->number);
 	port->has_no_gid_slot = !port->gid_count &&
 				port_lacks_gid_table(session, device, port->now->number);
 }
 
 /* IPoIB has the port's GUID in its address. */
-static bool carries(const struct port_facts *port, const struct netdev *netdev)
+bool port_carries(const struct port_facts *port, const struct netdev *netdev)
 {
 	const u32 master = port->netdev->master;
 
 	if (port->device->is_infiniband && port->gid_count)
 		return !memcmp(&netdev->default_gid.s6_addr[8], &port->gids->raw.s6_addr[8], 8);
+	array_for_each(gid, port->gids, port->gid_count)
+		if (*gid->netdev && !strcmp(gid->netdev, netdev->name))
+			return true;
 	return netdev_carries(port->netdev, netdev) ||
 	       (master && (netdev->index == master || netdev->vlan_parent == master));
 }
 
 static int add_address(struct facts *facts, const struct netdev_address *address)
 {
-	const struct netdev *netdev = netdev_by_index(&facts->gid_tables.netdevs, address->index);
-	struct address_facts *slot = NULL;
+	struct address_facts *slot = array_add(facts->addresses, facts->address_count);
 
+	if (!slot)
+		return -ENOMEM;
+	*slot = (struct address_facts){ address, netdev_by_index(&facts->gid_tables.netdevs,
+								 address->index) };
 	for (size_t i = 0; i < facts->port_count; i++) {
-		if (!carries(&facts->ports[i], netdev))
+		if (!port_carries(&facts->ports[i], slot->netdev))
 			continue;
 		facts->ports[i].has_address = true;
-		slot = slot ?: array_add(facts->addresses, facts->address_count);
-		if (!slot)
-			return -ENOMEM;
-		*slot = (struct address_facts){ address, netdev, &facts->ports[i] };
+		slot->port = &facts->ports[i];
 	}
 	return 0;
 }
@@ -165,7 +169,7 @@ int gather_addresses(struct session *session, const struct scope *scope, struct 
 	for (size_t i = 0; i < facts->port_count; i++)
 		take_gids(session, facts, &facts->ports[i]);
 	array_for_each(address, netdevs->addresses, netdevs->address_count)
-		if (!err && !IN6_IS_ADDR_LINKLOCAL(&address->address))
+		if (!err && !address_is_link_local(&address->address))
 			err = add_address(facts, address);
 	return err;
 }

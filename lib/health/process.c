@@ -5,6 +5,7 @@
 #include "base/array.h"
 #include "base/error.h"
 #include "health/process.h"
+#include "sys/capability.h"
 #include "sys/file.h"
 
 #define ROOT "/proc/%u/root"
@@ -110,10 +111,27 @@ static void read_libraries(struct host *host, struct process_facts *process)
 			      process->allowances[ALLOWANCE_MAPPINGS].used != VALUE_UNKNOWN;
 }
 
+static void read_nodes(struct host *host, struct process_facts *process)
+{
+	const size_t earlier_gaps = host->gap_count;
+
+	process->nodes = file_try_text(host, SOURCE_FOLDER, ROOT NODE_FOLDER, process->pid);
+	if (!process->nodes && host->gap_count == earlier_gaps)
+		process->nodes = strdup("");
+}
+
 void process_probe(struct host *host, struct process_facts *process)
 {
 	process->denied = ask(host, SOURCE_DENIED, process->pid, "the access to devices");
+	process->is_other_mntns = namespaces_differ(host, 0, process->pid, "mnt");
+	read_nodes(host, process);
 	read_libraries(host, process);
+	/* All is missing from the root of one that has ended. */
+	if (file_status(host, &(struct stat){}, ROOT, process->pid)) {
+		process->libraries.is_known = false;
+		free(process->nodes);
+		process->nodes = NULL;
+	}
 }
 
 void process_free(struct process_facts *process)
@@ -124,6 +142,7 @@ void process_free(struct process_facts *process)
 	free(process->libibverbs);
 	map_clear(&process->holdings, free);
 	free(process->denied);
+	free(process->nodes);
 	free(process->libraries.providers);
 	free(process->libraries.drivers);
 }

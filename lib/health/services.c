@@ -27,8 +27,13 @@ static bool is_whole_host(const struct facts *facts)
 
 static int add_daemon(struct session *session, struct facts *facts, u32 pid)
 {
-	struct process_facts *daemon = array_add(facts->daemons, facts->daemon_count);
+	struct process_facts *daemon;
+	u64 uid;
 
+	/* Any user can take that name. */
+	if (!task_uid(&session->tasks, pid, &uid) || uid)
+		return 0;
+	daemon = array_add(facts->daemons, facts->daemon_count);
 	if (!daemon)
 		return -ENOMEM;
 	daemon->pid = pid;

@@ -130,6 +130,8 @@ static int try_nodes(const struct question *question, answer_fn *take, void *con
 	if (!folder)
 		return error_errno(errno, "cannot read %s", path);
 	err = join_cgroups(question->pid) ?: take_user(question->pid);
+	if (!err && faccessat(dirfd(folder), ".", X_OK, 0))
+		put_format(&text, ".: %s\n", strerrorname_np(errno));
 	while (!err && (node = readdir(folder)))
 		if (*node->d_name != '.' && faccessat(dirfd(folder), node->d_name, R_OK | W_OK, 0))
 			put_format(&text, "%s: %s\n", node->d_name, strerrorname_np(errno));

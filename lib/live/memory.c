@@ -16,8 +16,8 @@ static const char *const rank_variables[] = {
 
 /* An environment holds secrets, so no others leave this file. */
 static const char *const device_variables[] = {
-	"NCCL_IB_HCA=",	    "NCCL_IB_GID_INDEX=", "NCCL_IB_TC=",
-	"UCX_NET_DEVICES=", "UCX_IB_GID_INDEX=",  "UCX_IB_TRAFFIC_CLASS=",
+	"NCCL_IB_DISABLE=", "NCCL_IB_HCA=",	 "NCCL_IB_GID_INDEX=",	  "NCCL_IB_TC=",
+	"UCX_NET_DEVICES=", "UCX_IB_GID_INDEX=", "UCX_IB_TRAFFIC_CLASS=",
 };
 
 struct reading {

@@ -66,7 +66,7 @@ int read_stranded(const struct question *question, struct writer *text)
 	int err;
 
 	glob("/var/run/{,docker/}netns/*", GLOB_BRACE, NULL, &names);
-	err = names.gl_pathc ? find_used(&used) : 0;
+	err = names.gl_pathc ? find_used(&used) : -ENOENT;
 	for (size_t i = 0; i < names.gl_pathc && !err; i++)
 		if (!stat(names.gl_pathv[i], &netns) && !map_get(&used, netns.st_ino))
 			err = map_put(&used, netns.st_ino, &used) ?:

@@ -101,6 +101,11 @@ int gid_read(const struct session *session, struct gid *gid)
 	return read_netdev_and_type(session, gid);
 }
 
+static u64 key_of_table(const struct device *device, u32 port)
+{
+	return (u64)device->index << 32 | port;
+}
+
 static int add_gid(struct gids *gids, const struct port *port, struct gid *gid)
 {
 	struct gid *slot;
@@ -110,7 +115,9 @@ static int add_gid(struct gids *gids, const struct port *port, struct gid *gid)
 		memcpy(gid->netdev, port->netdev, sizeof(gid->netdev));
 	gid->netdev_has_address = netdev_has_address(&gids->netdevs, gid->netdev, &gid->raw);
 	if (!is_ours(gids, port, gid))
-		return 0;
+		return address_is_link_local(&gid->raw) ?
+			       0 :
+			       map_put(&gids->shared, key_of_table(gid->device, gid->port), gids);
 	slot = array_add(gids->list, gids->count);
 	if (!slot)
 		return -ENOMEM;
@@ -118,14 +125,14 @@ static int add_gid(struct gids *gids, const struct port *port, struct gid *gid)
 	return 0;
 }
 
-static u64 key_of_table(const struct device *device, u32 port)
-{
-	return (u64)device->index << 32 | port;
-}
-
 bool gids_has_table(const struct gids *gids, const struct device *device, u32 port)
 {
 	return map_get(&gids->tables, key_of_table(device, port));
+}
+
+bool gids_serve_others(const struct gids *gids, const struct device *device, u32 port)
+{
+	return map_get(&gids->shared, key_of_table(device, port));
 }
 
 static int read_table(struct session *session, const struct device *device, u32 number,
@@ -176,6 +183,7 @@ void gids_free(struct gids *gids)
 {
 	netdevs_free(&gids->netdevs);
 	map_clear(&gids->tables, NULL);
+	map_clear(&gids->shared, NULL);
 	free(gids->list);
 }
 

@@ -54,3 +54,21 @@ bool has_host_capability(struct host *host, unsigned int capability)
 		host_note_gap(host, "cannot read our capabilities: %s", strerror(-err));
 	return !err;
 }
+
+static u64 namespace_of(struct host *host, u32 pid, const char *kind)
+{
+	struct stat file;
+
+	if (pid)
+		file_status(host, &file, "/proc/%u/ns/%s", pid, kind);
+	else
+		file_status(host, &file, "/proc/self/ns/%s", kind);
+	return file.st_ino;
+}
+
+bool namespaces_differ(struct host *host, u32 a, u32 b, const char *kind)
+{
+	const u64 first = namespace_of(host, a, kind), second = namespace_of(host, b, kind);
+
+	return first && second && first != second;
+}

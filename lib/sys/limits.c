@@ -14,6 +14,7 @@
 #define CGROUP_V1_ROOT CGROUP_ROOT "/rdma"
 #define CGROUP_HYBRID_ROOT CGROUP_ROOT "/unified"
 #define LIMITS_UNKNOWN "the limits of some cgroups are unknown: "
+#define FILES_LINE "\nMax open files"
 #define KIB 1024
 #define TEXT_SIZE 16384
 
@@ -64,7 +65,8 @@ void allowances_read(struct host *host, u32 pid, struct allowance allowances[ALL
 	file_read(host, text, sizeof(text), "/proc/%u/limits", pid);
 	allowances[ALLOWANCE_ADDRESS_SPACE].limit = soft_limit(text, "\nMax address space");
 	allowances[ALLOWANCE_DATA].limit = soft_limit(text, "\nMax data size");
-	files->limit = soft_limit(text, "\nMax open files");
+	files->limit = soft_limit(text, FILES_LINE);
+	sscanf(strstr(text, FILES_LINE) ?: "", FILES_LINE " %*s %llu", &files->ceiling);
 
 	file_read(host, text, sizeof(text), "/proc/%u/status", pid);
 	allowances[ALLOWANCE_ADDRESS_SPACE].used = status_number(text, "VmSize", KIB);

@@ -24,6 +24,14 @@ struct in6_addr address_from_bytes(struct span bytes)
 	return gid;
 }
 
+bool address_is_link_local(const struct in6_addr *address)
+{
+	if (IN6_IS_ADDR_V4MAPPED(address))
+		return address->s6_addr[IPV4_OFFSET] == 169 &&
+		       address->s6_addr[IPV4_OFFSET + 1] == 254;
+	return IN6_IS_ADDR_LINKLOCAL(address);
+}
+
 bool address_has_prefix(const struct in6_addr *address, const struct in6_addr *prefix,
 			unsigned int length)
 {
@@ -82,6 +90,7 @@ static int add_netdev(struct span message, void *context)
 	snprintf(new->name, sizeof(new->name), "%s", span_string(message, IFLA_IFNAME));
 	new->mtu = span_number(message, IFLA_MTU, VALUE_UNKNOWN);
 	new->is_up = header->ifi_flags &IFF_UP;
+	new->is_running = header->ifi_flags &IFF_RUNNING;
 	new->carrier_losses = span_number(message, IFLA_CARRIER_DOWN_COUNT, VALUE_UNKNOWN);
 	new->master = span_number(message, IFLA_MASTER, 0);
 	new->default_gid = implied_gid(attr_payload(span_find(message, IFLA_ADDRESS)));

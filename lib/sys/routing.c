@@ -24,14 +24,14 @@ static const struct rtmsg *take_header(struct span *message, struct routing *rou
 	return header;
 }
 
-static struct routing_entry entry_of(const struct rtmsg *header, const struct nlattr *prefix,
+static struct routing_entry entry_of(const struct rtmsg *header, struct span message, u16 prefix,
 				     unsigned int length, u32 netdev)
 {
 	const bool is_ipv4 = header->rtm_family == AF_INET;
 
-	return (struct routing_entry){ address_from_bytes(attr_payload(prefix)),
+	return (struct routing_entry){ address_from_bytes(attr_payload(span_find(message, prefix))),
 				       length ? length + (is_ipv4 ? IPV4_MAPPED_BITS : 0) : 0,
-				       is_ipv4, netdev };
+				       is_ipv4, span_number(message, RTA_TABLE, 0), netdev };
 }
 
 static int take_route(struct span message, void *context)
@@ -45,7 +45,7 @@ static int take_route(struct span message, void *context)
 	route = array_add(routing->routes, routing->route_count);
 	if (!route)
 		return -ENOMEM;
-	*route = entry_of(header, span_find(message, RTA_DST), header->rtm_dst_len,
+	*route = entry_of(header, message, RTA_DST, header->rtm_dst_len,
 			  header->rtm_type == RTN_LOCAL ? 0 : span_number(message, RTA_OIF, 0));
 	return 0;
 }
@@ -61,7 +61,7 @@ static int take_rule(struct span message, void *context)
 	rule = array_add(reader->routing->rules, reader->routing->rule_count);
 	if (!rule)
 		return -ENOMEM;
-	*rule = entry_of(header, span_find(message, FRA_SRC), header->rtm_src_len,
+	*rule = entry_of(header, message, FRA_SRC, header->rtm_src_len,
 			 netdev_by_name(reader->netdevs, span_string(message, FRA_OIFNAME))->index);
 	return 0;
 }
@@ -98,12 +98,23 @@ bool routing_leads_to(const struct routing *routing, u32 netdev, const struct in
 	return false;
 }
 
+static bool table_has_way(const struct routing *routing, u32 table,
+			  const struct netdev_address *address)
+{
+	array_for_each(route, routing->routes, routing->route_count)
+		if (route->table == table && route->netdev == address->index &&
+		    covers(route, &address->address))
+			return true;
+	return false;
+}
+
 bool routing_singles_out(const struct routing *routing, const struct netdev_address *address)
 {
 	array_for_each(rule, routing->rules, routing->rule_count)
 		if (covers(rule, &address->address) &&
 		    (rule->netdev == address->index ||
-		     rule->prefix_length > address->prefix_length))
+		     rule->prefix_length > address->prefix_length) &&
+		    table_has_way(routing, rule->table, address))
 			return true;
 	return false;
 }

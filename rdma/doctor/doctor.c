@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "rdma/cli/args.h"
 #include "rdma/doctor/report.h"
+#include "sys/capability.h"
 #include "sys/file.h"
 
 #define STATUS_FOUND_ERROR 2
@@ -108,7 +109,7 @@ static int print(struct cli *cli, const struct doctor *doctor)
 	return err;
 }
 
-/* A device that is not there is a finding. A port that it lacks is a mistake in the words. */
+/* A device that is not there is a finding. A port that is not is a mistake in the words. */
 static int gather(struct cli *cli, struct doctor *doctor)
 {
 	struct session *session = &cli->session;
@@ -119,7 +120,7 @@ static int gather(struct cli *cli, struct doctor *doctor)
 		return err;
 	if (doctor->device.text)
 		err = args_find_device(cli, &doctor->device, &scope);
-	if (err && (err != -ENODEV || scope.device))
+	if (err && (err != -ENODEV || strchr(doctor->device.text, '/')))
 		return err;
 	err = err ?: facts_gather(session, &scope, &doctor->facts);
 	if (err != -ENODEV || !doctor->device.text)
@@ -136,14 +137,6 @@ static int examine(struct cli *cli, struct doctor *doctor)
 								      print(cli, doctor);
 }
 
-static bool has_other_netns(struct host *host, u32 pid)
-{
-	struct stat ours, theirs;
-
-	return !file_status(host, &ours, "/proc/self/ns/net") &&
-	       !file_status(host, &theirs, "/proc/%u/ns/net", pid) && ours.st_ino != theirs.st_ino;
-}
-
 /* The device is looked up only in there, since a process's namespace may have others than ours. */
 static int examine_from_inside(struct cli *cli, struct doctor *doctor)
 {
@@ -151,7 +144,8 @@ static int examine_from_inside(struct cli *cli, struct doctor *doctor)
 	struct host *host = cli->session.host;
 	int err;
 
-	doctor->facts.is_other_netns = has_other_netns(host, pid);
+	doctor->facts.is_other_netns = namespaces_differ(host, 0, pid, "net");
+	doctor->facts.is_other_mntns = namespaces_differ(host, 0, pid, "mnt");
 	err = host->enter(host, pid);
 	if (err)
 		return err;
@@ -189,19 +183,22 @@ int cmd_doctor(struct cli *cli)
 		{ "skip", arg_checks, &doctor.diagnosis.skipped },
 		{ "all", arg_flag, &doctor.lists_all },
 		{ "strict", arg_flag, &doctor.is_strict },
+		{ "node", arg_flag, &doctor.diagnosis.is_for_node },
 		{},
 	};
 	int err;
 
 	cli->usage = "Usage: rdma doctor [dev DEV] [pid PID | job ID] [interval SECONDS]\n"
 		     "                   [against SNAPSHOT] [since SNAPSHOT]\n"
-		     "                   [skip CHECK,...] [all] [strict]\n";
+		     "                   [skip CHECK,...] [all] [strict] [node]\n";
 	cli->schema = &finding_schema;
 	err = args_parse(cli, params);
 	if (err)
 		return err;
 	if (doctor.pid && doctor.job)
 		return error_set(EINVAL, "give 'pid' or 'job', not both");
+	if (doctor.diagnosis.is_for_node && (doctor.pid || doctor.job))
+		return error_set(EINVAL, "'node' goes with neither 'pid' nor 'job'");
 	err = run(cli, &doctor);
 	diagnosis_free(&doctor.diagnosis);
 	facts_free(&doctor.facts);

@@ -50,10 +50,11 @@ standard() {
 # The files "lines" and netdevs/NAME add to the scene. In a device's .fake, "attrs" and "port" add
 # to its replies, "lines" to its part of the scene, and "node" names its node, or is "-".
 plug() {
-	local lines=("root $PWD/root" 'reply sys_get : netns_mode=1') device file counters
+	local lines=("root $PWD/root") device file counters
 	local -A fake
 
 	[[ ! -e lines ]] || lines+=("$(<lines)")
+	lines+=('reply sys_get : netns_mode=1')
 	for file in netdevs/*; do
 		[[ ! -e $file ]] || lines+=("netdev ${file#*/} $(<"$file")")
 	done

@@ -120,6 +120,8 @@ gpu_node() {
 	make_config
 	ln -s /dev/null root/dev/infiniband/rdma_cm
 	fill root/dev kmsg
+	mkdir -p root/proc/self/root
+	ln -s ../../../dev root/proc/self/root
 	fill root/sys/fs/cgroup cgroup.controllers=rdma
 	fill root/proc uptime=864000.00 $'cpuinfo=processor: 0\nflags: fpu vme'
 	fill root/proc/driver/nvidia 'version=NVRM version: NVIDIA UNIX x86_64 Kernel Module  550.54.15'

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-only
-# seconds: 60
+# seconds: 45
+# shellcheck disable=SC2086 # $PCI is one word
 #
 # doctor and topo on a made-up GPU node: each fault gives one finding, and its near miss none.
 
@@ -52,6 +53,9 @@ baseline() {
 	fill $PCI/0000:33:00.0 current_link_width=8
 	finds_only 'warning pcie_link mlx5_2: the PCIe link from 0000:32:00.0 to 0000:33:00.0 runs at 32 GT/s x8, but both ends can do 32 GT/s x16'
 	prints '["mlx5_2","0000:33:00.0",8,16]' jq -c '.[0] | [.ifname, .pci, .pcie_width, .best_width]' findings
+	fill root/proc $'cpuinfo=processor: 0\nflags: fpu hypervisor'
+	finds_only 'note pcie_link mlx5_2'
+	fill root/proc $'cpuinfo=processor: 0\nflags: fpu'
 	fill $PCI/0000:33:00.0 current_link_width=16
 
 	fill $PCI/0000:11:00.0 'current_link_speed=16.0 GT/s PCIe'
@@ -68,7 +72,11 @@ baseline() {
 	use_node ib
 	fill $PCI/0000:41:00.0 'aer_dev_correctable=TOTAL_ERR_COR 99'
 	finds_nothing
-	fill $PCI/0000:41:00.0 $'aer_dev_nonfatal=CmpltTO 1\nTOTAL_ERR_NONFATAL 1'
+	fill $PCI/0000:41:00.0 'aer_dev_correctable=TOTAL_ERR_COR 100000'
+	finds_only 'note pcie_errors mlx5_3'
+	fill $PCI/0000:41:00.0 'aer_dev_correctable=TOTAL_ERR_COR 110000'
+	finds_only 'warning pcie_errors mlx5_3'
+	fill $PCI/0000:41:00.0 'aer_dev_correctable=TOTAL_ERR_COR 99' $'aer_dev_nonfatal=CmpltTO 1\nTOTAL_ERR_NONFATAL 1'
 	finds_only 'warning pcie_errors mlx5_3: on its PCIe path, 0000:41:00.0 has had 1 uncorrected and 99 corrected errors since the boot'
 	baseline before
 	finds_nothing since before
@@ -143,6 +151,7 @@ baseline() {
 	assert_equal "$status $(cut -d' ' -f1-3 <<<"$output" | xargs)" '0 note rails mlx5_6/1: note rails mlx5_7/1:'
 	baseline good
 	finds_nothing against good
+	finds_nothing since good
 
 	rm -r ./*
 	use_node roce
@@ -184,8 +193,13 @@ baseline() {
 	mv gpu $PCI/0000:74:00.0
 	rm -r class/mlx5_5
 	finds_only 'error baseline mlx5_5: it is missing, but is there in the baseline' against good
-	finds_only 'error no_devices mlx5_5: there is no such device' dev mlx5_5
+	finds_only 'error no_devices mlx5_5: there is no such device' dev mlx5_5 skip no_devices
 	assert_equal "$status" 2
+	refuses 'Wrong device name' rdma doctor dev mlx5_4/9
+	echo 'reply sys_get : netns_mode=0' >>lines
+	examine against good
+	assert_equal "$status" 0
+	assert_output --partial 'note baseline mlx5_5: it is not in this namespace'
 }
 
 @test "what is wrong with all rails alike shows only against a baseline" {
@@ -226,6 +240,9 @@ baseline() {
 	finds_only 'warning pfc mlx5_4/1: * goes to priority 0 since the port does not trust DSCP' skip rails
 	fill netdevs eth4.7=vlan=9
 	finds_nothing skip rails
+	sed -i 's/$/ master=1/' netdevs/eth4
+	fill netdevs bond0= eth4.7=vlan=1
+	finds_nothing skip rails
 
 	fill root/sys/class/net/eth1/ecn/roce_rp/enable 0=0
 	finds_nothing skip rails
@@ -243,12 +260,14 @@ baseline() {
 	fill class/mlx5_2/ports/1/counters link_downed=255
 	finds_only 'warning error_counter mlx5_2/1: link_downed stands at its ceiling'
 	fill class/mlx5_2/ports/1/counters link_downed=0
-	sed -i s/losses=1/losses=7/ netdevs/eth2
-	finds_only 'warning flaps mlx5_2/1: its link has gone down 7 times'
+	sed -i s/losses=1/losses=4/ netdevs/eth2
+	finds_nothing
+	sed -i s/losses=4/losses=7/ netdevs/eth2
+	finds_only 'note flaps mlx5_2/1: eth2 has lost its carrier 7 times'
 	baseline before
 	finds_nothing since before
 	sed -i s/losses=7/losses=8/ netdevs/eth2
-	finds_only 'warning flaps mlx5_2/1: eth2 has lost its carrier 1 times since the snapshot' since before
+	finds_only 'warning flaps mlx5_2/1: eth2?s count of lost carriers rose by 1 since the snapshot' since before
 	fill class/mlx5_2/ports/1/counters link_downed=1
 	finds_only 'warning error_counter mlx5_2/1: link_downed rose by 1 since the snapshot' since before
 }
@@ -270,14 +289,35 @@ baseline() {
 	refuses "there is no check 'rail'" rdma doctor skip flaps,rail
 }
 
-@test "a port that is up needs an address, unless it serves others" {
+@test "a port that is up needs an address only if it alone of its model has none, or had one" {
 	use_node roce
-	fill class/mlx5_9/.fake state=4
-	finds_only 'warning no_routable_gid mlx5_9/1'
-	fill $PCI/0000:91:00.1 sriov_numvfs=8
-	finds_only 'note no_routable_gid mlx5_9/1'
-	rm -r class/mlx5_9/ports/1/gids
-	finds_only 'note no_routable_gid mlx5_9/1: it has no GID table: RoCE is switched off'
+	baseline good
+	unaddress() {
+		sed -i 's/address=[^ ]*//' "netdevs/eth$1"
+		fill "class/mlx5_$1/ports/1/gids" {0,1,2}=::
+	}
+	unaddress 3
+	finds_only 'warning no_routable_gid mlx5_3/1'
+	for i in {0..7}; do
+		unaddress "$i"
+	done
+	examine strict
+	assert_equal "$status $(grep -c '^note no_routable_gid' <<<"$output")" '0 8'
+	examine against good
+	assert_equal "$(grep -c '^warning no_routable_gid' <<<"$output")" 8
+	rm -r class/mlx5_[1-7] class/mlx5_0/ports/1/gids
+	finds_only 'note no_routable_gid mlx5_0/1: it has no GID table: RoCE is switched off'
+}
+
+@test "for the node, what a user can cause is a note, and a port that does not answer a warning" {
+	use_node ib
+	echo "lasting qp 20 100 1 port=1 type=2 state=6 pid=$$" >class/mlx5_0/.fake/lines
+	finds_only 'warning qps_in_error' skip memlock
+	finds_only 'note qps_in_error' node skip memlock
+	echo 'fail EIO port_get' >class/mlx5_0/.fake/lines
+	finds_only 'note unchecked host: * cannot read port mlx5_0/1'
+	finds_only 'warning unchecked host: * cannot read port mlx5_0/1' node
+	refuses "'node' goes with neither" rdma doctor node pid $$
 }
 
 @test "a pod that is given some of the nodes is healthy, and a host that has lost one is not" {
@@ -310,7 +350,7 @@ baseline() {
 	fill class/mlx5_6/ports/1 'rate=200 Gb/sec (2X NDR)'
 	plug
 	rdma export findings >metrics
-	promtool check metrics <metrics
+	promtool check metrics <./metrics
 	run -0 grep -E '^rdma_(check_)?findings|collector="findings"' metrics
 	assert_line 'rdma_findings{severity="error"} 0'
 	assert_line 'rdma_findings{severity="warning"} 1'

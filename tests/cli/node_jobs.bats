@@ -51,6 +51,8 @@ start() {
 
 	pull mlx5_3
 	finds_only 'error link_down mlx5_3/1: * it has an address' "${AS_JOB[@]}"
+	start 'mlx5_0 mlx5_1' UCX_NET_DEVICES=eth8
+	finds_only 'error link_down mlx5_3/1' "${AS_JOB[@]}"
 	start 'mlx5_0 mlx5_1' NCCL_IB_HCA=^mlx5_3,mlx5_8
 	finds_nothing "${AS_JOB[@]}"
 }
@@ -62,6 +64,8 @@ start() {
 	finds_only "warning variables pid $JOB (sleep): NCCL_IB_HCA names mlx5_12:1, which does not exist" "${AS_JOB[@]}"
 	start '' UCX_NET_DEVICES=mlx5_0:2
 	finds_only "error variables pid $JOB (sleep): UCX_NET_DEVICES names mlx5_0:2" "${AS_JOB[@]}"
+	start mlx5_0 UCX_NET_DEVICES=mlx5_0
+	finds_only 'note variables * without a port' "${AS_JOB[@]}"
 	start '' NCCL_IB_HCA=^mlx
 	finds_only 'warning variables * NCCL_IB_HCA rules out every port' "${AS_JOB[@]}"
 	start mlx5_0 NCCL_IB_HCA=mlx5_0,mlx5_9
@@ -124,8 +128,7 @@ health_check() {
 	chmod +x bin/*
 	[[ -e reason ]] || echo none >reason
 	rm -f drained
-	PATH=$PWD/bin:$PATH SLURMD_NODENAME=gpu7 BASELINE=good DOCTOR_WORDS='strict interval 0.001' \
-		"$ROOT/contrib/slurm/healthcheck" 3>&-
+	PATH=$PWD/bin:$PATH SLURMD_NODENAME=gpu7 BASELINE=good "$ROOT/contrib/slurm/healthcheck" 3>&-
 }
 
 @test "Slurm's health check drains with one line, and leaves a healthy or drained node alone" {

@@ -110,7 +110,7 @@ is_busy() {
 
 	finds 'note link_down sim3/1: its state is DOWN'
 	finds 'error mtu sim2/1: d2 has an MTU of 300'
-	finds 'warning mtu sim0/1: the port offers an MTU of 1024, but GID'
+	finds 'note mtu sim0/1: the port offers an MTU of 1024, but GID'
 	finds 'warning no_routable_gid sim2/1'
 	finds 'note gid_without_address sim2/1: GID 0 stands for fe80:'
 	finds 'error device_node rxe0: /dev/infiniband/uverbs0 is missing'

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# seconds: 50
+# seconds: 70
 # shellcheck disable=SC2016,SC2154 # code for other shells; doctor.bash sets output
 #
 # rdma doctor as the health check of a node and of its jobs: faults, near misses and remedies.
@@ -62,24 +62,29 @@ in_job() {
 			address add 10.3.0.$i/24 dev n.$i
 		END
 		ip -n far link set s$i master br0 up
-		add_device sim nic$i n.$i
+		((i == 2)) || add_device sim nic1 n.1
 		((i == 2)) || lacks same_subnet
 	done
 	await eval '! lacks same_subnet'
-	finds 'warning same_subnet nic1/1: 2 ports share the subnet 10.3.0.0/24, and with arp_ignore at 0'
+	finds 'warning same_subnet nic1/1: 2 netdevs share the subnet 10.3.0.0/24, and with arp_ignore at 0'
+	add_device sim nic2 n.2
+	diagnose 0 dev nic2
+	finds 'warning same_subnet nic2/1'
 	mends same_subnet
 	for i in 1 2; do
 		await ip netns exec far bash -c "echo >/dev/udp/10.3.0.$i/9; ip neighbour | grep -q '^10.3.0.$i .*$(</sys/class/net/n.$i/address)'"
 	done
 	assert_regex "$(ip route get 10.3.0.9 from 10.3.0.2)" ' dev n.2 '
 
-	ip rule delete from 10.3.0.2
+	# That empties its table, and leaves the rule.
+	ip -batch - <<<$'link set n.2 down\nlink set n.2 up'
+	await grep -qx up /sys/class/net/n.2/operstate
 	lacks same_subnet
 	sysctl -qw net/ipv4/conf/n.2/rp_filter=1
 	diagnose 0
-	finds 'warning same_subnet nic1/1: 2 ports share the subnet 10.3.0.0/24, and without source rules'
+	finds 'warning same_subnet nic1/1: 2 netdevs share the subnet 10.3.0.0/24, and without source rules'
 	mends same_subnet
-	ip -batch - <<<$'rule delete from 10.3.0.1\nrule delete from 10.3.0.2\nlink delete n.1\nlink delete n.2'
+	ip -batch - <<<$'rule delete from 10.3.0.1\nrule delete from 10.3.0.2\nrule delete from 10.3.0.2\nlink delete n.1\nlink delete n.2'
 }
 
 @test "a process is shut out by the node's mode, but not if its group may open it" {
@@ -90,8 +95,20 @@ in_job() {
 	chmod 600 /dev/infiniband/uverbs0
 	diagnose 2 pid "$SLEEPER"
 	finds "error cannot_open pid $SLEEPER (sleep): it cannot open /dev/infiniband/uverbs0 of sim0: the node's mode"
+	diagnose 0
+	finds 'note device_node sim0: only the owner of'
+	diagnose 2 pid "$SLEEPER"
 	rdma snapshot /run/node pid "$SLEEPER" interval 0.05
 	assert_equal "$(rdma -S /run/node -j doctor pid "$SLEEPER")" "$FINDINGS"
+	mends cannot_open pid "$SLEEPER"
+
+	chmod 600 /dev/infiniband/rdma_cm
+	diagnose 0 pid "$SLEEPER"
+	finds "warning cannot_open pid $SLEEPER (sleep): it cannot open /dev/infiniband/rdma_cm"
+	mends cannot_open pid "$SLEEPER"
+	chmod 700 /dev/infiniband
+	diagnose 2 pid "$SLEEPER"
+	assert_output --partial "the folder's mode"
 	mends cannot_open pid "$SLEEPER"
 }
 
@@ -146,6 +163,7 @@ in_job() {
 	nobody prlimit --pid "$HOLDER" --memlock=$((8 << 20))
 	diagnose 0
 	finds "warning memlock pid $HOLDER (9): it has pinned 4 KiB under a memlock limit of 8192 KiB"
+	diagnose 0 node strict
 	mends memlock
 
 	sleeper prlimit --memlock=65536
@@ -153,9 +171,12 @@ in_job() {
 	diagnose 0 pid "$SLEEPER"
 	finds "warning memlock pid $SLEEPER (sleep): what it starts without CAP_IPC_LOCK inherits its memlock limit of 64 KiB"
 	cp /bin/sleep /run/slurmd
+	background /dev/null prlimit --memlock=0 setpriv --reuid 65534 /run/slurmd 600
+	await grep -qx slurmd /proc/$!/comm
+	lacks memlock
 	background /dev/null prlimit --memlock=$((8 << 20)) /run/slurmd 600
 	await grep -qx slurmd /proc/$!/comm
-	diagnose 0
+	diagnose 2 node strict
 	finds "warning memlock pid $! (slurmd): what it starts"
 	mends memlock
 }
@@ -168,14 +189,15 @@ in_job() {
 	maps=$(wc -l <"/proc/$HOLDER/maps") files=("/proc/$HOLDER/fd/"*)
 	size=$(awk '/^VmSize/ { print $2 * 1024 }' "/proc/$HOLDER/status")
 	sysctl -qw vm.max_map_count=$((maps * 12 / 10))
-	prlimit --pid "$HOLDER" --as=$((size * 12 / 10)) --nofile=$((${#files[@]} * 2))
+	prlimit --pid "$HOLDER" --as=$((size * 12 / 10)) --nofile=$((${#files[@]} * 2)):4096
 	lacks process_limit pid "$HOLDER" || { sysctl -qw "vm.max_map_count=$default" && false; }
 	sysctl -qw vm.max_map_count=$((maps + 5))
-	prlimit --pid "$HOLDER" --as=$((size + 4096)) --data=4096 --nofile=${#files[@]}
+	prlimit --pid "$HOLDER" --as=$((size + 4096)) --data=4096 --nofile=${#files[@]}:
 	examine pid "$HOLDER"
 	assert_equal "$(jq -c 'map(select(.check == "process_limit") | [.severity, .resource]) | sort' <<<"$FINDINGS")" \
 		'[["error","data"],["error","files"],["warning","address_space"],["warning","mappings"]]'
 	mends process_limit pid "$HOLDER"
+	prints 4096 prlimit --pid "$HOLDER" --nofile --noheadings --raw -o HARD
 	sysctl -qw "vm.max_map_count=$default"
 }
 
@@ -204,6 +226,54 @@ in_job() {
 	sleeper in_job env RANK=1 NCCL_IB_HCA=sim0 NCCL_IB_GID_INDEX=9
 	diagnose 2 job 77
 	finds "error variables pid $SLEEPER (sleep): NCCL_IB_GID_INDEX is 9, but sim0/1 has no such GID"
+
+	sleeper in_job env RANK=2 unshare -m sh -c 'mount -t tmpfs none /dev/infiniband && exec "$@"' sh
+	diagnose 2 job 77
+	finds "error cannot_open pid $SLEEPER (sleep): it cannot open /dev/infiniband/uverbs0 of sim0: it is not in its container"
+	rdma snapshot /run/node interval 0.05
+	run -0 rdma -S /run/node doctor job 77
+	assert_line --partial "a snapshot has only those of a job's processes that use RDMA"
+}
+
+@test "a zombie in a job is no finding" {
+	sleeper in_job sh -c 'true & exec "$@"' sh
+	await pgrep -r Z -P "$SLEEPER"
+	prints 'No problems found.' rdma doctor job 77 interval 0.05
+}
+
+@test "a port whose addresses are all in pods is healthy while it is up, and is needed" {
+	ip netns add pod
+	ip -batch - <<<$'address flush dev d0 to 192.0.2.1\nlink add link d0 name v0 netns pod type macvlan'
+	ip -n pod -batch - <<<$'address add 192.0.2.2/24 dev v0\nlink set v0 up'
+	await ip netns exec pod rdma gid get to 192.0.2.9
+	diagnose 0 strict
+	finds 'note no_routable_gid sim0/1'
+
+	background "$BATS_TEST_TMPDIR/pod" ip netns exec pod hold sim0 mr=1
+	await grep -q ready "$BATS_TEST_TMPDIR/pod"
+	diagnose 0 pid $! strict
+	ip -n pod link set v0 down
+	diagnose 0 pid $!
+	assert_output --regexp 'warning gid_without_address sim0/1: GID [0-9]+ stands for 192.0.2.2 on v0, which is down'
+	mends gid_without_address pid $!
+
+	ip link set d0 down
+	diagnose 2
+	finds 'error link_down sim0/1: its state is DOWN, physically DISABLED, although it has an address in another namespace'
+	diagnose 2 pid $!
+}
+
+@test "an address from zeroconf is none, and no GID index may fit ports whose tables differ" {
+	add_device sim sim1 d1 169.254.3.3/16
+	diagnose 0
+	finds 'warning no_routable_gid sim1/1'
+	ip address add 198.51.100.1/24 dev d1
+	await lacks no_routable_gid
+	sleeper env NCCL_IB_GID_INDEX=1
+	diagnose 0 pid "$SLEEPER"
+	assert_regex "$FINDINGS" 'link-local.*tables differ'
+	sleeper env NCCL_IB_GID_INDEX=9 NCCL_IB_DISABLE=1
+	lacks variables pid "$SLEEPER"
 }
 
 @test "a live QP whose route or GID has gone" {

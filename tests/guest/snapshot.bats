@@ -215,7 +215,7 @@ unpacked() {
 	assert_equal "$(zcat busy.rdma | jq -s 'map(select(.frame)) | length')" 6
 	rdma -S busy.rdma doctor pid $inside | sed -E 's/from [0-9]+ to [0-9]+//' >replayed || true
 	diff <(grep -v ' rose by ' live) <(grep -v ' rose by ' replayed)
-	assert_equal "$(grep -oE '\[(device_node|cm_node|growing)\]' replayed | xargs)" '[device_node] [cm_node] [growing]'
+	assert_equal "$(grep -oE '\[(device_node|cm_node|growing)\]' replayed | xargs)" '[cm_node] [growing]'
 	run -0 rdma -j -S busy.rdma statistic show link sim0/1 interval 1
 	jq -es 'length == 5 and (map(.out_of_buffer_per_s) | add / 5 | . > 1 and . < 200)' <<<"$output"
 }

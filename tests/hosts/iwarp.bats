@@ -107,5 +107,5 @@ findings() {
 	ip link set d0 down
 	run -2 rdma doctor interval 0.01
 	assert_line --index 0 --partial 'error: siw0/1: its state is DOWN'
-	assert_line --index 1 --partial 'ip link set d0 up'
+	assert_line --index 1 --partial 'ip link set dev d0 up'
 }

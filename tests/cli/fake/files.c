@@ -16,8 +16,8 @@ reader_fn __real_read_file, __real_read_folder, __real_read_status, __real_read_
 
 static bool is_made_up(const struct question *question)
 {
-	static const char *const others[] = { "/sys/", "/proc/cpuinfo", "/proc/driver/",
-					      "/proc/sys/net/", "/proc/uptime" };
+	static const char *const others[] = { "/sys/",	       "/proc/self/root/", "/proc/cpuinfo",
+					      "/proc/driver/", "/proc/sys/net/",   "/proc/uptime" };
 	bool is_other = false;
 
 	for (size_t i = 0; i < ARRAY_SIZE(others); i++)

@@ -57,7 +57,7 @@ static void put_link(struct writer *reply, const struct fake_netdev *netdev, int
 
 	put_bytes(reply,
 		  &(struct ifinfomsg){ .ifi_index = index,
-				       .ifi_flags = netdev->is_down ? 0 : IFF_UP },
+				       .ifi_flags = netdev->is_down ? 0 : IFF_UP | IFF_RUNNING },
 		  sizeof(struct ifinfomsg));
 	put_text_attr(reply, IFLA_IFNAME, netdev->name);
 	put_attr(reply, IFLA_MTU, &netdev->mtu, sizeof(u32));
