@@ -77,11 +77,13 @@ static bool has_parent(const struct driver *driver, const char *name, size_t len
 static const struct driver *by_parent(const struct session *session, const struct device *device)
 {
 	char text[256];
-	const char *name;
+	const int result = (int)file_read_optional(session->host, text, sizeof(text),
+						   DEVICE_FOLDER "/device/uevent", device->name);
+	const char *name = strstr(text, "DRIVER=");
 
-	file_read_optional(session->host, text, sizeof(text), DEVICE_FOLDER "/device/uevent",
-			   device->name);
-	name = strstr(text, "DRIVER=");
+	if (result < 0 && !file_is_absent(result) && !is_unread(result))
+		host_note_gap(session->host, "cannot tell the driver of %s: %s", device->name,
+			      strerror(-result));
 	if (!name)
 		return &nameless;
 	name += strlen("DRIVER=");
