@@ -47,9 +47,7 @@ struct pci_tree {
 
 /* Among those that have been found, or NULL. */
 struct pci_node *pci_known(const struct pci_tree *tree, const char *address);
-/* NULL if it is not there, or unknown. */
-struct pci_node *pci_find(struct pci_tree *tree, const char *address);
-/* The same for the one that the text of a uevent file, which may be NULL, is about. */
+/* The one that the text of a uevent file, which may be NULL, is about. NULL if that is unknown. */
 struct pci_node *pci_find_by_uevent(struct pci_tree *tree, const char *uevent);
 void pci_find_gpus(struct pci_tree *tree);
 void pci_tree_free(struct pci_tree *tree);

@@ -112,7 +112,7 @@ const struct gid *routable_gid(const struct port_facts *port)
 static bool has_another_way(const struct facts *facts)
 {
 	array_for_each(port, facts->ports, facts->port_count)
-		if (port->device->is_judged && port_is_active(port) && routable_gid(port))
+		if (port->device->is_judged && port_is_active(port) && (port->device->is_infiniband || routable_gid(port)))
 			return true;
 	return false;
 }
@@ -136,7 +136,7 @@ static bool needs_address(const struct port_facts *port, const struct facts *fac
 	if (port->own_qps || port->is_named || (facts->process_count && !has_another_way(facts)))
 		return true;
 	if (!*port->now->netdev)
-		return !has_another_way(facts);
+		return !port->serves_namespaces && !has_another_way(facts);
 	if (port->baseline && port->baseline->has_gid_table)
 		return port->baseline->has_address;
 	if (port->serves_namespaces || port->netdev->master)

@@ -72,7 +72,7 @@ struct pci_node *pci_known(const struct pci_tree *tree, const char *address)
 }
 
 /* Its link in sysfs reads like ../../../devices/pci0000:00/0000:00:01.0/0000:01:00.0 */
-struct pci_node *pci_find(struct pci_tree *tree, const char *address)
+static struct pci_node *pci_find(struct pci_tree *tree, const char *address)
 {
 	struct pci_node *node = pci_known(tree, address);
 	const char *bus = "";

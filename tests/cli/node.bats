@@ -309,6 +309,25 @@ baseline() {
 	finds_only 'note no_routable_gid mlx5_0/1: it has no GID table: RoCE is switched off'
 }
 
+@test "a RoCE port whose netdev is in another namespace is no fault of an InfiniBand node" {
+	use_node ib
+	fill class/mlx5_8/.fake netdev=
+	fill class/mlx5_8/ports/1/gids {0,1,2}=::
+	rm -r class/mlx5_1?
+	finds_only 'note no_routable_gid mlx5_8/1'
+}
+
+@test "just short of a finding: QPs in ERR, a device's limit, and auto mode where it counts" {
+	use_node ib
+	lines "lasting qp 15 100 1 port=1 type=2 state=6 module=nvme_rdma" 'reply stat_get mode=1 : port=1 mode=1 mask=3' \
+		>class/mlx5_0/.fake/lines
+	echo 'reply res_get : summary{ kind{ kind_name=pd count=89 maximum=100 } }' >class/mlx5_1/.fake/lines
+	finds_nothing
+	sed -i s/count=89/count=90/ class/mlx5_1/.fake/lines
+	finds_only 'warning device_limit mlx5_1'
+	prints '"auto"' json '.[0].mode | split(" ")[0]' statistic qp mode link mlx5_0/1
+}
+
 @test "for the node, what a user can cause is a note, and a port that does not answer a warning" {
 	use_node ib
 	echo "lasting qp 20 100 1 port=1 type=2 state=6 pid=$$" >class/mlx5_0/.fake/lines

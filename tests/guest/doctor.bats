@@ -163,6 +163,8 @@ is_busy() {
 	finds "warning memlock pid $HOLDER "
 	finds 'error cgroup_limit cgroup /doctor: it uses 1 of its hca_handle limit of 1 on rxe0'
 	mends cgroup_limit
+	echo 'rxe0 hca_handle=2' >"$CGROUP/rdma.max"
+	lacks cgroup_limit
 
 	background /dev/null become_nobody prlimit --memlock=0 sleep 600
 	await grep -qx sleep "/proc/$!/comm"

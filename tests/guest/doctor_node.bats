@@ -276,6 +276,26 @@ in_job() {
 	lacks variables pid "$SLEEPER"
 }
 
+@test "a QP that its owner has closed has not failed" {
+	start_holder sim0 qp=1,rc,err
+	prints 'No problems found.' rdma doctor pid "$HOLDER" interval 0.05
+}
+
+@test "a live QP whose VLAN no longer carries its path MTU" {
+	ip -batch - <<<$'address flush dev d0 to 192.0.2.1\nlink add link d0 name d0.5 up type vlan id 5'
+	await eval '! gid_index sim0'
+	ip address add 192.0.2.1/24 dev d0.5
+	await gid_index sim0
+	start_holder sim0 "gid=$(gid_index sim0)" qp=1,rc,rts
+	lacks stale_path pid "$HOLDER"
+	ip link set d0.5 mtu 700
+	diagnose 0 pid "$HOLDER"
+	assert_output --partial "but its path MTU is above what its GID's netdev now carries"
+	finds 'warning mtu sim0/1: the port offers an MTU of 1024'
+	mends mtu pid "$HOLDER"
+	lacks stale_path pid "$HOLDER"
+}
+
 @test "a live QP whose route or GID has gone" {
 	ip route add 203.0.113.0/24 dev d0
 	start_holder sim0 peer=::ffff:203.0.113.9 qp=1,rc,rts

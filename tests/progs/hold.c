@@ -11,6 +11,7 @@
  *   listen=ADDRESS,PORT     a listening cm_id
  *   bound=N,ADDRESS         N cm_ids that are bound to the address, on ports from 20000
  *   workers=N               N children, each with a context and a QP of its own
+ *   gid=INDEX               the source GID of the QPs that follow; 1 by default
  *   peer=GID                connect the QPs that follow to that GID, and not to our own
  *   name=COMM               rename the thread
  *   thread                  take the remaining steps in a new thread
@@ -49,6 +50,7 @@ static struct ibv_context *context;
 static struct ibv_pd *pd;
 static struct ibv_cq *cq;
 static struct ibv_srq *srq;
+static int gid_index = IPV4_GID_INDEX;
 static const char *peer;
 static char buffer[4096] __attribute__((aligned(4096)));
 
@@ -83,8 +85,8 @@ static struct ibv_ah_attr route_to_self(void)
 {
 	struct ibv_ah_attr route = { .is_global = 1, .port_num = 1 };
 
-	route.grh.sgid_index = IPV4_GID_INDEX;
-	if (ibv_query_gid(context, 1, IPV4_GID_INDEX, &route.grh.dgid))
+	route.grh.sgid_index = gid_index;
+	if (ibv_query_gid(context, 1, gid_index, &route.grh.dgid))
 		err(1, "cannot read a GID");
 	return route;
 }
@@ -307,6 +309,8 @@ static void take_step(char *step)
 
 	if (!strcmp(kind, "name"))
 		prctl(PR_SET_NAME, first);
+	else if (!strcmp(kind, "gid"))
+		gid_index = atoi(first);
 	else if (!strcmp(kind, "peer"))
 		peer = first;
 	else if (!strcmp(kind, "listen"))
