@@ -27,6 +27,7 @@ struct choice {
 	struct choice_entry *entries;
 	size_t count;
 	bool excludes, takes_prefixes;
+	bool is_off; /* the library is told not to use RDMA */
 	u64 gid_index, traffic_class;
 };
 

@@ -92,7 +92,7 @@ struct port_facts {
 	const struct device_facts *device;
 	const struct port *now, *before;   /* the latter may be NULL */
 	const struct port_facts *since;	   /* in those facts, or NULL */
-	const struct port_facts *baseline; /* likewise; without a baseline, the same as that */
+	const struct port_facts *baseline; /* in the baseline, or else in the earlier snapshot */
 	const struct netdev *netdev;	   /* without an index if it has none here */
 	const struct gid *gids;
 	size_t gid_count;
@@ -105,6 +105,7 @@ struct port_facts {
 	u64 gsi_state;		   /* VALUE_UNKNOWN without a GSI QP */
 	u64 path_mtu, path_mtu_qp; /* the largest among its QPs, where the driver tells; else 0 */
 	u64 own_qps, other_qps;	   /* of the processes that were asked about, and of other users */
+	bool has_connected_qps;	   /* or failed ones */
 	enum blame blame;
 	bool is_named; /* in their variables */
 
@@ -151,7 +152,7 @@ struct facts {
 	/* What was asked. Without processes, it is the whole host. */
 	struct process_facts *processes; /* the view is that of the first */
 	size_t process_count;
-	bool is_other_netns, is_other_mntns; /* than ours */
+	bool is_other_netns, has_other_files; /* than ours */
 	const char *job;
 	const char *absent_device;
 	const struct facts *baseline, *since; /* from facts_gather_setup(), or NULL */

@@ -22,6 +22,7 @@ struct process_facts {
 	u32 pid;
 	char name[64];
 	struct job job;
+	bool is_elsewhere; /* than the network namespace that was looked at */
 	struct memlock memlock;
 	struct allowance allowances[ALLOWANCES];
 	struct choice choices[LIBRARIES];
@@ -30,9 +31,9 @@ struct process_facts {
 	struct map holdings; /* by the device's index */
 
 	/* From process_probe() */
-	char *denied;	     /* the answer to SOURCE_DENIED, or NULL */
-	char *nodes;	     /* the entries of its NODE_FOLDER; NULL if that is unknown */
-	bool is_other_mntns; /* than ours */
+	char *denied;	      /* the answer to SOURCE_DENIED, or NULL */
+	char *nodes;	      /* the entries of its NODE_FOLDER; NULL if that is unknown */
+	bool has_other_files; /* than ours */
 	struct verbs_libraries libraries;
 };
 

@@ -14,5 +14,7 @@ bool in_host_user_namespace(struct host *host, u32 pid);
 bool in_host_pid_namespace(struct host *host);
 /* Of a @kind such as "net". False where it cannot be told. */
 bool namespaces_differ(struct host *host, u32 a, u32 b, const char *kind);
+/* Has it another mount namespace or root than ours? Likewise. */
+bool has_other_files(struct host *host, u32 pid);
 
 #endif

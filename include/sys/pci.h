@@ -43,6 +43,7 @@ struct pci_tree {
 	struct pci_node **gpus; /* and other accelerators; see pci_find_gpus() */
 	size_t gpu_count;
 	bool has_gpus;
+	char *addresses; /* then all that the host has, each before a slash; or NULL */
 };
 
 /* Among those that have been found, or NULL. */

@@ -201,7 +201,7 @@ static void grant(const struct process_facts *process, const char *node, enum de
 	set_apart(out, denials[denial]);
 	if (denial == DENIAL_MISSING || denial == DENIAL_CGROUP) {
 		advise(out, PASS_IT_IN ", or ask the batch system for it");
-	} else if (process->is_other_mntns) {
+	} else if (process->has_other_files) {
 		advise(out, "give it the mode 666 in the container, or its user the node's group");
 	} else {
 		if (denial == DENIAL_FOLDER)

@@ -112,7 +112,8 @@ const struct gid *routable_gid(const struct port_facts *port)
 static bool has_another_way(const struct facts *facts)
 {
 	array_for_each(port, facts->ports, facts->port_count)
-		if (port->device->is_judged && port_is_active(port) && (port->device->is_infiniband || routable_gid(port)))
+		if (port->device->is_judged && port_is_active(port) &&
+		    (port->device->is_infiniband || routable_gid(port)))
 			return true;
 	return false;
 }
@@ -130,18 +131,32 @@ static bool is_alone_without_address(const struct port_facts *port, const struct
 	return with > 1 && without == 1;
 }
 
+static bool has_ipv4_gid(const struct port_facts *port)
+{
+	array_for_each(gid, port->gids, port->gid_count)
+		if (gid->type == GID_ROCE_V2 && IN6_IS_ADDR_V4MAPPED(&gid->raw))
+			return true;
+	return false;
+}
+
 /* A NIC's port may be there for pods, VFs or a bridge. A software device was made to be used. */
 static bool needs_address(const struct port_facts *port, const struct facts *facts)
 {
+	/* Two hosts with a cable between them get by with 169.254/16. */
+	if (port->own_qps && has_ipv4_gid(port))
+		return false;
 	if (port->own_qps || port->is_named || (facts->process_count && !has_another_way(facts)))
 		return true;
 	if (!*port->now->netdev)
 		return !port->serves_namespaces && !has_another_way(facts);
+	if (port->has_address && !port->netdev->master)
+		return true;
 	if (port->baseline && port->baseline->has_gid_table)
 		return port->baseline->has_address;
 	if (port->serves_namespaces || port->netdev->master)
 		return false;
-	return port->device->driver->is_software || is_alone_without_address(port, facts);
+	return port->device->driver->is_software || facts->device ||
+	       is_alone_without_address(port, facts);
 }
 
 /* A process that was asked about may have nothing else. */
@@ -181,7 +196,10 @@ bool check_routable_gid(const struct port_facts *port, struct diagnosis *out)
 		found_without_address(port, out);
 		return true;
 	}
-	found(out, port->is_named ? SEVERITY_ERROR : SEVERITY_NOTE,
+	found(out,
+	      port->is_named				     ? SEVERITY_ERROR :
+	      port->baseline && routable_gid(port->baseline) ? SEVERITY_WARNING :
+							       SEVERITY_NOTE,
 	      "it has no GID table: RoCE is switched off, or it is the uplink of a switch of VFs");
 	advise(out, "if it is to carry RoCE, see enable_roce in 'devlink dev param'");
 	return true;
@@ -222,7 +240,7 @@ bool check_gid_addresses(const struct port_facts *port, struct diagnosis *out)
 		if (gid->type != GID_ROCE_V2 || gid->netdev_has_address)
 			continue;
 		/* The kernel makes a link-local GID even where IPv6 is off. */
-		found(out, IN6_IS_ADDR_LINKLOCAL(&gid->raw) ? SEVERITY_NOTE : SEVERITY_WARNING,
+		found(out, address_is_link_local(&gid->raw) ? SEVERITY_NOTE : SEVERITY_WARNING,
 		      "GID %u stands for %s, which %s does not have, so peers cannot reach it",
 		      gid->index, gid->address, gid->netdev);
 		figure(out, "gid_index", gid->index);
@@ -289,12 +307,13 @@ static void found_shared(const struct address_facts *first, size_t count, bool i
 
 	format_subnet(first->address, subnet);
 	about_port(out, first->port);
-	found(out, SEVERITY_WARNING, "%zu netdevs share the subnet %s, and %s", count, subnet,
+	found(out, SEVERITY_WARNING, "%zu addresses of this host share the subnet %s, and %s",
+	      count, subnet,
 	      is_by_arp ?
 		      "with arp_ignore at 0 one answers ARP for the others, so traffic reaches the wrong one" :
 		      "without source rules, rp_filter or arp_filter lets only one of them answer ARP");
 	label(out, "subnet", subnet);
-	figure(out, "netdevs", count);
+	figure(out, "addresses", count);
 	array_for_each(member, facts->addresses, facts->address_count)
 		if (addresses_share_subnet(first, member))
 			fix_member(member, subnet, out);

@@ -167,6 +167,16 @@ static bool count_port(struct map *crowds, const struct port_facts *port,
 	return true;
 }
 
+/* A good node vouches for what it shares, and a change is the other check's. */
+static bool is_left_to_baseline(const struct trait *trait, const struct port_facts *port,
+				const struct measure *ours, const struct facts *facts)
+{
+	struct measure theirs;
+
+	return measure_port(trait, port->baseline, &theirs) &&
+	       (facts->baseline || strcmp(ours->text, theirs.text) != 0);
+}
+
 /* Storage and compute often have the same boards, so only one that stands alone is suspect. */
 static bool judge_rail(const struct trait *trait, const struct map *crowds,
 		       const struct port_facts *port, const struct measure *ours,
@@ -180,7 +190,7 @@ static bool judge_rail(const struct trait *trait, const struct map *crowds,
 	const enum severity severity = is_suspect || trait->is_always_alike ? SEVERITY_WARNING :
 									      SEVERITY_NOTE;
 
-	if (alike == usual || measure_port(trait, port->baseline, &(struct measure){}))
+	if (alike == usual || is_left_to_baseline(trait, port, ours, out->facts))
 		return model->count > 1;
 	about_port(out, port);
 	found(out, severity, "its %s is %s, but %s on %zu of the %zu ports of its model",
@@ -234,6 +244,14 @@ static void compare_port(const struct port_facts *port, const struct port_facts 
 	}
 }
 
+static bool may_be_in_pod(const struct facts *facts, const struct device_facts *device)
+{
+	const struct pci_node *function = device->seat.function;
+
+	return facts->hidden_devices && (!function || !facts->pci.addresses ||
+					 strstr(facts->pci.addresses, function->address));
+}
+
 /* VFs come and go. */
 static void find_missing(const struct facts *facts, const struct facts *other, const char *place,
 			 struct diagnosis *out)
@@ -242,7 +260,7 @@ static void find_missing(const struct facts *facts, const struct facts *other, c
 		if (device->is_virtual || facts_device(facts, device->device->name))
 			continue;
 		about_device(out, device->device->name);
-		if (facts->hidden_devices) {
+		if (may_be_in_pod(facts, device)) {
 			found(out, SEVERITY_NOTE,
 			      "it is not in this namespace, but is in %s; a pod may have it",
 			      place);

@@ -122,6 +122,8 @@ bool check_paths(const struct facts *facts, struct diagnosis *out)
 		    !port_is_active(port) || !conn_is_live(conn) ||
 		    !*address_text(&conn->peer.address, peer))
 			continue;
+		if (facts_process(facts, conn->owner->pid)->is_elsewhere)
+			continue;
 		has_judged = true;
 		fault = why_stale(facts, port, conn);
 		if (!fault)

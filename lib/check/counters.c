@@ -9,6 +9,13 @@ static bool is_of_link(const struct counter *counter)
 	return counter->is_standard || !strcmp(counter->name, "link_downed");
 }
 
+/* A wrong P_Key or congestion raises some of the link's too. */
+static bool is_up_to_users(const struct counter *counter)
+{
+	return !is_of_link(counter) || strstr(counter->name, "_constraint_") ||
+	       strstr(counter->name, "_discards");
+}
+
 static enum blame blame_for(const struct port_facts *port, const struct counter *counter)
 {
 	return is_of_link(counter) ? BLAME_OURS : port->blame;
@@ -65,7 +72,7 @@ static void found_risen(const struct port_facts *port, const struct counter *cou
 	set_apart(out, counter->name);
 	label(out, "counter", counter->name);
 	figure(out, "rise", rise);
-	if (!is_of_link(counter))
+	if (is_up_to_users(counter))
 		spare_node(out);
 	figure(out, "count", counter->value);
 	advise(out, "%s", symptom->remedy);

@@ -14,7 +14,7 @@ static bool was_active(const struct port_facts *earlier)
 
 const char *why_port_is_needed(const struct port_facts *port)
 {
-	if (port->own_qps || port->other_qps)
+	if (port->own_qps || port->has_connected_qps)
 		return "QPs use it";
 	if (port->device->is_used && port->device->port_count == 1)
 		return "the process uses it";

@@ -140,7 +140,12 @@ bool check_variables(const struct process_facts *process, struct diagnosis *out)
 {
 	const struct facts *facts = out->facts;
 
-	for (enum library library = 0; library < LIBRARIES; library++) {
+	if (process->choices[LIBRARY_NCCL].is_off) {
+		found(out, SEVERITY_NOTE, "NCCL_IB_DISABLE is 1, so NCCL does not use RDMA");
+		label(out, "variable", "NCCL_IB_DISABLE");
+		advise(out, "unless it is to use TCP, start it without that");
+	}
+	for (enum library library = 0; !process->is_elsewhere && library < LIBRARIES; library++) {
 		const struct choice *choice = &process->choices[library];
 
 		if (!facts->device && facts_know(facts, TOPIC_PORTS | TOPIC_ADDRESSES))

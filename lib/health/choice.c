@@ -43,7 +43,8 @@ int choice_parse(const char *variables, enum library library, struct choice *cho
 				   .gid_index = number_of(variables, names->gid_index),
 				   .traffic_class = number_of(variables, names->traffic_class) };
 	if (library == LIBRARY_NCCL && number_of(variables, "NCCL_IB_DISABLE") == 1) {
-		*choice = (struct choice){ .gid_index = VALUE_UNKNOWN,
+		*choice = (struct choice){ .is_off = true,
+					   .gid_index = VALUE_UNKNOWN,
 					   .traffic_class = VALUE_UNKNOWN };
 		return 0;
 	}

@@ -148,6 +148,8 @@ static bool allows(const struct facts *facts, const struct process_facts *proces
 
 	if (ucx->count && choice_allows(ucx, port))
 		return true;
+	if (nccl->is_off)
+		return false;
 	if (nccl->count || nccl->gid_index != VALUE_UNKNOWN || nccl->traffic_class != VALUE_UNKNOWN)
 		return choice_allows(nccl, port);
 	return !ucx->count || !choice_allows_any(ucx, facts);
@@ -309,9 +311,12 @@ bool process_should_open(const struct process_facts *process, const struct devic
 	return !process->holdings.count;
 }
 
-static int note_if_elsewhere(struct host *host, struct facts *facts, u32 pid)
+static int note_if_elsewhere(struct host *host, struct facts *facts, struct process_facts *process)
 {
-	if (!namespaces_differ(host, facts->processes->pid, pid, "net"))
+	const u32 pid = process->pid;
+
+	process->is_elsewhere = namespaces_differ(host, facts->processes->pid, pid, "net");
+	if (!process->is_elsewhere)
 		return 0;
 	return facts_note(
 		facts,
@@ -329,7 +334,7 @@ int gather_access(struct session *session, const struct scope *scope, struct fac
 	for (size_t i = 0; i < facts->process_count && !err; i++) {
 		if (!has_opened_all(facts, &facts->processes[i]))
 			process_probe(session->host, &facts->processes[i]);
-		err = note_if_elsewhere(session->host, facts, facts->processes[i].pid);
+		err = note_if_elsewhere(session->host, facts, &facts->processes[i]);
 	}
 	return err;
 }

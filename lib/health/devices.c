@@ -181,7 +181,7 @@ int gather_devices(struct session *session, const struct scope *scope, struct fa
 		err = facts_tolerate_removal(facts, scope,
 					     for_each_device(session, scope, add_device, facts));
 	facts->has_own_nodes = !err && facts->device_count && lacks_a_node(facts) &&
-			       (facts->is_other_mntns || has_own_nodes(session->host));
+			       (facts->has_other_files || has_own_nodes(session->host));
 	return err;
 }
 

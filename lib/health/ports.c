@@ -215,6 +215,7 @@ static int take_qp(struct sink *sink, const struct record *record)
 		port->own_qps++;
 	else
 		port->other_qps++;
+	port->has_connected_qps |= state >= QP_STATE_RTR;
 	if (state == QP_STATE_RTS && facts_cover(facts, owner.pid))
 		take_path_mtu(port, record);
 	return err;

@@ -123,7 +123,7 @@ static void read_nodes(struct host *host, struct process_facts *process)
 void process_probe(struct host *host, struct process_facts *process)
 {
 	process->denied = ask(host, SOURCE_DENIED, process->pid, "the access to devices");
-	process->is_other_mntns = namespaces_differ(host, 0, process->pid, "mnt");
+	process->has_other_files = has_other_files(host, process->pid);
 	read_nodes(host, process);
 	read_libraries(host, process);
 	/* All is missing from the root of one that has ended. */

@@ -72,3 +72,12 @@ bool namespaces_differ(struct host *host, u32 a, u32 b, const char *kind)
 
 	return first && second && first != second;
 }
+
+bool has_other_files(struct host *host, u32 pid)
+{
+	struct stat ours, theirs;
+
+	return namespaces_differ(host, 0, pid, "mnt") ||
+	       (!file_status(host, &ours, "/proc/self/root") &&
+		!file_status(host, &theirs, "/proc/%u/root", pid) && ours.st_ino != theirs.st_ino);
+}

@@ -142,6 +142,7 @@ void pci_find_gpus(struct pci_tree *tree)
 	char *names = tree->has_gpus ? NULL : file_try_text(tree->host, SOURCE_FOLDER, PCI_FOLDER);
 
 	tree->has_gpus = true;
+	tree->addresses = names ? strdup(names) : tree->addresses;
 	for (char *rest = names; rest && *rest;)
 		add_if_gpu(tree, strsep(&rest, "/"));
 	if (names && tree->gpu_count)
@@ -153,6 +154,7 @@ void pci_tree_free(struct pci_tree *tree)
 {
 	map_clear(&tree->nodes, free);
 	free(tree->gpus);
+	free(tree->addresses);
 }
 
 static bool is_first_reading(struct pci_node *node, enum part part)

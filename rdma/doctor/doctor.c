@@ -145,7 +145,7 @@ static int examine_from_inside(struct cli *cli, struct doctor *doctor)
 	int err;
 
 	doctor->facts.is_other_netns = namespaces_differ(host, 0, pid, "net");
-	doctor->facts.is_other_mntns = namespaces_differ(host, 0, pid, "mnt");
+	doctor->facts.has_other_files = has_other_files(host, pid);
 	err = host->enter(host, pid);
 	if (err)
 		return err;

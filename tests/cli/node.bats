@@ -151,7 +151,8 @@ baseline() {
 	assert_equal "$status $(cut -d' ' -f1-3 <<<"$output" | xargs)" '0 note rails mlx5_6/1: note rails mlx5_7/1:'
 	baseline good
 	finds_nothing against good
-	finds_nothing since good
+	examine since good
+	assert_output --partial 'note rails mlx5_6/1'
 
 	rm -r ./*
 	use_node roce
@@ -174,6 +175,8 @@ baseline() {
 	assert_equal "$status" 2
 	finds_only 'error link_down mlx5_3/1: * it was up in the earlier snapshot' since good
 	echo 'object qp 9 port=1 type=4 state=3 module=ib_ipoib' >class/mlx5_3/.fake/lines
+	finds_nothing
+	echo 'object qp 9 port=1 type=2 state=1 module=nvme_rdma' >class/mlx5_3/.fake/lines
 	finds_nothing
 	echo 'object qp 9 port=1 type=2 state=3 module=nvme_rdma' >class/mlx5_3/.fake/lines
 	finds_only 'error link_down mlx5_3/1: * although QPs use it'
@@ -200,6 +203,9 @@ baseline() {
 	examine against good
 	assert_equal "$status" 0
 	assert_output --partial 'note baseline mlx5_5: it is not in this namespace'
+	rm $PCI/0000:63:00.0
+	examine against good
+	assert_output --partial 'error baseline mlx5_5: it is missing'
 }
 
 @test "what is wrong with all rails alike shows only against a baseline" {
@@ -296,8 +302,11 @@ baseline() {
 		sed -i 's/address=[^ ]*//' "netdevs/eth$1"
 		fill "class/mlx5_$1/ports/1/gids" {0,1,2}=::
 	}
+	fill class/mlx5_3/ports/1/gids {1,2}=::
+	finds_only 'warning no_routable_gid mlx5_3/1' skip gid_without_address
 	unaddress 3
 	finds_only 'warning no_routable_gid mlx5_3/1'
+	finds_only 'warning no_routable_gid mlx5_3/1' dev mlx5_3
 	for i in {0..7}; do
 		unaddress "$i"
 	done
@@ -307,6 +316,7 @@ baseline() {
 	assert_equal "$(grep -c '^warning no_routable_gid' <<<"$output")" 8
 	rm -r class/mlx5_[1-7] class/mlx5_0/ports/1/gids
 	finds_only 'note no_routable_gid mlx5_0/1: it has no GID table: RoCE is switched off'
+	finds_only 'warning no_routable_gid mlx5_0/1: it has no GID table' against good skip baseline
 }
 
 @test "a RoCE port whose netdev is in another namespace is no fault of an InfiniBand node" {
@@ -325,7 +335,7 @@ baseline() {
 	finds_nothing
 	sed -i s/count=89/count=90/ class/mlx5_1/.fake/lines
 	finds_only 'warning device_limit mlx5_1'
-	prints '"auto"' json '.[0].mode | split(" ")[0]' statistic qp mode link mlx5_0/1
+	prints '"auto"' json '.[0].mode | split(" ")[1]' statistic qp mode link mlx5_0/1
 }
 
 @test "for the node, what a user can cause is a note, and a port that does not answer a warning" {
@@ -333,6 +343,11 @@ baseline() {
 	echo "lasting qp 20 100 1 port=1 type=2 state=6 pid=$$" >class/mlx5_0/.fake/lines
 	finds_only 'warning qps_in_error' skip memlock
 	finds_only 'note qps_in_error' node skip memlock
+	rm class/mlx5_0/.fake/lines
+	baseline before
+	fill class/mlx5_0/ports/1/counters port_xmit_discards=2
+	finds_only 'warning error_counter' since before
+	finds_only 'note error_counter' since before node
 	echo 'fail EIO port_get' >class/mlx5_0/.fake/lines
 	finds_only 'note unchecked host: * cannot read port mlx5_0/1'
 	finds_only 'warning unchecked host: * cannot read port mlx5_0/1' node

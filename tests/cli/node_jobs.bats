@@ -53,6 +53,8 @@ start() {
 	finds_only 'error link_down mlx5_3/1: * it has an address' "${AS_JOB[@]}"
 	start 'mlx5_0 mlx5_1' UCX_NET_DEVICES=eth8
 	finds_only 'error link_down mlx5_3/1' "${AS_JOB[@]}"
+	start '' NCCL_IB_DISABLE=1 NCCL_IB_HCA=mlx5_3
+	finds_only 'note variables * NCCL_IB_DISABLE is 1' "${AS_JOB[@]}"
 	start 'mlx5_0 mlx5_1' NCCL_IB_HCA=^mlx5_3,mlx5_8
 	finds_nothing "${AS_JOB[@]}"
 }

@@ -66,7 +66,7 @@ in_job() {
 		((i == 2)) || lacks same_subnet
 	done
 	await eval '! lacks same_subnet'
-	finds 'warning same_subnet nic1/1: 2 netdevs share the subnet 10.3.0.0/24, and with arp_ignore at 0'
+	finds 'warning same_subnet nic1/1: 2 addresses of this host share the subnet 10.3.0.0/24, and with arp_ignore at 0'
 	add_device sim nic2 n.2
 	diagnose 0 dev nic2
 	finds 'warning same_subnet nic2/1'
@@ -82,7 +82,7 @@ in_job() {
 	lacks same_subnet
 	sysctl -qw net/ipv4/conf/n.2/rp_filter=1
 	diagnose 0
-	finds 'warning same_subnet nic1/1: 2 netdevs share the subnet 10.3.0.0/24, and without source rules'
+	finds 'warning same_subnet nic1/1: 2 addresses of this host share the subnet 10.3.0.0/24, and without source rules'
 	mends same_subnet
 	ip -batch - <<<$'rule delete from 10.3.0.1\nrule delete from 10.3.0.2\nrule delete from 10.3.0.2\nlink delete n.1\nlink delete n.2'
 }
@@ -227,6 +227,12 @@ in_job() {
 	diagnose 2 job 77
 	finds "error variables pid $SLEEPER (sleep): NCCL_IB_GID_INDEX is 9, but sim0/1 has no such GID"
 
+	ip netns add pod
+	sleeper in_job env RANK=3 NCCL_IB_GID_INDEX=9 nsenter --net=/run/netns/pod
+	diagnose 2 job 77
+	finds "note unchecked host: not everything was checked: process $SLEEPER of the job has another network namespace"
+	refute_output --partial "variables pid $SLEEPER "
+
 	sleeper in_job env RANK=2 unshare -m sh -c 'mount -t tmpfs none /dev/infiniband && exec "$@"' sh
 	diagnose 2 job 77
 	finds "error cannot_open pid $SLEEPER (sleep): it cannot open /dev/infiniband/uverbs0 of sim0: it is not in its container"
@@ -272,8 +278,10 @@ in_job() {
 	sleeper env NCCL_IB_GID_INDEX=1
 	diagnose 0 pid "$SLEEPER"
 	assert_regex "$FINDINGS" 'link-local.*tables differ'
-	sleeper env NCCL_IB_GID_INDEX=9 NCCL_IB_DISABLE=1
-	lacks variables pid "$SLEEPER"
+	start_holder sim1 qp=1,rc,rts
+	ip address delete 198.51.100.1/24 dev d1
+	await eval '! lacks no_routable_gid pid $HOLDER'
+	diagnose 0 pid "$HOLDER" strict
 }
 
 @test "a QP that its owner has closed has not failed" {
