@@ -17,8 +17,7 @@
 /* Samples of who holds what: two, or all of them if those two look like a leak. */
 #define MAX_SAMPLES 6
 
-/* The facts fall into these, so that a failure to read one can be laid to the checks that need it.
- */
+/* Groups of facts. A check names those that it needs, and a failure those that it spoils. */
 enum topic {
 	TOPIC_DEVICES = BIT(0),
 	TOPIC_PORTS = BIT(1),
@@ -69,8 +68,8 @@ struct device_facts {
 	bool is_behind_iommu;
 	struct ranges local_cpus; /* none if unknown */
 
-	bool is_judged;
-	bool is_used; /* by the processes that were asked about */
+	bool is_judged; /* it concerns whoever was asked about */
+	bool is_used;	/* by the processes that were asked about */
 };
 
 /* What each port's P_Key table allows. */
@@ -220,7 +219,7 @@ const struct process_facts *facts_process(const struct facts *facts, u64 pid);
 const struct device_facts *facts_device(const struct facts *facts, const char *name);
 const struct port_facts *facts_port(const struct facts *facts, const char *device, u64 number);
 
-/* Is all of these topics known? What is absent from them counts only then. */
+/* Could all facts of @topics be read? Only then does an absence among them mean anything. */
 bool facts_know(const struct facts *facts, unsigned int topics);
 
 static inline bool facts_cover(const struct facts *facts, u64 pid)

@@ -45,9 +45,8 @@ enum source {
 	SOURCE_VIEW,	  /* pid: a name for its namespaces and root; only snapshots have it */
 	SOURCE_VARIABLES, /* pid: lines of "NAME=VALUE", for the few that choose a device */
 	SOURCE_MAPPINGS,  /* pid: a line with the folder of its libibverbs, if any; their count */
-	SOURCE_DENIED, /* pid: lines of "NODE: ERRNO", for those in NODE_FOLDER that it may not open
-			*/
-	SOURCE_STRANDED, /* lines of "PATH/DEVICE", for each namespace that has no process */
+	SOURCE_DENIED,	  /* pid: lines of "NODE: ERRNO", for those that it may not open */
+	SOURCE_STRANDED,  /* lines of "PATH/DEVICE", for each namespace that has no process */
 	/* From here on a failure is routine, and leaves no message. */
 	SOURCE_FILE,	   /* name */
 	SOURCE_FOLDER,	   /* name: "NAME/" for each entry */

@@ -94,7 +94,7 @@ static u64 read_setting(struct host *host, const struct netdev *netdev, const ch
 static bool answers_arp(const struct address_facts *address)
 {
 	return IN6_IS_ADDR_V4MAPPED(&address->address->address) && !address->netdev->master &&
-	       address->netdev->is_running &&
+	       address->netdev->is_running && address->address->prefix_length >= IPV4_MAPPED_BITS &&
 	       address->address->prefix_length < 8 * sizeof(struct in6_addr);
 }
 
