@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The questions that read a process's memory: its own word on its rank and devices, and its maps.
- */
+/* The questions that read a process's memory: its environment and its maps. */
 #include <ctype.h>
 #include <stdlib.h>
 
