@@ -34,6 +34,7 @@ __printf(3, 4) int file_status(struct host *host, struct stat *status, const cha
 int file_try(struct host *host, struct question question, const char *what, struct writer *answer);
 __printf(3, 4) char *file_try_text(struct host *host, enum source source, const char *path_format,
 				   ...);
+__printf(2, 3) bool file_try_exists(struct host *host, const char *path_format, ...);
 /* VALUE_UNKNOWN unless the file begins with a number, decimal or after "0x". */
 __printf(2, 3) u64 file_try_number(struct host *host, const char *path_format, ...);
 

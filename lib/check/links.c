@@ -31,11 +31,12 @@ const char *why_port_is_needed(const struct port_facts *port)
 	return was_active(port->baseline) ? "the baseline has it up" : NULL;
 }
 
-/* It has a link, and waits to be configured. */
-static bool awaits_manager(const struct port_facts *port)
+/* It has a link, and waits to be configured. So may an idle VF, for ever. */
+static bool lacks_manager(const struct port_facts *port)
 {
 	return port->now->state >= PORT_STATE_INIT && !port_is_active(port) &&
-	       !port->device->is_roce && !port->device->is_iwarp;
+	       !port->device->is_roce && !port->device->is_iwarp &&
+	       (!port->device->is_virtual || why_port_is_needed(port));
 }
 
 static void found_spare(const struct port_facts *port, struct diagnosis *out)
@@ -56,7 +57,7 @@ bool check_link(const struct port_facts *port, struct diagnosis *out)
 	const char *reason = why_port_is_needed(port);
 	const struct port *now = port->now;
 
-	if (port_is_active(port) || (awaits_manager(port) && (reason || !port->device->is_virtual)))
+	if (port_is_active(port) || lacks_manager(port))
 		return true;
 	if (!reason) {
 		found_spare(port, out);
@@ -79,8 +80,7 @@ bool check_any_port(const struct facts *facts, struct diagnosis *out)
 	array_for_each(port, facts->ports, facts->port_count) {
 		if (!port->device->is_judged || port->now->is_representor)
 			continue;
-		if (port_is_active(port) || why_port_is_needed(port) ||
-		    (awaits_manager(port) && !port->device->is_virtual))
+		if (port_is_active(port) || why_port_is_needed(port) || lacks_manager(port))
 			return true;
 		count++;
 	}
@@ -95,7 +95,7 @@ bool check_any_port(const struct facts *facts, struct diagnosis *out)
 
 bool check_subnet_manager(const struct port_facts *port, struct diagnosis *out)
 {
-	if (!awaits_manager(port) || (port->device->is_virtual && !why_port_is_needed(port)))
+	if (!lacks_manager(port))
 		return port->device->is_infiniband;
 	found(out, SEVERITY_ERROR,
 	      "its link is up, but its state is %s: no subnet manager has configured it",

@@ -41,29 +41,33 @@ static void read_card(struct pci_tree *tree, struct device_facts *device)
 	pci_find_gpus(tree);
 }
 
-static bool has_file(struct host *host, enum source source, const char *path, const char *words)
+static bool has_peer_memory(struct host *host)
 {
-	char *text = file_try_text(host, source, "%s", path);
-	const bool has_words = text && strstr(text, words);
+	char *clients = file_try_text(host, SOURCE_FOLDER, "/sys/kernel/mm/memory_peers");
+	const bool has_client = clients && strchr(clients, '/');
 
-	free(text);
-	return has_words;
+	free(clients);
+	return has_client || file_try_exists(host, "/sys/module/nvidia_peermem") ||
+	       file_try_exists(host, "/sys/module/nv_peer_mem") ||
+	       file_try_exists(host, "/sys/module/efa_nv_peermem");
 }
 
 /* By a peer memory client, or by dma-buf, which only the open modules offer. */
 static enum gpu_memory read_gpu_memory(struct host *host)
 {
 	const size_t earlier_gaps = host->gap_count;
+	enum gpu_memory result = GPU_MEMORY_UNKNOWN;
+	char *version;
 
-	if (has_file(host, SOURCE_FOLDER, "/sys/kernel/mm/memory_peers", "/") ||
-	    has_file(host, SOURCE_STATUS, "/sys/module/nvidia_peermem", "") ||
-	    has_file(host, SOURCE_STATUS, "/sys/module/nv_peer_mem", "") ||
-	    has_file(host, SOURCE_STATUS, "/sys/module/efa_nv_peermem", "") ||
-	    has_file(host, SOURCE_FILE, "/proc/driver/nvidia/version", "Open Kernel Module"))
+	if (has_peer_memory(host))
 		return GPU_MEMORY_OFFERED;
-	if (!has_file(host, SOURCE_FILE, "/proc/driver/nvidia/version", ""))
-		return GPU_MEMORY_UNKNOWN;
-	return host->gap_count == earlier_gaps ? GPU_MEMORY_NOT_OFFERED : GPU_MEMORY_UNKNOWN;
+	version = file_try_text(host, SOURCE_FILE, "/proc/driver/nvidia/version");
+	if (version && strstr(version, "Open Kernel Module"))
+		result = GPU_MEMORY_OFFERED;
+	else if (version && host->gap_count == earlier_gaps)
+		result = GPU_MEMORY_NOT_OFFERED;
+	free(version);
+	return result;
 }
 
 /* Only x86 has a line of flags. */

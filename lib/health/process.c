@@ -76,19 +76,11 @@ int process_read(struct session *session, struct process_facts *process)
 	return read_choices(host, process);
 }
 
-static bool has_libibverbs(struct host *host, u32 pid, const char *folder)
-{
-	char *status = file_try_text(host, SOURCE_STATUS, ROOT "%s/libibverbs.so.1", pid, folder);
-	const bool is_there = status;
-
-	free(status);
-	return is_there;
-}
-
 static const char *find_libibverbs(struct host *host, const struct process_facts *process)
 {
 	for (size_t i = 0; !process->libibverbs && i < ARRAY_SIZE(library_folders); i++)
-		if (has_libibverbs(host, process->pid, library_folders[i]))
+		if (file_try_exists(host, ROOT "%s/libibverbs.so.1", process->pid,
+				    library_folders[i]))
 			return library_folders[i];
 	return process->libibverbs;
 }

@@ -141,6 +141,20 @@ char *file_try_text(struct host *host, enum source source, const char *path_form
 	return text;
 }
 
+bool file_try_exists(struct host *host, const char *path_format, ...)
+{
+	va_list args;
+	bool exists;
+	char *text;
+
+	va_start(args, path_format);
+	text = try_path(host, SOURCE_STATUS, path_format, args);
+	va_end(args);
+	exists = text;
+	free(text);
+	return exists;
+}
+
 u64 file_try_number(struct host *host, const char *path_format, ...)
 {
 	u64 number = VALUE_UNKNOWN;
