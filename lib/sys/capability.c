@@ -9,6 +9,12 @@
 #define INITIAL_USER_NAMESPACE 0xeffffffdU
 #define INITIAL_PID_NAMESPACE 0xeffffffcU
 
+static int stat_namespace(struct host *host, u32 pid, const char *kind, struct stat *namespace)
+{
+	return pid ? file_status(host, namespace, "/proc/%u/ns/%s", pid, kind) :
+		     file_status(host, namespace, "/proc/self/ns/%s", kind);
+}
+
 static bool is_initial(struct host *host, int err, const struct stat *namespace, ino_t initial)
 {
 	if (err && !file_is_absent(err) && !is_unread(err))
@@ -29,8 +35,7 @@ static bool maps_all_users(struct host *host, u32 pid)
 bool in_host_user_namespace(struct host *host, u32 pid)
 {
 	struct stat namespace;
-	const int err = pid ? file_status(host, &namespace, "/proc/%u/ns/user", pid) :
-			      file_status(host, &namespace, "/proc/self/ns/user");
+	const int err = stat_namespace(host, pid, "user", &namespace);
 
 	if (pid && err == -EACCES)
 		return maps_all_users(host, pid);
@@ -55,22 +60,12 @@ bool has_host_capability(struct host *host, unsigned int capability)
 	return !err;
 }
 
-static u64 namespace_of(struct host *host, u32 pid, const char *kind)
-{
-	struct stat file;
-
-	if (pid)
-		file_status(host, &file, "/proc/%u/ns/%s", pid, kind);
-	else
-		file_status(host, &file, "/proc/self/ns/%s", kind);
-	return file.st_ino;
-}
-
 bool namespaces_differ(struct host *host, u32 a, u32 b, const char *kind)
 {
-	const u64 first = namespace_of(host, a, kind), second = namespace_of(host, b, kind);
+	struct stat first, second;
 
-	return first && second && first != second;
+	return !stat_namespace(host, a, kind, &first) && !stat_namespace(host, b, kind, &second) &&
+	       first.st_ino != second.st_ino;
 }
 
 bool has_other_files(struct host *host, u32 pid)
