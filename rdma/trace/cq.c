@@ -262,14 +262,6 @@ static bool has_filter(const struct trace *trace)
 	return state->settings.cqn != CQ_UNKNOWN;
 }
 
-/* Microseconds, or a number with its unit. */
-static int arg_microseconds(struct cli *cli, void *target)
-{
-	const char *word;
-
-	return arg_word(cli, &word) ?: parse_microseconds(cli->keyword, word, target);
-}
-
 int trace_cq(struct cli *cli)
 {
 	struct cq_trace state = { .settings = { .cqn = CQ_UNKNOWN, .slower_ns = CQ_UNKNOWN } };

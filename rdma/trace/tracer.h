@@ -103,6 +103,8 @@ struct tracer {
 int trace_run(struct cli *cli, const struct tracer *tracer, void *state);
 /* Read the tracer's words and the common ones. */
 int trace_read_words(struct cli *cli, const struct tracer *tracer, struct trace_words *words);
+/* For `slower`: microseconds, or a number with its unit, as a u64 of nanoseconds. */
+int arg_microseconds(struct cli *cli, void *target);
 /* Fill @trace->filter from the words. Fails if it cannot match. */
 int trace_make_filter(struct trace *trace);
 /* Does the filter admit this process as it is now? 0 is the kernel. */

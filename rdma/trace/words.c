@@ -12,6 +12,13 @@ static int arg_pid(struct cli *cli, void *target)
 	return arg_word(cli, &word) ?: parse_number("pid", word, 1, INT_MAX, target);
 }
 
+int arg_microseconds(struct cli *cli, void *target)
+{
+	const char *word;
+
+	return arg_word(cli, &word) ?: parse_microseconds(cli->keyword, word, target);
+}
+
 static int parse_words(struct cli *cli, const struct tracer *tracer, struct trace_words *words)
 {
 	const struct param common[] = {
