@@ -31,7 +31,7 @@ ALL_CPPFLAGS = -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -iquote include -iquote . 
 	$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) libmicrohttpd) $(CPPFLAGS)
 ALL_CFLAGS = -std=gnu11 $(WARNINGS) $(CFLAGS)
 # The C library keeps base64 in libresolv.
-LDLIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lresolv
+LDLIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lresolv -pthread
 
 LIB_SOURCES := $(sort $(wildcard lib/*/*.c))
 CMD_SOURCES := $(sort $(wildcard rdma/*.c rdma/*/*.c))

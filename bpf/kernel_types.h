@@ -94,7 +94,20 @@ struct inode {
 	__u32 i_rdev;
 } __relocated;
 
+struct qstr {
+	const unsigned char *name;
+} __relocated;
+
+struct dentry {
+	struct qstr d_name;
+} __relocated;
+
+struct path {
+	struct dentry *dentry;
+} __relocated;
+
 struct file {
+	struct path f_path;
 	struct inode *f_inode;
 	void *private_data;
 } __relocated;

@@ -170,6 +170,7 @@ const char *address_text(const struct in6_addr *address, char text[ADDRESS_TEXT_
 
 /* NULL if its cause is not known. */
 const char *conn_failure_words(struct qp_failure failure);
+extern const struct names completion_status_names;
 /* Why it is stalled, failed, unknown or a culprit; nothing for others. */
 void conn_put_cause(struct writer *text, const struct conn *conn);
 /* "QP 17 on mlx5_0, to PEER, is stalled: CAUSE" */

@@ -15,6 +15,8 @@ struct guard {
 	int (*ask)(const struct question *question, answer_fn *take, void *context);
 	/* Of silence, after which the child is given up. Each hang halves it, to the least. */
 	unsigned int limit_ms, least_limit_ms;
+	/* Optional: the child closes what it inherits, which might keep a probe attached. */
+	bool needs_no_files;
 
 	unsigned int hang_count;
 	pid_t child;

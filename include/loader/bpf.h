@@ -11,6 +11,7 @@
 #include "bpf/tracer.h"
 
 struct bpf_map;
+struct hook;
 struct probe;
 
 /* A negative result stops the caller, which returns it. */
@@ -76,7 +77,8 @@ int probe_losses(const struct probe *probe, struct losses *losses, u64 *skipped)
 /* For the end: a kprobe notices a missed return at the thread's next call, which may never come. */
 u64 probe_count_unreturned(const struct probe *probe);
 
-/* For bpf_table.c */
+/* For bpf_table.c and bpf_demand.c */
+const struct hook *probe_hook(const struct probe *probe, const char *name);
 struct bpf_map *probe_map(const struct probe *probe, const char *name);
 /* Sets the message "cannot @action the BPF program", with libbpf's reason. */
 int libbpf_failed(const char *action);

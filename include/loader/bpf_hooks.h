@@ -13,6 +13,11 @@
 
 /* In the order in which a hook's programs are attached. */
 enum hook_kind {
+	/* These are only loaded, and attached on demand: see bpf_demand.h. */
+	HOOK_ITERATOR,
+	HOOK_UPROBE,
+	HOOK_URETPROBE,
+
 	HOOK_RAW_TRACEPOINT,
 	HOOK_RECORD,
 	HOOK_FENTRY,

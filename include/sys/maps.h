@@ -18,6 +18,7 @@ struct mapping {
 	u64 start, end;
 	enum mapping_kind kind;
 	char *path; /* of a file or device, or NULL */
+	u64 offset; /* of @start in that */
 };
 
 struct maps {

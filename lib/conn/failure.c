@@ -48,15 +48,35 @@ static const char *const cause_names[] = {
 	[CAUSE_INJECTED] = "injected",
 };
 
+/* As libibverbs numbers them, whose first 22 are the kernel's. */
 static const char *const status_names[] = {
-	[WC_LOC_LEN_ERR] = "LOC_LEN_ERR",
-	[WC_LOC_PROT_ERR] = "LOC_PROT_ERR",
-	[WC_REM_INV_REQ_ERR] = "REM_INV_REQ_ERR",
-	[WC_REM_ACCESS_ERR] = "REM_ACCESS_ERR",
-	[WC_REM_OP_ERR] = "REM_OP_ERR",
-	[WC_RETRY_EXC_ERR] = "RETRY_EXC_ERR",
-	[WC_RNR_RETRY_EXC_ERR] = "RNR_RETRY_EXC_ERR",
+	"SUCCESS",
+	"LOC_LEN_ERR",
+	"LOC_QP_OP_ERR",
+	"LOC_EEC_OP_ERR",
+	"LOC_PROT_ERR",
+	"WR_FLUSH_ERR",
+	"MW_BIND_ERR",
+	"BAD_RESP_ERR",
+	"LOC_ACCESS_ERR",
+	"REM_INV_REQ_ERR",
+	"REM_ACCESS_ERR",
+	"REM_OP_ERR",
+	"RETRY_EXC_ERR",
+	"RNR_RETRY_EXC_ERR",
+	"LOC_RDD_VIOL_ERR",
+	"REM_INV_RD_REQ_ERR",
+	"REM_ABORT_ERR",
+	"INV_EECN_ERR",
+	"INV_EEC_STATE_ERR",
+	"FATAL_ERR",
+	"RESP_TIMEOUT_ERR",
+	"GENERAL_ERR",
+	"TM_ERR",
+	"TM_RNDV_INCOMPLETE",
 };
+
+const struct names completion_status_names = { status_names, ARRAY_SIZE(status_names), "UNKNOWN" };
 
 const char *conn_failure_words(struct qp_failure failure)
 {

@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <signal.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -71,6 +72,10 @@ static _Noreturn void serve(const struct guard *guard, int fd)
 	/* Whoever reads our output must not have to wait for a stuck child. */
 	for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
 		dup2(open("/dev/null", O_RDWR | O_CLOEXEC), stream);
+	if (guard->needs_no_files) {
+		fd = dup2(fd, STDERR_FILENO + 1);
+		syscall(SYS_close_range, fd + 1, UINT_MAX, 0);
+	}
 	to_parent = WRITER_TO_FD(fd);
 	warning_set_handler(send_warning);
 	debug_set_handler(debug_is_on() ? send_debug : NULL);

@@ -93,7 +93,8 @@ static int read_memory(const struct question *question, answer_fn *take, void *c
 }
 
 /* Reading takes the lock on the process's memory, which one that hangs in a driver may hold. */
-static struct guard guard = { read_memory, .limit_ms = 1000, .least_limit_ms = 100 };
+static struct guard guard = { read_memory, .limit_ms = 1000, .least_limit_ms = 100,
+			      .needs_no_files = true };
 
 int read_process_memory(const struct question *question, answer_fn *take, void *context)
 {

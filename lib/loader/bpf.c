@@ -181,9 +181,14 @@ void probe_close(struct probe *probe)
 	free(probe);
 }
 
+const struct hook *probe_hook(const struct probe *probe, const char *name)
+{
+	return hooks_find(&probe->measures.hooks, name, strlen(name));
+}
+
 bool probe_is_attached(const struct probe *probe, const char *name)
 {
-	const struct hook *hook = hooks_find(&probe->measures.hooks, name, strlen(name));
+	const struct hook *hook = probe_hook(probe, name);
 
 	return hook && hook->is_wanted && !*hook->failure;
 }

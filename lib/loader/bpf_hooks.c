@@ -18,6 +18,9 @@ static const struct {
 	enum bpf_prog_type type;
 	enum bpf_attach_type attach_type;
 } kinds[HOOK_KINDS] = {
+	[HOOK_ITERATOR] = { "iter/" },
+	[HOOK_UPROBE] = { "uprobe/", BPF_PROG_TYPE_KPROBE },
+	[HOOK_URETPROBE] = { "uretprobe/", BPF_PROG_TYPE_KPROBE },
 	[HOOK_RAW_TRACEPOINT] = { "raw_tp/", BPF_PROG_TYPE_RAW_TRACEPOINT },
 	[HOOK_RECORD] = { "tp/", BPF_PROG_TYPE_TRACEPOINT },
 	[HOOK_FENTRY] = { "fentry/", BPF_PROG_TYPE_TRACING, BPF_TRACE_FENTRY },
@@ -92,7 +95,8 @@ int hooks_set_up(void)
 		.sz = sizeof(options),
 		.prog_prepare_load_fn = prepare_load,
 	};
-	static size_t registered;
+	/* An iterator is left to libbpf. */
+	static size_t registered = HOOK_ITERATOR + 1;
 
 	for (; registered < HOOK_KINDS; registered++)
 		if (libbpf_register_prog_handler(kinds[registered].section, kinds[registered].type,
@@ -229,7 +233,8 @@ static void note_failure(struct hook *hook, const char *target, int code)
 
 int hook_attach(struct hooks *hooks, struct hook *hook)
 {
-	for (enum hook_kind kind = 0; kind < HOOK_KINDS && !*hook->failure; kind++) {
+	for (enum hook_kind kind = HOOK_RAW_TRACEPOINT; kind < HOOK_KINDS && !*hook->failure;
+	     kind++) {
 		const struct bpf_program *program = hook->programs[kind];
 
 		if (!program || !bpf_program__autoload(program) || hook->links[kind])

@@ -55,11 +55,11 @@ static int add_mapping(struct maps *maps, const char *line, const struct ranges 
 {
 	unsigned int major, minor;
 	struct mapping *mapping;
-	u64 start, end;
+	u64 start, end, offset;
 	int path_at = 0;
 
-	if (sscanf(line, "%llx-%llx %*s %*x %x:%x %*u %n", &start, &end, &major, &minor,
-		   &path_at) != 4 ||
+	if (sscanf(line, "%llx-%llx %*s %llx %x:%x %*u %n", &start, &end, &offset, &major, &minor,
+		   &path_at) != 5 ||
 	    !path_at)
 		return 0;
 	mapping = array_add(maps->list, maps->count);
@@ -67,7 +67,10 @@ static int add_mapping(struct maps *maps, const char *line, const struct ranges 
 		return -ENOMEM;
 	line += path_at;
 	*mapping = (struct mapping){
-		start, end, classify(line, ranges_contain(huge_devices, device_key(major, minor)))
+		start,
+		end,
+		classify(line, ranges_contain(huge_devices, device_key(major, minor))),
+		.offset = offset,
 	};
 	if (mapping->kind <= MAPPING_ANONYMOUS || starts_with(line, "/anon_hugepage"))
 		return 0;

@@ -19,8 +19,13 @@ static const char usage[] = "Usage: rdma trace cq [cqn N] [slower TIME] [WORDS]\
 int cmd_trace(struct cli *cli)
 {
 	static const struct command commands[] = {
-		{ "help", cmd_help }, { "cq", trace_cq }, { "cm", trace_cm },
-		{ "qp", trace_qp },   { "mr", trace_mr }, {},
+		{ "help", cmd_help },
+		{ "cq", trace_cq },
+		{ "cm", trace_cm },
+		{ "qp", trace_qp },
+		{ "mr", trace_mr },
+		{ "wr", trace_wr },
+		{},
 	};
 
 	cli->usage = usage;

@@ -4,6 +4,7 @@
 #define RDMA_TRACE_CQ_H
 
 #include "bpf/cq.h"
+#include "rdma/trace/processes.h"
 #include "rdma/trace/tracer.h"
 
 struct cq_trace {
@@ -11,7 +12,7 @@ struct cq_trace {
 	bool wants_changes, wants_kernel_cqs, times_handlers;
 	struct map reported; /* by slot: the struct cq_stats of the last interval's end */
 	u64 silent_cqs;	     /* of processes */
-	struct traced_owner first_silent;
+	struct process_names silent_processes;
 };
 
 /* A CQ that has a place in the program's table. */

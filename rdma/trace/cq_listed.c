@@ -17,8 +17,10 @@ struct reader {
 
 void cq_count_silent(struct cq_trace *state, const struct traced_owner *owner)
 {
-	if (owner->host_pid && !state->silent_cqs++)
-		state->first_silent = *owner;
+	if (!owner->host_pid)
+		return;
+	state->silent_cqs++;
+	process_names_add(&state->silent_processes, owner);
 }
 
 static bool is_among(const struct cq_entries *entries, u64 key)
@@ -78,8 +80,7 @@ u64 cq_count_listed(struct trace *trace)
 void cq_warn_of_silent(struct trace *trace, const struct cq_entries *active)
 {
 	const struct cq_trace *state = trace->state;
-	const struct traced_owner *first = &state->first_silent;
-	char pid[sizeof(", pid 4294967295")] = "";
+	struct writer names = WRITER_TO_MEMORY;
 
 	if (!probe_is_attached(trace->probe, "user_interrupt"))
 		return;
@@ -87,11 +88,11 @@ void cq_warn_of_silent(struct trace *trace, const struct cq_entries *active)
 	if (!trace->words.scope.device)
 		session_forget(&trace->cli->session);
 	take_census(trace, active);
-	if (first->pid)
-		snprintf(pid, sizeof(pid), ", pid %u", first->pid);
+	put_process_names(&names, &state->silent_processes);
 	if (state->silent_cqs)
-		warning("%llu user %s raised no completion event (%s%s%s): "
-			"a CQ that is busy-polled never enters the kernel and cannot be seen",
+		warning("%llu user %s raised no completion event (%s): a CQ that is busy-polled "
+			"never enters the kernel and cannot be seen; try 'rdma trace wr'",
 			state->silent_cqs, state->silent_cqs == 1 ? "CQ" : "CQs",
-			state->silent_cqs == 1 ? "" : "the first in ", first->comm, pid);
+			writer_string(&names) ?: "");
+	writer_free(&names);
 }

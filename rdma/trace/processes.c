@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/array.h"
 #include "base/clock.h"
 #include "rdma/trace/processes.h"
 #include "sys/task.h"
@@ -23,12 +24,7 @@ static u64 swept_at;
 
 void processes_open(struct host *host)
 {
-	u64 rank;
-
 	tasks = (struct tasks){ host };
-	/* This starts the child that reads ranks, which must not inherit the program's hooks. */
-	task_rank(&tasks, getpid(), &rank);
-	tasks_clear(&tasks);
 }
 
 static struct process_facts read_facts(u32 pid)
@@ -86,4 +82,27 @@ void processes_sweep(u64 now)
 void processes_close(void)
 {
 	map_clear(&by_host_pid, free);
+}
+
+void process_names_add(struct process_names *names, const struct traced_owner *owner)
+{
+	for (size_t i = 0; i < names->count; i++)
+		if (owner->pid ? names->first[i].pid == owner->pid :
+				 names->first[i].host_pid == owner->host_pid)
+			return;
+	if (names->count < ARRAY_SIZE(names->first))
+		names->first[names->count++] = *owner;
+	else
+		names->has_more = true;
+}
+
+void put_process_names(struct writer *writer, const struct process_names *names)
+{
+	for (size_t i = 0; i < names->count; i++) {
+		put_format(writer, "%s%s", i ? "; " : "", names->first[i].comm);
+		if (names->first[i].pid)
+			put_format(writer, ", pid %u", names->first[i].pid);
+	}
+	if (names->has_more)
+		put_string(writer, "; and more");
 }

@@ -6,6 +6,7 @@
 #ifndef RDMA_TRACE_PROCESSES_H
 #define RDMA_TRACE_PROCESSES_H
 
+#include "base/writer.h"
 #include "bpf/tracer.h"
 #include "host/host.h"
 
@@ -14,7 +15,17 @@ struct process_facts {
 	u64 rank;     /* or VALUE_UNKNOWN */
 };
 
-/* Before the program is loaded. */
+/* For a message: the first few of some processes. Zeroed, it is empty. */
+struct process_names {
+	struct traced_owner first[8];
+	size_t count;
+	bool has_more;
+};
+
+void process_names_add(struct process_names *names, const struct traced_owner *owner);
+/* "a, pid 1; b, pid 2" */
+void put_process_names(struct writer *writer, const struct process_names *names);
+
 void processes_open(struct host *host);
 int processes_learn(const struct traced_process *ids);
 /* NULL if nothing is known. */

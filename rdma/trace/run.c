@@ -193,6 +193,8 @@ static int load_and_trace(struct trace *trace, struct waiter *waiter)
 	err = call(trace, trace->tracer->prepare) ?: programs_open(trace);
 	err = err ?: open_timeline(trace) ?: start(trace, waiter);
 	err = err ?: follow(trace, waiter) ?: finish(trace);
+	if (trace->tracer->stop)
+		trace->tracer->stop(trace);
 	programs_close(trace);
 	map_clear(&trace->tracks, free);
 	history_free(&trace->devices);

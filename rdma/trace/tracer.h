@@ -96,6 +96,8 @@ struct tracer {
 	int (*tick)(struct trace *trace);
 	/* After each interval and at the end: print what has gathered since the last call. */
 	int (*report)(struct trace *trace);
+	/* Before the programs are unloaded, also after a failure: */
+	void (*stop)(struct trace *trace);
 	/* Do its own words leave something out? */
 	bool (*has_filter)(const struct trace *trace);
 };
@@ -147,6 +149,7 @@ field_getter owner_get_job, owner_get_rank;
 /* For a MEMBER() that may be NO_NUMBER. */
 field_getter number_get;
 
+int trace_wr(struct cli *cli);
 int trace_cq(struct cli *cli);
 int trace_cm(struct cli *cli);
 int trace_qp(struct cli *cli);

@@ -86,7 +86,7 @@ check() {
 	local clock=$BATS_TEST_TMPDIR/clock
 
 	trace cq events -- sh -ec "exec >$clock; slow_reader rxe0 10 20; slow_reader sim0 10 20"
-	assert_regex "$stderr" '^warning: 2 user CQs raised no completion event \(the first in slow_reader, pid [0-9]+\): .*busy-polled[^'$'\n'']*$'
+	assert_regex "$stderr" '^warning: 2 user CQs raised no completion event \((slow_reader, pid [0-9]+(; )?)+\): .*busy-polled[^'$'\n'']*rdma trace wr.$'
 	check --slurpfile clock "$clock" '
 		($summaries | want(map(.ifname) == ["rxe0", "sim0"]; "CQs")),
 		($summaries[] | .pid as $pid | ($clock | map(select(.pid == $pid))) as $own |
@@ -121,7 +121,7 @@ check() {
 
 	start_holder rxe0 cq=2
 	trace cq dev rxe0 slower 4000000000 -- bash -ec "nvme_read $RXE 5"
-	assert_regex "$stderr" "^warning: 3 user CQs raised no completion event \(the first in hold, pid $HOLDER\)"
+	assert_regex "$stderr" "^warning: 3 user CQs raised no completion event \(hold, pid $HOLDER\)"
 	check 'want(length > 0 and $events == []; "no outlier")'
 }
 

@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <bpf/bpf.h>
+#include <linux/version.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "loader/bpf_demand.h"
+#include "loader/bpf_hooks.h"
+
+int probe_iterate(const struct probe *probe, const char *hook)
+{
+	struct bpf_link *link =
+		bpf_program__attach_iter(probe_hook(probe, hook)->programs[HOOK_ITERATOR], NULL);
+	const int fd = link ? bpf_iter_create(bpf_link__fd(link)) : -1;
+	ssize_t length = -1;
+	char nothing;
+	int err;
+
+	/* A read gives up after a million objects, and the next goes on from there. */
+	while (fd >= 0 && (length = read(fd, &nothing, sizeof(nothing))) < 0 && errno == EAGAIN)
+		continue;
+	err = length < 0 ? libbpf_failed("run") : 0;
+	if (fd >= 0)
+		close(fd);
+	bpf_link__destroy(link);
+	return err;
+}
+
+/* Only when we must, because a command that we start inherits the limit. */
+static bool allow_more_files(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) || limit.rlim_cur == limit.rlim_max)
+		return false;
+	limit.rlim_cur = limit.rlim_max;
+	return !setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+static int attach(struct bpf_link **link, const struct hook *hook, enum hook_kind kind, int file,
+		  u64 offset, u32 pid)
+{
+	char path[sizeof("/proc/self/fd/2147483647")];
+
+	if (!hook->programs[kind])
+		return 0;
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", file);
+	do {
+		*link = bpf_program__attach_uprobe(hook->programs[kind], kind == HOOK_URETPROBE,
+						   pid ? (pid_t)pid : -1, path, offset);
+	} while (!*link && errno == EMFILE && allow_more_files());
+	return *link ? 0 : error_errno(errno, "cannot attach a uprobe");
+}
+
+int uprobe_attach(struct uprobe *uprobe, const struct probe *probe, const char *hook, int file,
+		  u64 offset, u32 pid)
+{
+	const struct hook *programs = probe_hook(probe, hook);
+	int err;
+
+	*uprobe = (struct uprobe){};
+	err = attach(&uprobe->on_entry, programs, HOOK_UPROBE, file, offset, pid);
+	err = err ?: attach(&uprobe->on_return, programs, HOOK_URETPROBE, file, offset, pid);
+	if (err)
+		uprobe_detach(uprobe);
+	return err;
+}
+
+/* The return probe first: the entry alone is the cheaper one to have left meanwhile. */
+void uprobe_detach(struct uprobe *uprobe)
+{
+	bpf_link__destroy(uprobe->on_return);
+	bpf_link__destroy(uprobe->on_entry);
+	*uprobe = (struct uprobe){};
+}
+
+/* Linux 6.11 made the return a system call, and only later let that pass every filter. */
+bool uprobe_trips_seccomp(const char *machine, const char *release)
+{
+	unsigned int major = 0, minor = 0, patch = 0, version;
+
+	if (strcmp(machine, "x86_64") != 0 ||
+	    sscanf(release, "%u.%u.%u", &major, &minor, &patch) < 2)
+		return false;
+	version = KERNEL_VERSION(major, minor, patch);
+	return (version >= KERNEL_VERSION(6, 11, 0) && version < KERNEL_VERSION(6, 12, 14)) ||
+	       (version >= KERNEL_VERSION(6, 13, 0) && version < KERNEL_VERSION(6, 13, 3));
+}

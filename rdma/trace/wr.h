@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the parts of `rdma trace wr` share. */
+#ifndef RDMA_TRACE_WR_H
+#define RDMA_TRACE_WR_H
+
+#include "rdma/trace/processes.h"
+#include "rdma/trace/tracer.h"
+#include "rdma/trace/wr_window.h"
+
+/* A process that has a device open. */
+struct target {
+	struct traced_owner owner;
+	struct finder finder;
+	bool has_qp, has_ended;
+	bool is_refused;	      /* a warning has said why it cannot be watched */
+	bool has_record;	      /* any of its QPs, at any time */
+	size_t watched_count;	      /* of its functions, in this window */
+	u64 known_since;	      /* when its first functions were found */
+	u64 watched_since;	      /* or 0 */
+	u64 watched_ns;		      /* in earlier windows */
+	u64 reported_at, reported_ns; /* the last interval's end, and the time watched by then */
+	struct sent {
+		u64 qps, psns; /* digests of its QPs, and of how far they have sent */
+	} sent[2];	       /* at the start and at the end */
+};
+
+struct wr_trace {
+	struct wr_settings settings;
+	struct window window;
+	struct finder rehearsed;
+	bool trips_seccomp;
+	struct map targets; /* by pid */
+	struct unready *unready;
+	size_t unready_count;
+	struct map reported; /* by a digest of its key: a QP's figures at the last interval's end */
+	u64 swept_at;
+	u64 opened_at;	/* since when the probes for everyone are on */
+	u64 now;	/* of the report that is being made */
+	bool had_break; /* the budget has closed the last window */
+	struct silences {
+		struct process_names without_qp, bypassing, idle, unwatched;
+	} silent;
+};
+
+/* What a QP did in one interval, or in the whole trace. */
+struct wr_summary {
+	const char *type, *note;
+	u64 time_ns, probe_ns;
+	u32 qp_number;
+	double sampled_fraction;
+	struct wr_stats stats;
+};
+
+/* Or else each process gets probes of its own, and the others are left alone. */
+static inline bool wr_probes_everyone(const struct trace *trace)
+{
+	return !trace->filter.pid && !trace->filter.job_count;
+}
+
+/* wr_targets.c */
+/* Find the processes that have a device open. */
+int targets_find(struct trace *trace);
+/* What went before the gate opened does not count as watched. */
+void targets_begin(struct trace *trace);
+int targets_take_object(struct trace *trace, const struct wr_object *object);
+/* Look again at objects that were not ready, and watch whom the budget allows. */
+int targets_tick(struct trace *trace);
+/* How much of the time since the last target_mark() it was watched. @target may be NULL. */
+double target_fraction(struct wr_trace *state, const struct target *target);
+void target_mark(struct wr_trace *state, struct target *target);
+void target_free(void *target);
+
+/* wr_silence.c */
+/* Fill each target's sent[@is_end]. Returns how many QPs the filters admit. */
+u64 silence_take_census(struct trace *trace, bool is_end);
+/* Keep the name of a target that has had no record, under what we know of the reason. */
+void silence_explain(struct trace *trace, const struct target *target);
+void silence_warn(const struct wr_trace *state);
+
+/* wr_fields.c */
+extern const struct schema wr_summary_schema;
+
+int wr_put_summary(struct trace *trace, struct wr_summary *summary);
+int wr_put_completion(struct trace *trace, const struct wr_completion *completion);
+
+#endif

@@ -1,0 +1,290 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The processes that `rdma trace wr` watches: finding them, and giving each its turn. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/array.h"
+#include "base/error.h"
+#include "rdma/trace/wr.h"
+#include "sys/file.h"
+
+/* The kernel tells of a QP before libibverbs has filled it in. */
+#define TICKS_TO_GET_READY 3
+/* Probes are removed one by one, so a window takes in more only while it costs little. */
+#define TARGETS_PER_TICK 2
+
+struct unready {
+	u32 pid, ticks;
+	u64 address;
+};
+
+static u64 watched_by(struct wr_trace *state, const struct target *target, u64 now)
+{
+	const u64 end = min_u64(window_closed_at(&state->window) ?: now, now);
+
+	return target->watched_ns + (target->watched_since && end > target->watched_since ?
+					     end - target->watched_since :
+					     0);
+}
+
+double target_fraction(struct wr_trace *state, const struct target *target)
+{
+	const u64 since = target ? max_u64(target->known_since, target->reported_at) : 0;
+	const u64 watched = target ? watched_by(state, target, state->now) - target->reported_ns :
+				     0;
+
+	/* One that came and went between two looks had only the probes for everyone. */
+	if (!target || !target->known_since || state->now <= since)
+		return !window_closed_at(&state->window);
+	return (double)watched / (state->now - since);
+}
+
+void target_mark(struct wr_trace *state, struct target *target)
+{
+	target->reported_ns = watched_by(state, target, state->now);
+	target->reported_at = state->now;
+}
+
+/* One process must not end the trace of the others, unless it is the one that was asked for. */
+static int refuse(const struct trace *trace, struct target *target, int err)
+{
+	const struct traced_owner *owner = &target->owner;
+
+	if (err == -ENOMEM)
+		return err;
+	target->is_refused = true;
+	if (err == -ESRCH || err == -ENOENT)
+		return 0;
+	if (trace->filter.pid)
+		return error_set(-err, "cannot trace process %u: %s", owner->pid, error_reason());
+	warning("not traced: %s, pid %u: %s", owner->comm, owner->pid, error_reason());
+	return 0;
+}
+
+static int check_seccomp(const struct wr_trace *state, const struct target *target)
+{
+	char *status = state->trips_seccomp ? file_text(target->finder.host, SOURCE_FILE,
+							"/proc/%u/status", target->owner.pid) :
+					      NULL;
+	const char *mode = status ? file_find_key(status, "Seccomp") : NULL;
+	const bool is_filtered = mode && *mode != '0';
+
+	free(status);
+	return is_filtered ? error_set(EPERM, "it has a seccomp filter, and on this kernel a "
+					      "return probe could end it") :
+			     0;
+}
+
+static bool is_due(const struct target *target)
+{
+	return !target->is_refused && target->finder.found.count > target->watched_count;
+}
+
+/* A process could name any place in any file, so its own word counts only for itself. */
+static bool needs_own_probes(const struct trace *trace, const struct target *target)
+{
+	const struct wr_trace *state = trace->state;
+
+	array_for_each(function, target->finder.found.list, target->finder.found.count)
+		if (!wr_probes_everyone(trace) ||
+		    !functions_have(&state->rehearsed.found, function))
+			return true;
+	return false;
+}
+
+static int watch(struct trace *trace, struct target *target)
+{
+	struct wr_trace *state = trace->state;
+	const bool is_covered = !needs_own_probes(trace, target);
+	const int result = check_seccomp(state, target) ?:
+				   window_watch(&state->window, target->owner.pid,
+						&target->finder.found);
+
+	if (result <= 0)
+		return result ? refuse(trace, target, result) : 0;
+	target->watched_count = target->finder.found.count;
+	if (!target->watched_since)
+		target->watched_since = is_covered ?
+						max_u64(target->known_since, state->opened_at) :
+						clock_now();
+	return 0;
+}
+
+static bool needs_no_turn(const struct trace *trace, const struct target *target)
+{
+	const struct wr_trace *state = trace->state;
+
+	return is_due(target) && (state->window.has_no_budget || target->watched_since ||
+				  !needs_own_probes(trace, target));
+}
+
+static struct target *least_watched(const struct wr_trace *state)
+{
+	struct target *target, *least = NULL;
+
+	map_for_each(target, &state->targets)
+		if (is_due(target) && (!least || target->watched_ns < least->watched_ns))
+			least = target;
+	return least;
+}
+
+static int watch_some(struct trace *trace)
+{
+	struct wr_trace *state = trace->state;
+	struct target *target;
+	int err = 0;
+
+	map_for_each(target, &state->targets)
+		if (!err && needs_no_turn(trace, target))
+			err = watch(trace, target);
+	for (int i = 0; !err && i < TARGETS_PER_TICK && (target = least_watched(state)); i++)
+		err = watch(trace, target);
+	return err;
+}
+
+static int open_window(struct trace *trace)
+{
+	struct wr_trace *state = trace->state;
+	const u64 closed_at = window_closed_at(&state->window);
+	struct target *target;
+	int result;
+
+	map_for_each(target, &state->targets) {
+		if (!closed_at)
+			break;
+		target->watched_ns = watched_by(state, target, closed_at);
+		target->watched_since = target->watched_count = 0;
+	}
+	result = window_reopen(&state->window);
+	if (result <= 0)
+		return result;
+	if (wr_probes_everyone(trace))
+		result = window_watch(&state->window, WR_EVERYONE, &state->rehearsed.found);
+	state->opened_at = clock_now();
+	return result < 0 ? result : 0;
+}
+
+static struct target *target_of(struct trace *trace, const struct traced_owner *owner)
+{
+	struct wr_trace *state = trace->state;
+	struct target *target = map_get_or_add(&state->targets, owner->pid, sizeof(*target));
+
+	if (!target)
+		return NULL;
+	target->owner = *owner;
+	target->finder.host = trace->cli->session.host;
+	target->finder.pid = owner->pid;
+	return target;
+}
+
+/* Returns -EAGAIN as finder_add_qp() does. */
+static int inspect(struct trace *trace, struct target *target, u64 address)
+{
+	const int err = target->is_refused ? 0 : finder_add_qp(&target->finder, address);
+
+	if (err)
+		return err == -EAGAIN ? err : refuse(trace, target, err);
+	target->has_qp = true;
+	target->known_since = target->known_since ?: clock_now();
+	return 0;
+}
+
+/* With `all`, a process that is singled out is ready for QPs that it has yet to make. */
+static int expect_rehearsed(struct trace *trace, struct target *target)
+{
+	const struct wr_trace *state = trace->state;
+	const struct functions *rehearsed = &state->rehearsed.found;
+	int err = 0;
+
+	if (wr_probes_everyone(trace) || target->known_since || !rehearsed->count)
+		return 0;
+	target->known_since = clock_now();
+	array_for_each(function, rehearsed->list, rehearsed->count)
+		err = err ?: functions_add(&target->finder.found, function);
+	return err;
+}
+
+int targets_take_object(struct trace *trace, const struct wr_object *object)
+{
+	struct wr_trace *state = trace->state;
+	struct target *target = target_of(trace, &object->owner);
+	struct unready *unready;
+	int err = target ? expect_rehearsed(trace, target) : -ENOMEM;
+
+	if (!err && object->address)
+		err = inspect(trace, target, object->address);
+	if (err == -EAGAIN) {
+		unready = array_add(state->unready, state->unready_count);
+		if (!unready)
+			return -ENOMEM;
+		*unready = (struct unready){ object->owner.pid, .address = object->address };
+		err = 0;
+	}
+	return !err && needs_no_turn(trace, target) ? watch(trace, target) : err;
+}
+
+/* Most of them are CQs, which never will be. */
+static int inspect_unready(struct trace *trace)
+{
+	struct wr_trace *state = trace->state;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < state->unready_count; i++) {
+		struct unready unready = state->unready[i];
+		struct target *target = map_get(&state->targets, unready.pid);
+		const int err = target ? inspect(trace, target, unready.address) : 0;
+
+		if (err && err != -EAGAIN)
+			return err;
+		if (err && ++unready.ticks < TICKS_TO_GET_READY)
+			state->unready[kept++] = unready;
+	}
+	state->unready_count = kept;
+	return 0;
+}
+
+int targets_tick(struct trace *trace)
+{
+	struct wr_trace *state = trace->state;
+	const int err = inspect_unready(trace) ?: open_window(trace) ?: watch_some(trace);
+	struct target *target;
+
+	map_for_each(target, &state->targets)
+		finder_rest(&target->finder);
+	return err;
+}
+
+static int add_named_process(struct trace *trace)
+{
+	struct wr_object object = { .owner = { trace->filter.pid, trace->filter.pid } };
+
+	snprintf(object.owner.comm, sizeof(object.owner.comm), "%s",
+		 task_comm(&trace->cli->session.tasks, trace->filter.pid) ?: "?");
+	return targets_take_object(trace, &object);
+}
+
+int targets_find(struct trace *trace)
+{
+	const int err = trace->filter.pid ? add_named_process(trace) : 0;
+
+	return err ?: probe_iterate(trace->probe, "open_files") ?: programs_read_events(trace);
+}
+
+void targets_begin(struct trace *trace)
+{
+	const struct wr_trace *state = trace->state;
+	struct target *target;
+
+	map_for_each(target, &state->targets) {
+		if (target->known_since)
+			target->known_since = trace->started_ns;
+		if (target->watched_since)
+			target->watched_since = trace->started_ns;
+	}
+}
+
+void target_free(void *target)
+{
+	finder_free(&((struct target *)target)->finder);
+	free(target);
+}
