@@ -6,8 +6,10 @@ UNIT_SOURCES := $(wildcard tests/unit/*_test.c)
 UNIT_SUPPORT := $(filter-out $(UNIT_SOURCES),$(wildcard tests/unit/*.c))
 PROG_SOURCES := $(wildcard tests/progs/*.c)
 PROG_SUPPORT := $(wildcard tests/progs/common/*.c)
+PRELOAD_SOURCES := $(wildcard tests/progs/preload/*.c)
 FAKE_SOURCES := $(wildcard tests/cli/fake/*.c)
-TEST_SOURCES := $(FAKE_SOURCES) $(UNIT_SOURCES) $(UNIT_SUPPORT) $(PROG_SOURCES) $(PROG_SUPPORT)
+TEST_SOURCES := $(FAKE_SOURCES) $(UNIT_SOURCES) $(UNIT_SUPPORT) $(PROG_SOURCES) $(PROG_SUPPORT) \
+	$(PRELOAD_SOURCES)
 
 $(BUILD)/tests/unit/%: $(call objects,tests/unit/%.c $(UNIT_SUPPORT)) $(BUILD)/librdmatool.a
 	$(call say,LINK)
@@ -29,10 +31,16 @@ $(BUILD)/tests/bin/%: $(call objects,tests/progs/%.c $(PROG_SUPPORT))
 	mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ -lrdmacm -libverbs -pthread
 
+$(BUILD)/tests/bin/%.so: tests/progs/preload/%.c
+	$(call say,LINK)
+	mkdir -p $(@D)
+	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(LDFLAGS) -shared -fPIC -o $@ $<
+
 .PHONY: host-programs test-programs guest-files check test test-sanitize test-kasan test-packages
-.PHONY: test-hosts test-arm64 soak bench demo shell
+.PHONY: test-hosts test-long test-arm64 soak bench demo shell
 host-programs: $(UNIT_SOURCES:%.c=$(BUILD)/%) $(BUILD)/tests/cli/rdma
-test-programs: host-programs $(PROG_SOURCES:tests/progs/%.c=$(BUILD)/tests/bin/%)
+test-programs: host-programs $(PROG_SOURCES:tests/progs/%.c=$(BUILD)/tests/bin/%) \
+	$(PRELOAD_SOURCES:tests/progs/preload/%.c=$(BUILD)/tests/bin/%.so)
 NEWEST_KERNEL = $(lastword $(KERNELS))
 
 setup-%:
@@ -88,6 +96,10 @@ test-sanitize: setup-test setup-sanitize
 test-kasan: setup-kasan
 	$(MAKE) test KERNELS=kasan GUESTS=1 GUEST_CPUS=$(or $(GUEST_CPUS),2) SLOWDOWN=5 \
 		TESTS='$(or $(TESTS),$(wildcard tests/guest/sim*.bats))'
+
+# Too slow for CI.
+test-long:
+	$(MAKE) test KERNELS=$(NEWEST_KERNEL) SLOWDOWN=5 TESTS='$(or $(TESTS),$(wildcard tests/long/*.bats))'
 
 test-packages: setup-packages
 	$(MAKE) guest-files deb

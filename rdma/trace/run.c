@@ -161,7 +161,7 @@ static int warn_of_gaps(const struct trace *trace)
 	if (losses.unrecognised)
 		warning("the device, number or owner of some objects is not known, and no filter "
 			"matches them: the RDMA modules have no BTF, and their structs are unfamiliar");
-	if (!trace->printer.count)
+	if (!trace->printer.count && !trace->has_explained)
 		warn_of_silence(trace, skipped || memcmp(&losses, &(struct losses){},
 							 sizeof(losses)) != 0);
 	return 0;

@@ -67,10 +67,11 @@ struct trace {
 	struct perfetto perfetto; /* ignores what it is given unless a file was asked for */
 	struct map tracks;	  /* for trace_track() */
 	struct device_history devices;
-	u32 table_size; /* for maps that leave it open; prepare() sets it */
-	u64 started_ns; /* on clock_now() */
-	u64 epoch_ns;	/* what turns that into the time of day */
-	bool is_over;	/* the gate has closed: this report is the last */
+	u32 table_size;	    /* for maps that leave it open; prepare() sets it */
+	u64 started_ns;	    /* on clock_now() */
+	u64 epoch_ns;	    /* what turns that into the time of day */
+	bool is_over;	    /* the gate has closed: this report is the last */
+	bool has_explained; /* a warning of the tracer's own says why it has no record */
 };
 
 struct tracer {

@@ -82,6 +82,7 @@ void silence_explain(struct trace *trace, const struct target *target)
 	else if (has_sent_unseen(trace, target))
 		names = &silent->bypassing;
 	process_names_add(names, &target->owner);
+	trace->has_explained = true;
 }
 
 static void warn_of(const struct process_names *names, const char *trouble)

@@ -1,0 +1,94 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# seconds: 70
+# shellcheck disable=SC2016 # quoted shell and jq code
+#
+# rdma trace wr. tests/long has all of perftest's programs, and the random kills.
+
+load helpers
+load trace_wr
+
+setup_file() {
+	add_device sim sim0 d0 192.0.2.1/24
+	add_device sim sim1 d1 198.51.100.1/24
+	add_device rxe rxe0 d2 203.0.113.1/24
+}
+
+teardown_file() {
+	clear_scene
+}
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+}
+
+teardown() {
+	stop_background
+	echo 0 >/sys/kernel/debug/rdma_sim/sim0/completion_delay_us
+}
+
+@test "every shape of request is counted from a command's first, and an error is named" {
+	rdma -j trace wr all perfetto timeline -- sh -c 'posts shapes sim0 >posted; posts shapes rxe0 >>posted' >out 2>err
+	shows_as_posted posted 22
+	shows --slurpfile posted posted 'map(select(.type == "error")) |
+		(map({ifname, lqpn}) | sort) == ($posted | map(select(.errors.LOC_PROT_ERR) | {ifname, lqpn}) | sort) and
+		all(.status == "LOC_PROT_ERR" and .comm == "posts") and any(.reason // "" | test("bad lkey"))'
+	shows 'map(select(.type == "qp")) | all(.sampled_fraction == 1 and .probe_ns > 0 and (.latency_is_lower_bound | not)) and
+		(map(select(.note // "" | test("another QP uses their wr_id"))) | length == 2)'
+	assert_equal "$(but_start err)" "warning: with 'all', a process that busy-polls runs 10 to 100 times slower"
+	grep -q 'sim0 lqpn [0-9]* posts' timeline
+}
+
+@test "a running process is traced through its own provider, though that is a deleted copy" {
+	mkdir lib
+	cp /usr/lib/*/libibverbs/librxe-*.so lib
+	start_posts unshare -m sh -c 'mount --bind lib /usr/lib/*/libibverbs && exec posts late sim0'
+	rm lib/*
+	grep -q 'librxe.*(deleted)' "/proc/$POSTER/maps"
+	start_wr all pid "$POSTER"
+	kill -USR1 "$POSTER"
+	wait "$POSTER"
+	stop_wr
+	shows_as_posted posted 12
+	shows --slurpfile posted <(grep '^{' posted) 'map(select(.latency_is_lower_bound).lqpn) == [$posted[] | select(.shape == "early").lqpn]'
+}
+
+@test "perftest's requests and bytes are its own" {
+	trace_perftest ib_write_bw rxe0 wr
+}
+
+@test "a delay shows on its QP alone, and the probes stay on only while they cost little" {
+	echo 20000 >/sys/kernel/debug/rdma_sim/sim0/completion_delay_us
+	start_posts posts ping sim0 sim1
+	start_wr pid "$POSTER" interval 0.5 slower 15ms
+	await jq -es 'map(select(.ifname == "sim0" and .sampled_fraction == 1)) | length > 0' out
+	shows 'map(select(.type == "completion")) | any(.ifname == "sim0") and all(.duration_ns > 15e6)'
+	shows 'map(select(.latency_ns)) | group_by(.ifname) | map(min_by(.latency_ns.p50).latency_ns.p50) |
+		length == 2 and .[0] > 18e6 and .[1] < 10e6'
+
+	echo 0 >/sys/kernel/debug/rdma_sim/sim0/completion_delay_us
+	await has_no_probes "$POSTER"
+	stop_wr
+	shows 'map(select(.type == "qp")) | any(.sampled_fraction < 1) and all(.bytes == 64 * .requests)'
+}
+
+@test "a tracer that is stuck on its reader still takes the probes off" {
+	start_posts posts ping sim1
+	mkfifo pipe
+	exec 7<>pipe
+	dd if=/dev/zero of=pipe oflag=nonblock status=none 2>/dev/null || true
+	background err bash -c 'exec rdma trace wr events pid "$1" >pipe 7<&-' - "$POSTER"
+	await grep -q '^1 0x1 ' /proc/$!/syscall
+	await has_no_probes "$POSTER"
+	exec 7<&-
+}
+
+@test "a process that bypasses the library is told of, and one that is not asked for has no probe" {
+	start_posts posts late sim1
+	bystander=$POSTER
+	start_posts posts bypass sim1
+	start_wr pid "$POSTER"
+	has_no_probes "$bystander"
+	stop_wr
+	assert_equal "$(<out)" ''
+	assert_regex "$(but_start err)" "^warning: posts, pid $POSTER: its QPs sent, but past the functions of libibverbs.*GPU starts$"
+}

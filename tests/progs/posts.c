@@ -1,0 +1,368 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Work requests in every shape, for `rdma trace wr`.
+ *
+ *   posts shapes DEV   post each shape on a QP of its own, and print what that should show
+ *   posts late DEV     the same, but have one QP first, and wait for SIGUSR1
+ *   posts ping DEV...  one write at a time on each device, for ever
+ *   posts bypass DEV   the same, past the functions that the context points to
+ */
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/verbs_endpoint.h"
+
+#define ROUNDS 20
+#define CHAIN 5
+#define THREADS 3
+#define BAD_KEY 0x5555
+#define MAX_DEVICES 4
+
+/* A QP that is connected to itself, and what has been done with it. */
+struct loop {
+	struct endpoint end;
+	struct ibv_cq_ex *cq;
+	unsigned int requests, bytes, timed;
+	const char *error;
+};
+
+static const char *device;
+
+static void open_loop(struct loop *loop)
+{
+	*loop = (struct loop){};
+	endpoint_open(&loop->end, device, IBV_QPT_RC);
+	endpoint_connect(&loop->end, &loop->end);
+}
+
+static void remake_qp(struct loop *loop, struct ibv_qp_init_attr_ex init)
+{
+	init.send_cq = init.recv_cq = loop->cq ? ibv_cq_ex_to_cq(loop->cq) : loop->end.cq;
+	init.cap = (struct ibv_qp_cap){ ENDPOINT_DEPTH, 1, ENDPOINT_SGES, 1, ENDPOINT_INLINE };
+	init.qp_type = IBV_QPT_RC;
+	init.pd = loop->end.pd;
+	init.comp_mask |= IBV_QP_INIT_ATTR_PD;
+	loop->end.qp = ibv_create_qp_ex(loop->end.context, &init);
+	EXPECT(loop->end.qp);
+	endpoint_move(&loop->end, &loop->end, IBV_QPS_INIT);
+	endpoint_connect(&loop->end, &loop->end);
+}
+
+static struct ibv_qp_ex *extend_qp(struct loop *loop)
+{
+	remake_qp(loop,
+		  (struct ibv_qp_init_attr_ex){
+			  .comp_mask = IBV_QP_INIT_ATTR_SEND_OPS_FLAGS,
+			  .send_ops_flags = IBV_QP_EX_WITH_RDMA_WRITE | IBV_QP_EX_WITH_RDMA_READ,
+		  });
+	return ibv_qp_to_qp_ex(loop->end.qp);
+}
+
+static struct ibv_qp_ex *open_extended(struct loop *loop)
+{
+	open_loop(loop);
+	loop->cq = ibv_create_cq_ex(loop->end.context, &(struct ibv_cq_init_attr_ex){ .cqe = 64 });
+	EXPECT(loop->cq);
+	return extend_qp(loop);
+}
+
+static void report(const char *shape, const struct loop *loop)
+{
+	printf("{\"shape\":\"%s\",\"ifname\":\"%s\",\"lqpn\":%u,\"requests\":%u,\"bytes\":%u,"
+	       "\"timed\":%u,\"errors\":{%s}}\n",
+	       shape, device, loop->end.qp->qp_num, loop->requests, loop->bytes, loop->timed,
+	       loop->error ?: "");
+}
+
+static void reap(struct loop *loop, unsigned int count)
+{
+	for (unsigned int i = 0; i < count; i++)
+		endpoint_complete(&loop->end, IBV_WC_SUCCESS);
+	loop->timed += count;
+}
+
+/* Writes of two buffers each, all with one wr_id. Returns how many the QP took. */
+static unsigned int post_chain(struct loop *loop, unsigned int length, unsigned int flags,
+			       unsigned int last_flags)
+{
+	struct ibv_sge sges[] = { endpoint_sge(&loop->end, 4096, 100),
+				  endpoint_sge(&loop->end, 8192, 23) };
+	struct ibv_send_wr chain[4 * ENDPOINT_DEPTH], *refused = NULL;
+
+	for (unsigned int i = 0; i < length; i++) {
+		chain[i] = endpoint_request(IBV_WR_RDMA_WRITE, sges, &loop->end);
+		chain[i].num_sge = 2;
+		chain[i].send_flags = i + 1 < length ? flags : last_flags;
+		chain[i].next = i + 1 < length ? &chain[i + 1] : NULL;
+	}
+	if (ibv_post_send(loop->end.qp, chain, &refused))
+		length = refused - chain;
+	loop->requests += length;
+	loop->bytes += length * (sges[0].length + sges[1].length);
+	return length;
+}
+
+static void run_chains(const char *shape, struct loop *loop)
+{
+	for (int round = 0; round < ROUNDS; round++) {
+		EXPECT(post_chain(loop, CHAIN, 0, IBV_SEND_SIGNALED) == CHAIN);
+		reap(loop, 1);
+	}
+	report(shape, loop);
+}
+
+static void *chains(void *shape)
+{
+	struct loop loop;
+
+	open_loop(&loop);
+	run_chains(shape, &loop);
+	return NULL;
+}
+
+static void threads(void)
+{
+	pthread_t list[THREADS];
+
+	for (int i = 0; i < THREADS; i++)
+		EXPECT(!pthread_create(&list[i], NULL, chains, (void *)"thread"));
+	for (int i = 0; i < THREADS; i++)
+		pthread_join(list[i], NULL);
+}
+
+static void signals_all(void)
+{
+	struct loop loop;
+
+	open_loop(&loop);
+	remake_qp(&loop, (struct ibv_qp_init_attr_ex){ .sq_sig_all = 1 });
+	for (int round = 0; round < ROUNDS; round++)
+		reap(&loop, post_chain(&loop, CHAIN, 0, 0));
+	report("signals all", &loop);
+}
+
+static void refused(void)
+{
+	struct loop loop;
+
+	open_loop(&loop);
+	for (int round = 0; round < 3; round++) {
+		const unsigned int taken = post_chain(&loop, 4 * ENDPOINT_DEPTH, IBV_SEND_SIGNALED,
+						      IBV_SEND_SIGNALED);
+
+		EXPECT(taken < 4 * ENDPOINT_DEPTH);
+		reap(&loop, taken);
+	}
+	report("refused", &loop);
+}
+
+/* The receives have the sends' wr_id, and must not pass for them. */
+static void sends(void)
+{
+	struct ibv_send_wr wr;
+	struct ibv_sge sge;
+	struct loop loop;
+
+	open_loop(&loop);
+	sge = endpoint_sge(&loop.end, 0, 1000);
+	wr = endpoint_request(IBV_WR_SEND, &sge, &loop.end);
+	for (; loop.requests < ROUNDS; loop.requests++, loop.bytes += sge.length, loop.timed--) {
+		endpoint_post_recv(&loop.end, &sge, 1);
+		endpoint_post(&loop.end, &wr);
+		reap(&loop, 2);
+	}
+	report("sends", &loop);
+}
+
+/* rxe may report the request that fails as flushed. */
+static void note_failure(struct loop *loop, enum ibv_wc_status status)
+{
+	EXPECT(status == IBV_WC_LOC_PROT_ERR || status == IBV_WC_WR_FLUSH_ERR);
+	loop->error = status == IBV_WC_LOC_PROT_ERR ? "\"LOC_PROT_ERR\":1" : "\"WR_FLUSH_ERR\":1";
+}
+
+static void bad_key(void)
+{
+	struct ibv_wc wc;
+	struct ibv_send_wr wr;
+	struct ibv_sge sge;
+	struct loop loop;
+
+	open_loop(&loop);
+	sge = (struct ibv_sge){ (u64)loop.end.memory, 8, BAD_KEY };
+	wr = endpoint_request(IBV_WR_RDMA_WRITE, &sge, &loop.end);
+	wr.send_flags = 0;
+	endpoint_post(&loop.end, &wr);
+	while (!ibv_poll_cq(loop.end.cq, 1, &wc))
+		continue;
+	note_failure(&loop, wc.status);
+	loop.requests = 1, loop.bytes = sge.length;
+	report("bad key", &loop);
+}
+
+static void build_write(struct loop *loop, struct ibv_qp_ex *qp, u64 id, unsigned int flags)
+{
+	qp->wr_id = id;
+	qp->wr_flags = flags;
+	ibv_wr_rdma_write(qp, loop->end.mr->rkey, (u64)loop->end.memory);
+}
+
+/* Returns the status of the last. */
+static enum ibv_wc_status reap_extended(struct ibv_cq_ex *cq, unsigned int count)
+{
+	while (count) {
+		if (ibv_start_poll(cq, &(struct ibv_poll_cq_attr){}))
+			continue;
+		while (--count && !ibv_next_poll(cq))
+			continue;
+		ibv_end_poll(cq);
+	}
+	return cq->status;
+}
+
+static void batches(void)
+{
+	struct loop loop;
+	struct ibv_qp_ex *qp = open_extended(&loop);
+	const struct ibv_sge sges[] = { endpoint_sge(&loop.end, 4096, 1),
+					endpoint_sge(&loop.end, 8192, 20) };
+	const struct ibv_data_buf texts[] = { { loop.end.memory, 3 }, { loop.end.memory, 40 } };
+
+	for (int round = 0; round < ROUNDS; round++) {
+		ibv_wr_start(qp);
+		build_write(&loop, qp, 1, IBV_SEND_SIGNALED);
+		ibv_wr_set_sge(qp, sges[0].lkey, sges[0].addr, 9999);
+		ibv_wr_abort(qp);
+
+		ibv_wr_start(qp);
+		build_write(&loop, qp, 1, IBV_SEND_SIGNALED);
+		ibv_wr_set_sge(qp, sges[0].lkey, sges[0].addr, 500);
+		build_write(&loop, qp, 1, 0);
+		ibv_wr_set_sge_list(qp, 2, sges);
+		build_write(&loop, qp, 2, 0);
+		ibv_wr_set_inline_data(qp, loop.end.memory, 6);
+		build_write(&loop, qp, 1, IBV_SEND_SIGNALED);
+		ibv_wr_set_inline_data_list(qp, 2, texts);
+		EXPECT(!ibv_wr_complete(qp));
+		EXPECT(reap_extended(loop.cq, 2) == IBV_WC_SUCCESS);
+		loop.requests += 4, loop.bytes += 500 + 21 + 6 + 43, loop.timed += 2;
+	}
+	report("batches", &loop);
+}
+
+static void post_one(struct loop *loop, struct ibv_qp_ex *qp, u64 id, unsigned int flags, u32 lkey)
+{
+	ibv_wr_start(qp);
+	build_write(loop, qp, id, flags);
+	ibv_wr_set_sge(qp, lkey, (u64)loop->end.memory, 8);
+	EXPECT(!ibv_wr_complete(qp));
+	loop->requests++, loop->bytes += 8;
+}
+
+/* Two QPs on one extended CQ can be told apart by their wr_ids, until they use the same. */
+static void shared_cq(void)
+{
+	struct loop first, second;
+	struct ibv_qp_ex *qps[] = { open_extended(&first), (second = first, extend_qp(&second)) };
+
+	for (u64 id = 0; id < ROUNDS; id++) {
+		post_one(&first, qps[0], id, IBV_SEND_SIGNALED, first.end.mr->lkey);
+		post_one(&second, qps[1], id ? id + ROUNDS : id, IBV_SEND_SIGNALED,
+			 first.end.mr->lkey);
+		EXPECT(reap_extended(first.cq, 2) == IBV_WC_SUCCESS);
+	}
+	first.timed = second.timed = ROUNDS - 1;
+	post_one(&first, qps[0], 99, 0, BAD_KEY);
+	note_failure(&first, reap_extended(first.cq, 1));
+	report("shared CQ", &first);
+	report("shared CQ", &second);
+}
+
+static void shapes(void)
+{
+	bad_key();
+	chains((void *)"chains");
+	threads();
+	signals_all();
+	refused();
+	sends();
+	batches();
+	shared_cq();
+}
+
+static void say_ready(void)
+{
+	puts("ready");
+	fflush(stdout);
+}
+
+static void late(void)
+{
+	struct loop loop;
+	sigset_t go;
+
+	sigemptyset(&go);
+	sigaddset(&go, SIGUSR1);
+	sigprocmask(SIG_BLOCK, &go, NULL);
+	open_extended(&loop);
+	open_loop(&loop);
+	say_ready();
+	EXPECT(sigwaitinfo(&go, NULL) == SIGUSR1);
+	run_chains("early", &loop);
+	shapes();
+}
+
+static int post_nothing(struct ibv_qp *qp, struct ibv_send_wr *wr, struct ibv_send_wr **refused)
+{
+	errx(1, "a decoy was called");
+}
+
+static int poll_nothing(struct ibv_cq *cq, int room, struct ibv_wc *wc)
+{
+	errx(2, "a decoy was called");
+}
+
+static _Noreturn void ping(char **devices, int count, bool bypasses)
+{
+	struct ibv_context_ops ops[MAX_DEVICES];
+	struct loop loops[MAX_DEVICES];
+
+	for (int i = 0; i < count; i++) {
+		device = devices[i];
+		open_loop(&loops[i]);
+		ops[i] = loops[i].end.context->ops;
+		if (bypasses) {
+			loops[i].end.context->ops.post_send = post_nothing;
+			loops[i].end.context->ops.poll_cq = poll_nothing;
+		}
+	}
+	say_ready();
+	for (u64 id = 0;; id++) {
+		struct endpoint *end = &loops[id % count].end;
+		struct ibv_sge sge = endpoint_sge(end, 4096, 64);
+		struct ibv_send_wr wr = endpoint_request(IBV_WR_RDMA_WRITE, &sge, end), *bad;
+		struct ibv_wc wc;
+
+		wr.wr_id = id;
+		EXPECT(!ops[id % count].post_send(end->qp, &wr, &bad));
+		while (!ops[id % count].poll_cq(end->cq, 1, &wc))
+			continue;
+		EXPECT(wc.status == IBV_WC_SUCCESS && wc.wr_id == id);
+	}
+}
+
+int main(int argc, char **argv)
+{
+	EXPECT(argc >= 3 && argc - 2 <= MAX_DEVICES);
+	device = argv[2];
+	if (!strcmp(argv[1], "shapes"))
+		shapes();
+	else if (!strcmp(argv[1], "late"))
+		late();
+	else
+		ping(argv + 2, argc - 2, !strcmp(argv[1], "bypass"));
+	return 0;
+}
