@@ -85,7 +85,8 @@ bool uprobe_trips_seccomp(const char *machine, const char *release)
 	if (strcmp(machine, "x86_64") != 0 ||
 	    sscanf(release, "%u.%u.%u", &major, &minor, &patch) < 2)
 		return false;
-	version = KERNEL_VERSION(major, minor, patch);
+	/* Older headers let a large patch level spill into the minor. */
+	version = KERNEL_VERSION(major, minor, min_u64(patch, UINT8_MAX));
 	return (version >= KERNEL_VERSION(6, 11, 0) && version < KERNEL_VERSION(6, 12, 14)) ||
 	       (version >= KERNEL_VERSION(6, 13, 0) && version < KERNEL_VERSION(6, 13, 3));
 }

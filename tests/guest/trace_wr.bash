@@ -44,6 +44,15 @@ shows_as_posted() {
 	assert_equal "$(jq -cs "map(select(.type == \"qp\")) | $figures" out)" "$(grep '^{' "$1" | jq -cs "$figures")"
 }
 
+# For `posts late`, which is waiting.
+trace_late_posts() {
+	start_wr all pid "$POSTER"
+	kill -USR1 "$POSTER"
+	wait "$POSTER" || fail "$(<posted)"
+	stop_wr
+	shows_as_posted posted 12
+}
+
 # breakpoints PID: how many bytes of its provider's code differ from the file.
 breakpoints() {
 	local range offset file start

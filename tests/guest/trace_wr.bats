@@ -44,11 +44,7 @@ teardown() {
 	start_posts unshare -m sh -c 'mount --bind lib /usr/lib/*/libibverbs && exec posts late sim0'
 	rm lib/*
 	grep -q 'librxe.*(deleted)' "/proc/$POSTER/maps"
-	start_wr all pid "$POSTER"
-	kill -USR1 "$POSTER"
-	wait "$POSTER"
-	stop_wr
-	shows_as_posted posted 12
+	trace_late_posts
 	shows --slurpfile posted <(grep '^{' posted) 'map(select(.latency_is_lower_bound).lqpn) == [$posted[] | select(.shape == "early").lqpn]'
 }
 

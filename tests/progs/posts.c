@@ -35,6 +35,7 @@ static void open_loop(struct loop *loop)
 {
 	*loop = (struct loop){};
 	endpoint_open(&loop->end, device, IBV_QPT_RC);
+	loop->end.timeout = 20; /* threads that spin keep rxe's worker from the one CPU */
 	endpoint_connect(&loop->end, &loop->end);
 }
 
@@ -180,7 +181,8 @@ static void sends(void)
 /* rxe may report the request that fails as flushed. */
 static void note_failure(struct loop *loop, enum ibv_wc_status status)
 {
-	EXPECT(status == IBV_WC_LOC_PROT_ERR || status == IBV_WC_WR_FLUSH_ERR);
+	if (status != IBV_WC_LOC_PROT_ERR && status != IBV_WC_WR_FLUSH_ERR)
+		errx(1, "a bad key gave \"%s\"", ibv_wc_status_str(status));
 	loop->error = status == IBV_WC_LOC_PROT_ERR ? "\"LOC_PROT_ERR\":1" : "\"WR_FLUSH_ERR\":1";
 }
 
@@ -210,14 +212,17 @@ static void build_write(struct loop *loop, struct ibv_qp_ex *qp, u64 id, unsigne
 	ibv_wr_rdma_write(qp, loop->end.mr->rkey, (u64)loop->end.memory);
 }
 
-/* Returns the status of the last. */
+/*
+ * Returns the status of the last. The provider loses its place if ibv_next_poll() finds
+ * nothing, so that is for sim, which has completed a request when the post returns.
+ */
 static enum ibv_wc_status reap_extended(struct ibv_cq_ex *cq, unsigned int count)
 {
 	while (count) {
 		if (ibv_start_poll(cq, &(struct ibv_poll_cq_attr){}))
 			continue;
-		while (--count && !ibv_next_poll(cq))
-			continue;
+		while (--count && !strncmp(device, "sim", 3))
+			EXPECT(!ibv_next_poll(cq));
 		ibv_end_poll(cq);
 	}
 	return cq->status;
@@ -242,9 +247,9 @@ static void batches(void)
 		ibv_wr_set_sge(qp, sges[0].lkey, sges[0].addr, 500);
 		build_write(&loop, qp, 1, 0);
 		ibv_wr_set_sge_list(qp, 2, sges);
-		build_write(&loop, qp, 2, 0);
+		build_write(&loop, qp, 2, IBV_SEND_INLINE);
 		ibv_wr_set_inline_data(qp, loop.end.memory, 6);
-		build_write(&loop, qp, 1, IBV_SEND_SIGNALED);
+		build_write(&loop, qp, 1, IBV_SEND_SIGNALED | IBV_SEND_INLINE);
 		ibv_wr_set_inline_data_list(qp, 2, texts);
 		EXPECT(!ibv_wr_complete(qp));
 		EXPECT(reap_extended(loop.cq, 2) == IBV_WC_SUCCESS);

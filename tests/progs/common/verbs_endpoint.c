@@ -53,7 +53,7 @@ void endpoint_create_qp(struct endpoint *end, enum ibv_qp_type type, struct ibv_
 
 void endpoint_open(struct endpoint *end, const char *device, enum ibv_qp_type type)
 {
-	*end = (struct endpoint){ .context = open_device(device), .rnr_retry = 7 };
+	*end = (struct endpoint){ .context = open_device(device), .rnr_retry = 7, .timeout = 12 };
 	find_gid(end);
 	end->pd = ibv_alloc_pd(end->context);
 	end->channel = ibv_create_comp_channel(end->context);
@@ -102,7 +102,7 @@ void endpoint_move(struct endpoint *end, const struct endpoint *peer, enum ibv_q
 		.max_rd_atomic = 1,
 		.max_dest_rd_atomic = 1,
 		.min_rnr_timer = 12,
-		.timeout = 12,
+		.timeout = end->timeout,
 		.retry_cnt = 2,
 		.rnr_retry = end->rnr_retry,
 	};

@@ -28,6 +28,7 @@ struct endpoint {
 	uint8_t *memory;	  /* ENDPOINT_BYTES, zeroed */
 	struct ibv_gid_entry gid; /* the first with an IPv4 address */
 	uint8_t rnr_retry;	  /* for endpoint_connect(); without limit unless changed */
+	uint8_t timeout;	  /* the same; 17 ms unless changed */
 };
 
 void endpoint_open(struct endpoint *end, const char *device, enum ibv_qp_type type);
