@@ -172,7 +172,7 @@ static __always_inline void verb_begin(const struct verb *verb)
 	struct modification *call;
 
 	if (verb->name != VERB_COMMAND(IB_USER_VERBS_CMD_MODIFY_QP) ||
-	    !read_user(&command, sizeof(command), verb->request)) {
+	    !read_user(&command, sizeof(command), verb_command(verb))) {
 		forget_modification();
 		return;
 	}

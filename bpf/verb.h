@@ -10,26 +10,23 @@
 #ifndef VERB_H
 #define VERB_H
 
+#include "bpf/verb_name.h"
 #include "hook.h"
 #include "identity.h"
 
 #include <linux/ioctl.h>
-#include <rdma/ib_user_ioctl_cmds.h>
-#include <rdma/ib_user_verbs.h>
 #include <rdma/rdma_user_ioctl_cmds.h>
 
 #define VERB_MAX_ATTRIBUTES 64
 
-#define VERB_COMMAND(number) ((__u64)(number))
-#define VERB_METHOD(object, method) (1ULL << 32 | (__u64)(object) << 16 | (method))
-#define VERB_UNREADABLE (~0ULL)
-
 struct verb {
-	__u64 name; /* one of the three above */
+	__u64 name;
 	const struct file *file;
-	/* In the process's memory: a command's struct, or a method's attributes. */
+	/* In the process's memory: the struct of a write(), or the attributes of an ioctl. */
 	const void *request;
 	__u32 attribute_count;
+	bool is_ioctl;
+	bool is_extended; /* a command's struct then lacks the leading `response` */
 };
 
 /*
@@ -81,6 +78,12 @@ static __always_inline __u64 verb_number(const struct verb *verb, __u32 id, __u6
 	return address && read_user(&value, sizeof(value), address) ? value : absent;
 }
 
+/* Where a command's struct lies in the process's memory, or NULL. */
+static __always_inline const void *verb_command(const struct verb *verb)
+{
+	return verb->is_ioctl ? verb_attribute(verb, UVERBS_ATTR_CORE_IN) : verb->request;
+}
+
 /* Drivers in software post and poll through the kernel. */
 static __always_inline bool verb_is_data_path(const struct verb *verb)
 {
@@ -103,20 +106,33 @@ static __always_inline void verb_read_device(struct traced_device *copy, const s
 	copy->node = BPF_CORE_READ(file, f_inode, i_rdev);
 }
 
+static __always_inline void name_command(struct verb *verb, __u32 number)
+{
+	verb->name = VERB_COMMAND(number & IB_USER_VERBS_CMD_COMMAND_MASK);
+	verb->is_extended = number & IB_USER_VERBS_CMD_FLAG_EXTENDED;
+}
+
+/* libibverbs puts the command's number first, which saves the search. */
 static __always_inline void unwrap_command(struct verb *verb)
 {
-	const __u64 number = verb_number(verb, UVERBS_ATTR_WRITE_CMD, VERB_UNREADABLE);
+	struct ib_uverbs_attr first;
+	__u64 number;
 
-	verb->request = verb_attribute(verb, UVERBS_ATTR_CORE_IN);
-	verb->attribute_count = 0;
-	verb->name = number == VERB_UNREADABLE ?
-			     number :
-			     VERB_COMMAND(number & IB_USER_VERBS_CMD_COMMAND_MASK);
+	if (verb->attribute_count && !bpf_probe_read_user(&first, sizeof(first), verb->request) &&
+	    first.attr_id == UVERBS_ATTR_WRITE_CMD && first.len <= sizeof(first.data))
+		number = first.data;
+	else
+		number = verb_number(verb, UVERBS_ATTR_WRITE_CMD, VERB_UNREADABLE);
+	if (number == VERB_UNREADABLE)
+		verb->name = VERB_UNREADABLE;
+	else
+		name_command(verb, number);
 }
 
 ON_ENTRY(verb_ioctl, "ib_uverbs_ioctl", const struct file *file, __u32 request, const void *message)
 {
-	struct verb verb = { VERB_UNREADABLE, file, message + sizeof(struct ib_uverbs_ioctl_hdr) };
+	struct verb verb = { VERB_UNREADABLE, file, message + sizeof(struct ib_uverbs_ioctl_hdr),
+			     .is_ioctl = true };
 	struct ib_uverbs_ioctl_hdr header;
 
 	if (request == RDMA_VERBS_IOCTL && read_user(&header, sizeof(header), message)) {
@@ -135,8 +151,8 @@ ON_ENTRY(verb_write, "ib_uverbs_write", const struct file *file, const void *mes
 	struct ib_uverbs_cmd_hdr header;
 
 	if (read_user(&header, sizeof(header), message)) {
-		verb.name = VERB_COMMAND(header.command & IB_USER_VERBS_CMD_COMMAND_MASK);
-		if (header.command & IB_USER_VERBS_CMD_FLAG_EXTENDED)
+		name_command(&verb, header.command);
+		if (verb.is_extended)
 			verb.request += sizeof(struct ib_uverbs_ex_cmd_hdr);
 	}
 	verb_begin(&verb);

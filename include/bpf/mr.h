@@ -4,7 +4,7 @@
 #define BPF_MR_H
 
 #include "bpf/histogram.h"
-#include "bpf/tracer.h"
+#include "bpf/verb_figures.h"
 
 #define MR_TABLE_SIZE 1024
 #define MR_UNKNOWN_SIZE (~0ULL)
@@ -53,17 +53,10 @@ struct mr_settings {
 	_Bool is_recorder; /* it keeps no figures */
 };
 
-struct mr_key {
-	__u32 host_pid;
-	__u32 device; /* its index, or where that is not known, its node */
-};
-
 struct mr_stats {
+	struct figures_identity of;
 	__u64 registrations, bytes, refusals;
-	__u64 active_at;
 	struct histogram size_bytes, latency_ns;
-	struct traced_owner owner;
-	struct traced_device device;
 };
 
 #endif

@@ -40,7 +40,7 @@ enum source {
 	SOURCE_DCB, /* name of a netdev: the reply to DCB_CMD_IEEE_GET */
 
 	/* Text */
-	SOURCE_LIMITS,	  /* device: "PD CQ QP MR SRQ" */
+	SOURCE_LIMITS,	  /* device: "PD CQ QP MR SRQ CQE QP_WR SGE SRQ_WR SRQ_SGE MR_SIZE" */
 	SOURCE_RANK,	  /* pid: a number, or nothing */
 	SOURCE_VIEW,	  /* pid: a name for its namespaces and root; only snapshots have it */
 	SOURCE_VARIABLES, /* pid: lines of "NAME=VALUE", for the few that choose a device */

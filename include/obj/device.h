@@ -28,6 +28,8 @@ void board_read(const struct session *session, const struct device *device, stru
 
 struct device_limits {
 	u64 pd, cq, qp, mr, srq;
+	u64 cqe, qp_wr, sge, srq_wr, srq_sge,
+		mr_size; /* of one object; older snapshots lack them */
 };
 
 /* Opens the device for a moment. If it cannot, that is a refusal, and @limits stay as they are. */

@@ -52,6 +52,8 @@ static const char *query(struct ibv_device *device, struct writer *limits)
 		return strerror(code);
 	put_format(limits, "%d %d %d %d %d", attr.max_pd, attr.max_cq, attr.max_qp, attr.max_mr,
 		   attr.max_srq);
+	put_format(limits, " %d %d %d %d %d %llu", attr.max_cqe, attr.max_qp_wr, attr.max_sge,
+		   attr.max_srq_wr, attr.max_srq_sge, (u64)attr.max_mr_size);
 	return NULL;
 }
 

@@ -139,7 +139,9 @@ int device_read_limits(struct session *session, const struct device *device,
 	if (err)
 		return device_check_unchanged(session, device) ?:
 			       as_refusal(err, "cannot read the limits of %s", device->name);
-	sscanf(writer_string(&session->reply), "%llu %llu %llu %llu %llu", &limits->pd, &limits->cq,
-	       &limits->qp, &limits->mr, &limits->srq);
+	sscanf(writer_string(&session->reply),
+	       "%llu %llu %llu %llu %llu %llu %llu %llu %llu %llu %llu", &limits->pd, &limits->cq,
+	       &limits->qp, &limits->mr, &limits->srq, &limits->cqe, &limits->qp_wr, &limits->sge,
+	       &limits->srq_wr, &limits->srq_sge, &limits->mr_size);
 	return 0;
 }

@@ -5,13 +5,15 @@ static const char usage[] = "Usage: rdma trace cq [cqn N] [slower TIME] [WORDS]\
 			    "       rdma trace cm [port PORT] [addr ADDRESS] [failed] [WORDS]\n"
 			    "       rdma trace qp [failed] [WORDS]\n"
 			    "       rdma trace mr [failed] [WORDS]\n"
+			    "       rdma trace verbs [failed] [slower TIME] [WORDS]\n"
 			    "WORDS: [dev DEV] [pid PID] [job ID] [events] [interval SECONDS]\n"
 			    "       [duration SECONDS] [perfetto FILE] [-- COMMAND...]\n"
 			    "\n"
-			    "  cq  wake-up latency, batch sizes and handler time of each CQ\n"
-			    "  cm  each attempt to connect: its phases, and why it failed\n"
-			    "  qp  state changes, failed modifications and asynchronous errors\n"
-			    "  mr  size and latency of registrations, and why they are refused\n"
+			    "  cq     wake-up latency, batch sizes and handler time of each CQ\n"
+			    "  cm     each attempt to connect: its phases, and why it failed\n"
+			    "  qp     state changes, failed modifications and asynchronous errors\n"
+			    "  mr     size and latency of registrations, and why they are refused\n"
+			    "  verbs  calls and latency of every control verb, and why one fails\n"
 			    "\n"
 			    "TIME is in microseconds, or has a unit, as in 1.5ms.\n"
 			    "Tracing stops after the duration, when COMMAND ends, or on Ctrl-C.\n";
@@ -19,8 +21,13 @@ static const char usage[] = "Usage: rdma trace cq [cqn N] [slower TIME] [WORDS]\
 int cmd_trace(struct cli *cli)
 {
 	static const struct command commands[] = {
-		{ "help", cmd_help }, { "cq", trace_cq }, { "cm", trace_cm },
-		{ "qp", trace_qp },   { "mr", trace_mr }, {},
+		{ "help", cmd_help },
+		{ "cq", trace_cq },
+		{ "cm", trace_cm },
+		{ "qp", trace_qp },
+		{ "mr", trace_mr },
+		{ "verbs", trace_verbs },
+		{},
 	};
 
 	cli->usage = usage;

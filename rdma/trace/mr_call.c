@@ -21,14 +21,7 @@ static const struct names operation_names = { operations, ARRAY_SIZE(operations)
 #define ROW(name) MEMBER(struct line, name)
 
 static const struct field fields[] = {
-	{ "type", KIND_TEXT, ROW(type), .before = "" },
-	{ "time_ns", KIND_UINT, ROW(call.started_at), .flags = FIELD_JSON_ONLY },
-	{ "ifindex", KIND_UINT, ROW(call.device.index), .get = number_get,
-	  .flags = FIELD_JSON_ONLY },
-	{ "ifname", KIND_TEXT, ROW(call.device.name), .before = "dev " },
-	{ "pid", KIND_UINT, ROW(call.owner), .get = owner_get_pid },
-	{ "comm", KIND_OWNER, ROW(call.owner), .get = owner_get_comm },
-	JOB_FIELDS(ROW(call.owner)),
+	MR_CALL_FIELDS,
 	{ "operation", KIND_ENUM, ROW(call.operation), .names = &operation_names },
 	{ "bytes", KIND_BYTES, ROW(call.bytes), .before = "size " },
 	{ "duration_ns", KIND_NANOSECONDS, ROW(call.duration_ns), .before = "took " },
@@ -59,7 +52,6 @@ static bool exceeds_memlock(const struct mr_call *call, u64 page_size)
 
 static void blame_memlock(struct line *row, u64 page_size, struct writer *reason)
 {
-	row->cause = "memlock";
 	row->pinned_bytes = row->call.pinning.pinned_pages * page_size;
 	row->memlock_bytes = row->call.pinning.limit_bytes;
 	put_string(reason, "the memlock limit (ulimit -l) is ");
@@ -76,7 +68,6 @@ static void blame_cgroup(struct line *row, struct writer *reason)
 	const struct mr_call *call = &row->call;
 	const char *resource = call->operation == MR_OPEN_DEVICE ? "hca_handle" : "hca_object";
 
-	row->cause = "cgroup";
 	if (!*call->cgroup.name) {
 		put_format(reason, "an rdma cgroup has reached its %s limit (rdma.max)", resource);
 		return;
@@ -107,18 +98,22 @@ static void put_other_trouble(const struct mr_call *call, struct writer *reason)
 			   strerror(code));
 }
 
+const char *mr_cause(const struct mr_call *call)
+{
+	if (call->obstacle == MR_IN_CGROUP)
+		return "cgroup";
+	return exceeds_memlock(call, sysconf(_SC_PAGESIZE)) ? "memlock" : "other";
+}
+
 static void put_reason(struct line *row, struct writer *reason)
 {
-	const u64 page_size = sysconf(_SC_PAGESIZE);
-
-	if (row->call.obstacle == MR_IN_CGROUP) {
+	row->cause = mr_cause(&row->call);
+	if (!strcmp(row->cause, "cgroup"))
 		blame_cgroup(row, reason);
-	} else if (exceeds_memlock(&row->call, page_size)) {
-		blame_memlock(row, page_size, reason);
-	} else {
-		row->cause = "other";
+	else if (!strcmp(row->cause, "memlock"))
+		blame_memlock(row, sysconf(_SC_PAGESIZE), reason);
+	else
 		put_other_trouble(&row->call, reason);
-	}
 	row->reason = writer_string(reason);
 }
 
@@ -135,15 +130,17 @@ const char *mr_operation_name(const struct mr_call *call)
 	return names_lookup(&operation_names, call->operation);
 }
 
-static int draw(struct trace *trace, const struct line *row)
+int mr_draw_call(struct trace *trace, const struct mr_call *call, const char *name,
+		 const struct record *details)
 {
-	const struct mr_call *call = &row->call;
-	struct track *track = trace_track(trace, "%s thread %u", call->owner.comm, call->thread);
+	struct track *track;
 
+	if (!trace->words.perfetto)
+		return 0;
+	track = trace_track(trace, "%s thread %u", call->owner.comm, call->thread);
 	if (!track)
 		return -ENOMEM;
-	track_slice(track, row->type, call->started_at, call->duration_ns,
-		    &(struct record){ &schema, row });
+	track_slice(track, name, call->started_at, call->duration_ns, details);
 	return 0;
 }
 
@@ -165,8 +162,7 @@ int mr_put_call(struct trace *trace, const void *event)
 		put_reason(&row, &reason);
 	if (call->error || trace->words.events)
 		err = trace_put(trace, &schema, &row, call->started_at);
-	if (!err && trace->words.perfetto)
-		err = draw(trace, &row);
+	err = err ?: mr_draw_call(trace, call, row.type, &(struct record){ &schema, &row });
 	writer_free(&reason);
 	return err;
 }

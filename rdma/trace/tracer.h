@@ -151,5 +151,6 @@ int trace_cq(struct cli *cli);
 int trace_cm(struct cli *cli);
 int trace_qp(struct cli *cli);
 int trace_mr(struct cli *cli);
+int trace_verbs(struct cli *cli);
 
 #endif
