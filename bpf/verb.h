@@ -113,15 +113,12 @@ static __always_inline void name_command(struct verb *verb, __u32 number)
 }
 
 /* libibverbs puts the command's number first, which saves the search. */
-static __always_inline void unwrap_command(struct verb *verb)
+static __always_inline void unwrap_command(struct verb *verb, const struct ib_uverbs_attr *first)
 {
-	struct ib_uverbs_attr first;
-	__u64 number;
+	__u64 number = first->data;
 
-	if (verb->attribute_count && !bpf_probe_read_user(&first, sizeof(first), verb->request) &&
-	    first.attr_id == UVERBS_ATTR_WRITE_CMD && first.len <= sizeof(first.data))
-		number = first.data;
-	else
+	if (!verb->attribute_count || first->attr_id != UVERBS_ATTR_WRITE_CMD ||
+	    first->len > sizeof(first->data))
 		number = verb_number(verb, UVERBS_ATTR_WRITE_CMD, VERB_UNREADABLE);
 	if (number == VERB_UNREADABLE)
 		verb->name = VERB_UNREADABLE;
@@ -133,14 +130,18 @@ ON_ENTRY(verb_ioctl, "ib_uverbs_ioctl", const struct file *file, __u32 request, 
 {
 	struct verb verb = { VERB_UNREADABLE, file, message + sizeof(struct ib_uverbs_ioctl_hdr),
 			     .is_ioctl = true };
-	struct ib_uverbs_ioctl_hdr header;
+	/* Each read costs much, so try for the header and an attribute at once. A failure zeroes.
+	 */
+	__u64 start[(sizeof(struct ib_uverbs_ioctl_hdr) + sizeof(struct ib_uverbs_attr)) / 8];
+	const struct ib_uverbs_ioctl_hdr *header = (const void *)start;
 
-	if (request == RDMA_VERBS_IOCTL && read_user(&header, sizeof(header), message)) {
-		verb.name = VERB_METHOD(header.object_id, header.method_id);
-		verb.attribute_count = header.num_attrs;
+	if (request == RDMA_VERBS_IOCTL && (!bpf_probe_read_user(start, sizeof(start), message) ||
+					    read_user(start, sizeof(*header), message))) {
+		verb.name = VERB_METHOD(header->object_id, header->method_id);
+		verb.attribute_count = header->num_attrs;
+		if (verb.name == METHOD_OF(DEVICE, INVOKE_WRITE))
+			unwrap_command(&verb, header->attrs);
 	}
-	if (verb.name == VERB_METHOD(UVERBS_OBJECT_DEVICE, UVERBS_METHOD_INVOKE_WRITE))
-		unwrap_command(&verb);
 	verb_begin(&verb);
 	return 0;
 }

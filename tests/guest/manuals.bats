@@ -27,6 +27,7 @@ declare -gA PRINTS=(
 	[rdma-top.8]='sim0/1 +ACTIVE.*Jobs: '
 	[rdma-topo.8]='sim0 +1 .* ACTIVE.*"ifname": ?"sim0"'
 	[rdma-trace.8]='completions [1-9].*nobody listens.*failed$'
+	[rdma-trace-verbs.8]='verb query_device calls [1-9].*errno EINVAL reason it asks for .*max_cqe'
 	[rdma-usage.8]='hold.*QP_ERR'
 	[rdma-watch.8]='error connection_failed .*rping.*nobody listens'
 	[rdma_sim.4]='^link sim0/1 state DOWN'

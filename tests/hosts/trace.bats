@@ -7,6 +7,7 @@
 load ../guest/helpers
 load ../guest/nvme
 load ../guest/trace
+load ../guest/trace_verbs
 
 export FIRST=192.0.2.1 SECOND=198.51.100.1
 
@@ -43,14 +44,6 @@ teardown_file() {
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
 	: >programs
-}
-
-# holds [JQ OPTIONS] FILTER: of the records. of(N) picks those of the Nth program that
-# has printed its pid, each with what that printed as .seen.
-holds() {
-	jq -es --slurpfile programs programs "${@:1:$#-1}" \
-		'def of($n): map(select(.pid == $programs[$n].pid) | .seen = $programs[$n]);'"${*: -1}" out ||
-		fail "$(cut -c -500 programs out)"
 }
 
 # lacks_only MEASURES MODULE: the warnings, but for those about busy polling and what 5.10 has no hook for.
@@ -120,6 +113,16 @@ lacks_only() {
 		"the memlock limit (ulimit -l) is 2.0MiB: 1.0MiB is pinned, and 1.5MiB more does not fit"]]'
 }
 
+@test "trace verbs: counts exactly the calls by write and by ioctl, and explains failures" {
+	trace_exactly verbs events dev rxe1 -- sh -ec 'exec >programs; verbs_calls rxe1 ways 7
+		for scene in oversize misuse traffic; do verbs_calls rxe1 $scene; done'
+	assert_equal "$stderr" ''
+	counts_ways 0 rxe1 7
+	explains_sizes 1
+	explains_misuse 2
+	holds 'of(3) | totals | .modify_qp == [6, 0] and all(.[1] == 0) and (has("post_send") | not)'
+}
+
 @test "more threads at once than a kretprobe can follow cost no registration and no wake-up" {
 	local crowd=(verbs_faults rxe1 crowd 'exec bash meanwhile $PPID')
 
@@ -164,7 +167,8 @@ lacks_only() {
 @test "each program loads with all its words at once" {
 	local words
 
-	for words in 'cq cqn 1 slower 1' "cm port 1 addr $FIRST failed" 'qp failed' 'mr failed'; do
+	for words in 'cq cqn 1 slower 1' "cm port 1 addr $FIRST failed" 'qp failed' 'mr failed' \
+		'verbs failed slower 1'; do
 		# shellcheck disable=SC2086 # several words
 		trace $words dev rxe1 events -- true
 		refute_regex "$stderr" refuses

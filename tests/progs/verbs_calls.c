@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -20,7 +21,9 @@
 
 static struct endpoint a, b;
 static struct ibv_device_attr limits;
-static const char *device, *size;
+static const char *device;
+static size_t bytes;
+static void *region;
 static int count;
 
 /* These return 0 or an errno. */
@@ -142,38 +145,62 @@ static void misuse(void)
 	EXPECT(!ibv_create_cq(a.context, 1, NULL, NULL, a.context->num_comp_vectors));
 }
 
-static void registrations(void)
+static int compare_times(const void *first, const void *second)
 {
-	const size_t bytes = size ? strtoul(size, NULL, 10) : 4096;
-	void *start = memset(map_anonymous(bytes), 1, bytes);
-	const long long before = now_ns();
-
-	for (int i = 0; i < count; i++) {
-		struct ibv_mr *mr = ibv_reg_mr(a.pd, start, bytes, IBV_ACCESS_LOCAL_WRITE);
-
-		EXPECT(mr && !ibv_dereg_mr(mr));
-	}
-	printf(",\"each_ns\":%lld", (now_ns() - before) / count);
+	return compare_u64(*(const u64 *)first, *(const u64 *)second);
 }
 
-/* Nothing is wrong here: COUNT small writes, and a look at an empty GID. */
-static void traffic(void)
+/* The median leaves out what else the machine does meanwhile. */
+static void repeat(void (*step)(void))
+{
+	u64 *times = map_anonymous(count * sizeof(*times));
+
+	for (int i = 0; i < count; i++) {
+		const long long before = now_ns();
+
+		step();
+		times[i] = now_ns() - before;
+	}
+	qsort(times, count, sizeof(*times), compare_times);
+	printf(",\"each_ns\":%llu", times[count / 2]);
+}
+
+static void register_once(void)
+{
+	struct ibv_mr *mr = ibv_reg_mr(a.pd, region, bytes, IBV_ACCESS_LOCAL_WRITE);
+
+	EXPECT(mr && !ibv_dereg_mr(mr));
+}
+
+/* Of the file on standard input, since the time depends on how the pages lie. */
+static void registrations(void)
+{
+	region = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, STDIN_FILENO, 0);
+	EXPECT(region != MAP_FAILED);
+	repeat(register_once);
+}
+
+static void write_once(void)
 {
 	struct ibv_sge sge = endpoint_sge(&a, 0, 8);
-	struct ibv_send_wr wr;
+	struct ibv_send_wr wr = endpoint_request(IBV_WR_RDMA_WRITE, &sge, &b);
+	void *context;
+
+	EXPECT(!ibv_req_notify_cq(a.cq, 0));
+	endpoint_post(&a, &wr);
+	EXPECT(!ibv_get_cq_event(a.channel, &a.cq, &context));
+	endpoint_complete(&a, IBV_WC_SUCCESS);
+}
+
+/* Nothing is wrong here: a look at an empty GID, and COUNT small writes. */
+static void traffic(void)
+{
 	union ibv_gid gid;
-	long long before;
 
 	EXPECT(!ibv_query_gid(a.context, 1, EMPTY_GID_INDEX, &gid));
 	endpoint_open(&b, device, IBV_QPT_RC);
 	endpoint_connect_both(&a, &b);
-	wr = endpoint_request(IBV_WR_RDMA_WRITE, &sge, &b);
-	before = now_ns();
-	for (int i = 0; i < count; i++) {
-		endpoint_post(&a, &wr);
-		endpoint_complete(&a, IBV_WC_SUCCESS);
-	}
-	printf(",\"each_ns\":%lld", (now_ns() - before) / count);
+	repeat(write_once);
 }
 
 int main(int argc, char **argv)
@@ -191,7 +218,8 @@ int main(int argc, char **argv)
 			continue;
 		device = argv[1];
 		count = argc > 3 ? strtol(argv[3], NULL, 10) : 1;
-		size = argc > 4 ? argv[4] : NULL;
+		if (argc > 4)
+			bytes = strtoul(argv[4], NULL, 10);
 		EXPECT(count > 0);
 		endpoint_open(&a, device, IBV_QPT_RC);
 		EXPECT(!ibv_query_device(a.context, &limits));
