@@ -99,6 +99,7 @@ static __always_inline void enter_verb(struct thread *thread, const struct verb 
 	thread->verb = *verb;
 	call->operation = MR_OTHER_VERB;
 	call->obstacle = MR_ELSEWHERE;
+	call->bytes = MR_UNKNOWN_SIZE;
 	call->started_at = bpf_ktime_get_ns();
 	if (!is_same_file || call->started_at - thread->identified_at > IDENTITY_NS) {
 		identify(thread, call->started_at);

@@ -79,7 +79,7 @@ for file in .%{_bindir}/rdma .%{_mandir}/man8/* .%{_datadir}/bash-completion/com
     .%{_datadir}/zsh/site-functions/_rdma; do
     mv "$file" "$(echo "$file" | sed 's/rdma/%{name}/')"
 done
-sed -Ei 's/\brdma((\\-[a-z]+)? \(8\))/rdma\\-tools\1/g; s/^rdma((\\-[a-z]+)? \\- )/rdma\\-tools\1/' \
+sed -Ei 's/\brdma((\\-[a-z]+)* \(8\))/rdma\\-tools\1/g; s/^rdma((\\-[a-z]+)* \\- )/rdma\\-tools\1/' \
     .%{_mandir}/man?/*
 sed -Ei 's/^(complete .*|#compdef) rdma$/\1 %{name}/' \
     .%{_datadir}/bash-completion/completions/* .%{_datadir}/zsh/site-functions/*

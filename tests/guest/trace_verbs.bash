@@ -31,11 +31,12 @@ explains_sizes() {
 	holds "of($1)"' | failures | .[0].seen as $max |
 		def says($verb; $more; $what; $limit): [$verb, "it asks for \($max[$limit] + $more) \($what), " +
 			"and the device\u0027s maximum is \($max[$limit]) (max_\($limit))"];
+		map(select($max.has_extended_cq or [.errno, .cause] != ["EOPNOTSUPP", "other"])) |
 		all(.errno == "EINVAL" and .cause == "size") and map([.verb, .reason]) == [
 			says("create_cq"; 1; "completions"; "cqe"),
 			says("create_qp"; 1; "send requests"; "qp_wr"),
 			says("create_srq"; 1; "receive requests"; "srq_wr"),
-			(range(2) | says("create_cq"; 3, 2; "completions"; "cqe"),
+			(range(2) | says("create_cq"; (3 | select($max.has_extended_cq)), 2; "completions"; "cqe"),
 				says("create_qp"; 1; "SGEs for each receive"; "sge"))]'
 }
 

@@ -66,7 +66,8 @@ teardown() {
 	holds 'of(4) | failures | map([.verb, .errno, .cause, .reason]) == [["reg_mr", "ENOMEM", "memlock",
 		"the memlock limit (ulimit -l) is 2.0MiB: 1.0MiB is pinned, and 1.5MiB more does not fit"]]'
 	holds 'of(5) | failures | map(.verb) == ["reg_mr", "alloc_pd"] and all(.errno == "EAGAIN" and
-		.cause == "cgroup" and (.reason | test("few_verbs. has reached its limit of hca_object=3")))'
+		.cause == "cgroup" and (.reason | test("few_verbs. has reached its limit of hca_object=3"))) and
+		(last | has("bytes") | not)'
 	holds '(map(.pid) | unique) == ($programs[:6] | map(.pid) | sort) and
 		all(.type == "failure" or .failures > 0)'
 }

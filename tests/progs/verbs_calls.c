@@ -25,6 +25,7 @@ static const char *device;
 static size_t bytes;
 static void *region;
 static int count;
+static bool has_extended_cq;
 
 /* These return 0 or an errno. */
 static int by_write(uint32_t command, const void *request, size_t size, void *reply,
@@ -112,7 +113,9 @@ static void oversize_commands(typeof(by_write) *call)
 	const int code = call(IB_USER_VERBS_CMD_CREATE_CQ | EXTENDED, &ex_cq, sizeof(ex_cq), reply,
 			      sizeof(reply));
 
-	EXPECT(code == EINVAL);
+	/* The rxe of Linux 5.10 lacks that form. */
+	EXPECT(code == EINVAL || code == EOPNOTSUPP);
+	has_extended_cq = code == EINVAL;
 	EXPECT(call(IB_USER_VERBS_CMD_CREATE_CQ, &cq, sizeof(cq), reply, sizeof(reply)) == EINVAL);
 	EXPECT(call(IB_USER_VERBS_CMD_CREATE_QP, &qp, sizeof(qp), reply, sizeof(reply)) == EINVAL);
 }
@@ -130,6 +133,7 @@ static void oversize(void)
 	EXPECT(!ibv_create_srq(a.pd, &srq));
 	oversize_commands(by_write);
 	oversize_commands(wrapped);
+	printf(",\"has_extended_cq\":%s", has_extended_cq ? "true" : "false");
 	printf(",\"cqe\":%d,\"qp_wr\":%d,\"srq_wr\":%d,\"sge\":%d", limits.max_cqe,
 	       limits.max_qp_wr, limits.max_srq_wr, limits.max_sge);
 }
