@@ -24,7 +24,7 @@ static const struct field fields[] = {
 	  .help = "process; a single call is a refusal or a registration" },
 	{ "time_ns", KIND_UINT, ROW(time_ns), .flags = FIELD_JSON_ONLY,
 	  .help = "when, on CLOCK_MONOTONIC" },
-	FIGURES_FIELDS(struct line, stats.of),
+	FIGURES_FIELDS,
 	{ "registrations", KIND_UINT, ROW(stats.registrations), .help = "those that succeeded" },
 	{ "bytes", KIND_BYTES, ROW(stats.bytes), .before = "total ",
 	  .help = "their sizes added up" },

@@ -9,17 +9,17 @@
 /* clang-format off */
 #define FIGURES_MEASURE { "the end of processes", "ib_core", NAME_LIST("process_end") }
 
-/* For the struct figures_identity at @identity within a row. */
-#define FIGURES_FIELDS(row, identity) \
-	{ "ifindex", KIND_UINT, MEMBER(row, identity.device.index), .get = number_get, \
+/* For a ROW() whose `stats` have a struct figures_identity `of`. */
+#define FIGURES_FIELDS \
+	{ "ifindex", KIND_UINT, ROW(stats.of.device.index), .get = number_get, \
 	  .flags = FIELD_JSON_ONLY, .help = "index of the device" }, \
-	{ "ifname", KIND_TEXT, MEMBER(row, identity.device.name), .before = "dev ", \
+	{ "ifname", KIND_TEXT, ROW(stats.of.device.name), .before = "dev ", \
 	  .help = "name of the device" }, \
-	{ "pid", KIND_UINT, MEMBER(row, identity.owner), .get = owner_get_pid, \
+	{ "pid", KIND_UINT, ROW(stats.of.owner), .get = owner_get_pid, \
 	  .help = "the process" }, \
-	{ "comm", KIND_OWNER, MEMBER(row, identity.owner), .get = owner_get_comm, \
+	{ "comm", KIND_OWNER, ROW(stats.of.owner), .get = owner_get_comm, \
 	  .help = "its name" }, \
-	JOB_FIELDS(MEMBER(row, identity.owner))
+	JOB_FIELDS(ROW(stats.of.owner))
 /* clang-format on */
 
 /* It must be the first member of the tracer's state. */

@@ -23,7 +23,7 @@ static const struct field fields[] = {
 	  .help = "verb; a single call is a failure or a call" },
 	{ "time_ns", KIND_UINT, ROW(time_ns), .flags = FIELD_JSON_ONLY,
 	  .help = "when, on CLOCK_MONOTONIC" },
-	FIGURES_FIELDS(struct line, stats.of),
+	FIGURES_FIELDS,
 	{ "verb", KIND_TEXT, ROW(verb.text), .help = "its name, or a vendor's method by number" },
 	{ "calls", KIND_UINT, ROW(calls), .help = "all of them" },
 	{ "failures", KIND_UINT, ROW(stats.failures), .help = "those that failed" },
