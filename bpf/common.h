@@ -62,6 +62,15 @@ static __always_inline const void *read_pointer(const void *address)
 	return (const void *)read_bytes(address, sizeof(address));
 }
 
+static __always_inline bool read_user(void *copy, __u32 size, const void *address)
+{
+	if (!bpf_probe_read_user(copy, size, address))
+		return true;
+	if (gate_is_open)
+		__sync_fetch_and_add(&losses.unreadable, 1);
+	return false;
+}
+
 /* The verifier knows the layout, and drops the code for parts that are not known. */
 #define KNOWS(part) (layout.known & LAYOUT_##part)
 #define ADDRESS(object, member) ((const void *)(object) + layout.member.offset)

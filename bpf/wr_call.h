@@ -25,15 +25,6 @@ static struct wr_stats no_stats;
 
 #define READ(copy, address) read_user(&(copy), sizeof(copy), (const void *)(address))
 
-static __always_inline bool read_user(void *copy, __u32 size, const void *address)
-{
-	if (!bpf_probe_read_user(copy, size, address))
-		return true;
-	if (gate_is_open)
-		__sync_fetch_and_add(&losses.unreadable, 1);
-	return false;
-}
-
 /* The thread, unless its process is not being watched. */
 static __always_inline struct wr_thread *enter(enum wr_role role, __u64 object)
 {

@@ -150,10 +150,11 @@ field_getter owner_get_job, owner_get_rank;
 /* For a MEMBER() that may be NO_NUMBER. */
 field_getter number_get;
 
-int trace_wr(struct cli *cli);
 int trace_cq(struct cli *cli);
 int trace_cm(struct cli *cli);
 int trace_qp(struct cli *cli);
 int trace_mr(struct cli *cli);
+int trace_verbs(struct cli *cli);
+int trace_wr(struct cli *cli);
 
 #endif
