@@ -118,6 +118,7 @@ __noinline int select_qp(void)
 	if (qp->queue.since != (is_new ? *made : thread->window)) {
 		qp->queue.since = is_new ? *made : thread->window;
 		qp->queue.is_seen_whole = is_new || holds_only_one(user.send_cq);
+		qp->queue.has_signalled &= !is_new;
 		qp->batch = (struct wr_tally){};
 		queue_forget(&qp->queue);
 	}

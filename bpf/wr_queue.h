@@ -30,7 +30,7 @@ struct sender {
 	__u64 since;
 	__u32 qp_number;
 	__u32 awaited;
-	__u32 is_shared;
+	__u32 is_shared, other_qp_number;
 };
 
 /* NOLINTBEGIN(misc-definitions-in-headers): a program is a single file. */
@@ -66,7 +66,8 @@ static __always_inline void queue_forget(struct wr_queue *queue)
 {
 	queue->generation++;
 	queue->head = queue->tail = 0;
-	queue->has_last_id = queue->repeats_id = false;
+	queue->has_last_id = queue->repeats_id = queue->has_matched = false;
+	queue->misses = 0;
 }
 
 static __always_inline struct request_key key_of(const struct wr_thread *thread,
@@ -91,12 +92,32 @@ static __always_inline struct sender *find_sender(const struct wr_thread *thread
 				   &(struct sender_key){ thread->qp.pid, thread->cq, wr_id });
 }
 
+static __always_inline void release_sender(const struct wr_thread *thread, __u64 wr_id)
+{
+	struct sender *sender = find_sender(thread, wr_id);
+
+	if (sender && sender->awaited)
+		__sync_fetch_and_add(&sender->awaited, -1);
+}
+
+/* Until the first match, completions are those of requests from before the window. */
+static __always_inline void note_miss(struct wr_stats *qp)
+{
+	if (!qp->queue.has_matched)
+		return;
+	qp->doubts |= WR_OUT_OF_ORDER;
+	if (++qp->queue.misses < LOOKAHEAD)
+		return;
+	queue_forget(&qp->queue);
+	qp->queue.is_seen_whole = false;
+}
+
 /* NOLINTBEGIN(misc-definitions-in-headers): a program is a single file. */
 /* These work on the thread's QP. This one for unsignalled requests too, since they may fail. */
 __noinline int note_sender(__u64 wr_id, __u32 awaited)
 {
 	const struct wr_thread *thread = this_thread();
-	const struct wr_stats *qp = qp_of(thread);
+	struct wr_stats *qp = qp_of(thread);
 	struct sender *sender;
 
 	if (!thread || !qp)
@@ -109,8 +130,12 @@ __noinline int note_sender(__u64 wr_id, __u32 awaited)
 				    BPF_ANY);
 		return 0;
 	}
-	if (sender->awaited && sender->qp_number != thread->qp.number)
+	if (sender->awaited && sender->qp_number != thread->qp.number) {
 		sender->is_shared = true;
+		sender->other_qp_number = sender->qp_number;
+	} else if (sender->awaited && awaited && !qp->queue.is_seen_whole) {
+		qp->queue.repeats_id = true;
+	}
 	sender->qp_number = thread->qp.number;
 	__sync_fetch_and_add(&sender->awaited, awaited);
 	return 0;
@@ -161,6 +186,9 @@ __noinline __u64 queue_pop(__u64 wr_id)
 		if (i >= LOOKAHEAD / 2 && qp->queue.head != key.number + 1)
 			qp->queue.head++;
 		bpf_map_delete_elem(&requests, &key);
+		release_sender(thread, wr_id);
+		qp->queue.has_matched = true;
+		qp->queue.misses = 0;
 		return posted_at;
 	}
 	return 0;
@@ -173,16 +201,14 @@ __noinline int withdraw_next(void)
 	struct wr_stats *qp = qp_of(thread);
 	const struct request *request;
 	struct request_key key;
-	struct sender *sender;
 
 	if (!thread || !qp || !thread->left || qp->queue.tail == qp->queue.head)
 		return 0;
 	thread->left--;
 	key = key_of(thread, &qp->queue, qp->queue.tail - 1);
 	request = bpf_map_lookup_elem(&requests, &key);
-	sender = request ? find_sender(thread, request->wr_id) : NULL;
-	if (sender && sender->awaited)
-		__sync_fetch_and_add(&sender->awaited, -1);
+	if (request)
+		release_sender(thread, request->wr_id);
 	bpf_map_delete_elem(&requests, &key);
 	__sync_fetch_and_add(&qp->queue.tail, -1);
 	/* To post it again is no repeat. */

@@ -59,9 +59,12 @@ static __always_inline int reap(__u64 wr_id, __u32 status)
 				     1);
 		queue_forget(&qp->queue);
 	} else if (posted_at) {
-		histogram_add(&qp->latency_ns, latency_ns);
+		__sync_fetch_and_add(&qp->sums_ns[histogram_add(&qp->latency_ns, latency_ns)],
+				     latency_ns);
 		if (qp->queue.repeats_id)
 			qp->doubts |= WR_REPEATS_ID;
+	} else if (qp->queue.since >= thread->window) {
+		note_miss(qp);
 	}
 	if ((status || posted_at) && is_news(status, latency_ns))
 		send_completion(wr_id, status, latency_ns);
@@ -103,25 +106,30 @@ static __always_inline bool select_cq(struct wr_thread *thread)
 	return READ(thread->qp.context, thread->object);
 }
 
+static __always_inline void note_sharing(struct wr_thread *thread, __u32 qp_number)
+{
+	struct wr_stats *qp;
+
+	thread->qp.number = qp_number;
+	qp = qp_of(thread);
+	if (qp)
+		qp->doubts |= WR_SHARES_ID;
+}
+
 /* Leave in the thread the QP that has posted @wr_id, or NO_NUMBER. */
 __noinline int select_sender(__u64 wr_id)
 {
 	struct wr_thread *thread = this_thread();
-	struct sender *sender = thread ? find_sender(thread, wr_id) : NULL;
-	struct wr_stats *qp;
+	const struct sender *sender;
 
 	if (!thread)
 		return 0;
-	thread->qp.number = sender ? sender->qp_number : NO_NUMBER;
-	if (!sender)
-		return 0;
-	if (sender->awaited)
-		__sync_fetch_and_add(&sender->awaited, -1);
-	qp = sender->is_shared ? qp_of(thread) : NULL;
-	if (qp) {
-		qp->doubts |= WR_SHARES_ID;
-		thread->qp.number = NO_NUMBER;
+	sender = find_sender(thread, wr_id);
+	if (sender && sender->is_shared) {
+		note_sharing(thread, sender->qp_number);
+		note_sharing(thread, sender->other_qp_number);
 	}
+	thread->qp.number = sender && !sender->is_shared ? sender->qp_number : NO_NUMBER;
 	return 0;
 }
 /* NOLINTEND(misc-definitions-in-headers) */

@@ -30,14 +30,15 @@ bool sim_fault_creation(struct ib_device *ibdev, enum sim_object kind)
 bool sim_fault_completion(struct ib_device *ibdev, const struct ib_wc *wc)
 {
 	struct sim_faults *faults = &to_sim_device(ibdev)->faults;
-	u32 delay_us = READ_ONCE(faults->completion_delay_us);
+	u32 delay_us = min_t(u32, READ_ONCE(faults->completion_delay_us), MAX_COMPLETION_DELAY_US);
 
 	if (wc->status != IB_WC_SUCCESS)
 		return false;
 	if (atomic_dec_if_positive(&faults->drop_completions) >= 0)
 		return true;
+	/* fsleep() may take twice as long. */
 	if (delay_us)
-		fsleep(min_t(u32, delay_us, MAX_COMPLETION_DELAY_US));
+		usleep_range(delay_us, delay_us + delay_us / 128);
 	return false;
 }
 

@@ -31,16 +31,23 @@ static inline __u64 highest_bit(__u64 value)
 	return bit;
 }
 
-static inline void histogram_add(struct histogram *histogram, __u64 value)
+static inline __u64 histogram_bucket(__u64 value)
 {
 	const __u64 shift = highest_bit(value >> HISTOGRAM_STEP_BITS);
-	__u64 bucket = shift * HISTOGRAM_STEPS + (value >> shift);
+	const __u64 bucket = shift * HISTOGRAM_STEPS + (value >> shift);
 
-	if (bucket >= HISTOGRAM_BUCKETS)
-		bucket = HISTOGRAM_BUCKETS - 1;
+	return bucket < HISTOGRAM_BUCKETS ? bucket : HISTOGRAM_BUCKETS - 1;
+}
+
+/* Returns the bucket. */
+static inline __u64 histogram_add(struct histogram *histogram, __u64 value)
+{
+	const __u64 bucket = histogram_bucket(value);
+
 	__sync_fetch_and_add(&histogram->buckets[bucket], 1);
 	if (value > histogram->max)
 		histogram->max = value;
+	return bucket;
 }
 
 #endif

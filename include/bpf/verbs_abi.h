@@ -26,7 +26,7 @@
 
 struct user_qp {
 	__u64 context, qp_context, pd, send_cq, recv_cq, srq;
-	__u32 handle, qp_num;
+	__u32 handle, qp_num, state;
 };
 
 /* Of struct ibv_qp_ex: the request that is being built. */

@@ -43,8 +43,9 @@ struct wr_qp_key {
 
 /* Why latencies are short or missing. */
 enum wr_doubt {
-	WR_REPEATS_ID = 1, /* and requests that we never saw may be ahead in the queue */
-	WR_SHARES_ID = 2,  /* with another QP, on a CQ whose poll does not name the QP */
+	WR_REPEATS_ID = 1,   /* and requests that we never saw may be ahead in the queue */
+	WR_SHARES_ID = 2,    /* with another QP, on a CQ whose poll does not name the QP */
+	WR_OUT_OF_ORDER = 4, /* a completion has matched none of the oldest requests */
 };
 
 /* The requests that await a completion are numbered from @head up to @tail. */
@@ -54,7 +55,8 @@ struct wr_queue {
 	__u32 generation, head, tail;
 	__u8 is_seen_whole; /* no request from before the window can be under way */
 	__u8 has_last_id, repeats_id;
-	__u8 has_signalled; /* until then it may be a QP that signals all requests */
+	__u8 has_matched, misses; /* since the last match */
+	__u8 has_signalled;	  /* until then it may be a QP that signals all requests */
 };
 
 struct wr_tally {
@@ -66,6 +68,7 @@ struct wr_stats {
 	__u64 requests, bytes;
 	__u64 errors[WR_STATUSES];
 	struct histogram latency_ns;
+	__u64 sums_ns[HISTOGRAM_BUCKETS]; /* of the values in each of its buckets */
 	__u64 active_at;
 	__u32 doubts;
 	struct traced_owner owner;

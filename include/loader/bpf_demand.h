@@ -18,7 +18,16 @@ int uprobe_attach(struct uprobe *uprobe, const struct probe *probe, const char *
 		  u64 offset, u32 pid);
 /* It waits for several of the kernel's grace periods. Any thread may call it. */
 void uprobe_detach(struct uprobe *uprobe);
-/* Does a return probe on this kernel end a process that has a seccomp filter? */
-bool uprobe_trips_seccomp(const char *machine, const char *release);
+
+/* On some kernels, a return probe ends a process that has one of these. */
+enum uprobe_hazard {
+	HAZARD_NONE,
+	HAZARD_SHADOW_STACK,
+	HAZARD_SECCOMP,
+};
+
+enum uprobe_hazard uprobe_hazard_of(const char *machine, const char *release);
+/* Fails if a thread with this text in its /proc/TID/status would be ended. */
+int uprobe_check_thread(enum uprobe_hazard hazard, const char *status);
 
 #endif

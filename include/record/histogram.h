@@ -14,6 +14,8 @@ u64 histogram_percentile(const struct histogram *histogram, unsigned int percent
 /* Leave what was added since it was @earlier. The maximum is then known only to a bucket. */
 void histogram_subtract(struct histogram *histogram, const struct histogram *earlier);
 
+#define HISTOGRAM_ITEMS 5
+
 /* For fields whose MEMBER() is a histogram. An empty one counts as absent. */
 field_getter histogram_get_percentiles; /* KIND_OBJECT: count, p50, p90, p99 and max */
 field_getter histogram_get_buckets;	/* KIND_LIST: min, max and count of each bucket in use */

@@ -1,14 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <bpf/bpf.h>
 #include <linux/version.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/parse.h"
 #include "loader/bpf_demand.h"
 #include "loader/bpf_hooks.h"
+#include "sys/file.h"
+
+#define COULD_END "and on this kernel a return probe could end it"
 
 int probe_iterate(const struct probe *probe, const char *hook)
 {
@@ -69,24 +76,70 @@ int uprobe_attach(struct uprobe *uprobe, const struct probe *probe, const char *
 	return err;
 }
 
+/* A child that only holds our descriptors until it is killed, or we are. */
+static pid_t start_holder(void)
+{
+	const pid_t parent = getpid(), child = fork();
+
+	if (child)
+		return child;
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	while (getppid() == parent)
+		pause();
+	_exit(0);
+}
+
+/*
+ * The kernel fails to take a breakpoint out if the closing process is killed just then,
+ * and leaves it for good. So the last to close is one that is already on its way out.
+ */
+static void destroy(struct bpf_link *link)
+{
+	const pid_t holder = link ? start_holder() : -1;
+
+	bpf_link__destroy(link);
+	if (holder < 0)
+		return;
+	kill(holder, SIGKILL);
+	while (waitpid(holder, NULL, 0) < 0 && errno == EINTR)
+		continue;
+}
+
 /* The return probe first: the entry alone is the cheaper one to have left meanwhile. */
 void uprobe_detach(struct uprobe *uprobe)
 {
-	bpf_link__destroy(uprobe->on_return);
-	bpf_link__destroy(uprobe->on_entry);
+	destroy(uprobe->on_return);
+	destroy(uprobe->on_entry);
 	*uprobe = (struct uprobe){};
 }
 
-/* Linux 6.11 made the return a system call, and only later let that pass every filter. */
-bool uprobe_trips_seccomp(const char *machine, const char *release)
+/* For the sake of shadow stacks Linux 6.11 made the return a system call, which filters then met.
+ */
+enum uprobe_hazard uprobe_hazard_of(const char *machine, const char *release)
 {
 	unsigned int major = 0, minor = 0, patch = 0, version;
 
 	if (strcmp(machine, "x86_64") != 0 ||
 	    sscanf(release, "%u.%u.%u", &major, &minor, &patch) < 2)
-		return false;
+		return HAZARD_NONE;
 	/* Older headers let a large patch level spill into the minor. */
 	version = KERNEL_VERSION(major, minor, min_u64(patch, UINT8_MAX));
-	return (version >= KERNEL_VERSION(6, 11, 0) && version < KERNEL_VERSION(6, 12, 14)) ||
-	       (version >= KERNEL_VERSION(6, 13, 0) && version < KERNEL_VERSION(6, 13, 3));
+	if (version < KERNEL_VERSION(6, 11, 0))
+		return version < KERNEL_VERSION(6, 6, 0) ? HAZARD_NONE : HAZARD_SHADOW_STACK;
+	if (version < KERNEL_VERSION(6, 12, 14) ||
+	    (version >= KERNEL_VERSION(6, 13, 0) && version < KERNEL_VERSION(6, 13, 3)))
+		return HAZARD_SECCOMP;
+	return HAZARD_NONE;
+}
+
+int uprobe_check_thread(enum uprobe_hazard hazard, const char *status)
+{
+	const char *seccomp = file_find_key(status, "Seccomp");
+	const char *features = file_find_key(status, "x86_Thread_features");
+
+	if (hazard == HAZARD_SECCOMP && seccomp && *seccomp != '0')
+		return error_set(EPERM, "it has a seccomp filter, " COULD_END);
+	if (hazard == HAZARD_SHADOW_STACK && features && starts_with(features, "shstk"))
+		return error_set(EPERM, "it has a shadow stack, " COULD_END);
+	return 0;
 }

@@ -64,7 +64,7 @@ bool histogram_get_percentiles(const struct field *field, const void *data, stru
 	const struct histogram *histogram = member_histogram(field, data);
 	const enum kind unit = histogram_unit(field);
 	const u64 count = histogram_count(histogram);
-	static struct item items[5];
+	static struct item items[HISTOGRAM_ITEMS];
 
 	items[0] = number("count", KIND_UINT, count);
 	items[1] = number("p50", unit, histogram_percentile(histogram, 50));

@@ -2,7 +2,7 @@
 /* rdma trace wr: its life cycle, and the summaries of the QPs in the table. */
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/utsname.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "rdma/trace/wr.h"
@@ -13,7 +13,6 @@
 
 #define MIN_QPS 2048
 #define MAX_QPS 32768
-#define SWEEP_PERIOD_NS NS_PER_SECOND
 
 static int compare_keys(const void *a, const void *b)
 {
@@ -44,6 +43,8 @@ static int keep_news(struct map *reported, const struct wr_qp_key *key, struct w
 	stats->bytes -= earlier->bytes;
 	for (size_t status = 0; status < WR_STATUSES; status++)
 		stats->errors[status] -= earlier->errors[status];
+	for (size_t bucket = 0; bucket < HISTOGRAM_BUCKETS; bucket++)
+		stats->sums_ns[bucket] -= earlier->sums_ns[bucket];
 	histogram_subtract(&stats->latency_ns, &earlier->latency_ns);
 	*earlier = total;
 	return 0;
@@ -75,6 +76,8 @@ static int put_qp(void *context, const void *data)
 	if (target)
 		target->has_record = true;
 	summary.sampled_fraction = target_fraction(state, target);
+	history_complete(&trace->devices, &summary.stats.device, summary.stats.active_at);
+	silence_note_record(state, &summary);
 	return wr_put_summary(trace, &summary);
 }
 
@@ -131,10 +134,7 @@ static int tick(struct trace *trace)
 	const int err = targets_tick(trace);
 
 	state->now = clock_now();
-	if (err || state->now - state->swept_at < SWEEP_PERIOD_NS)
-		return err;
-	state->swept_at = state->now;
-	return sweep(trace);
+	return err ?: sweep(trace);
 }
 
 static int report(struct trace *trace)
@@ -147,9 +147,10 @@ static int report(struct trace *trace)
 	if (trace->is_over) {
 		state->had_break = window_closed_at(&state->window);
 		window_end(&state->window);
-		silence_take_census(trace, true);
 	}
 	err = probe_for_each(trace->probe, &qps, put_qp, trace);
+	if (trace->is_over)
+		silence_end(trace);
 	map_for_each(target, &state->targets) {
 		target_mark(state, target);
 		if (trace->is_over)
@@ -171,20 +172,19 @@ static int prepare(struct trace *trace)
 {
 	struct session *session = &trace->cli->session;
 	struct wr_trace *state = trace->state;
-	struct utsname names = {};
 
 	if (!has_host_capability(session->host, CAP_SYS_ADMIN))
 		return error_set(EPERM, "probes in a process need CAP_SYS_ADMIN; run it as root");
 	if (!proc_is_ours(&session->tasks))
 		return error_set(EINVAL,
 				 "probes in a process need the /proc of this pid namespace");
-	uname(&names);
-	state->trips_seccomp = uprobe_trips_seccomp(names.machine, names.release);
-	trace->table_size = min_u64(max_u64(2 * silence_take_census(trace, false), MIN_QPS),
-				    MAX_QPS);
+	state->hazard = hazard_find(session->host);
+	if (hazard_check(session->host, state->hazard, getpid()))
+		return error_set(EPERM, "the tracer cannot probe itself: %s", error_reason());
+	state->probes_everyone = !trace->filter.pid && !trace->filter.job_count && !state->hazard;
+	trace->table_size = min_u64(max_u64(2 * silence_count_qps(trace), MIN_QPS), MAX_QPS);
 	state->rehearsed.host = session->host;
-	/* Probes for everyone would reach those that they can harm. */
-	if (wr_probes_everyone(trace) ? !state->trips_seccomp : state->window.has_no_budget)
+	if (state->probes_everyone || state->window.has_no_budget)
 		rehearse(&state->rehearsed, trace->words.scope.device);
 	return 0;
 }
@@ -199,6 +199,7 @@ static int start(struct trace *trace)
 	/* Ctrl-Z would leave the probes on, with nobody to take them off. */
 	sigemptyset(&stops);
 	sigaddset(&stops, SIGTSTP);
+	sigaddset(&stops, SIGTTIN);
 	sigaddset(&stops, SIGTTOU);
 	pthread_sigmask(SIG_BLOCK, &stops, NULL);
 	window->probe = trace->probe;
@@ -206,19 +207,17 @@ static int start(struct trace *trace)
 	if (err)
 		return err;
 	if (window->has_no_budget)
-		warning("with 'all', a process that busy-polls runs 10 to 100 times slower");
-	/* Listing them takes time, which only `all` can spare while the probes are on. */
-	if (!window->has_no_budget)
-		silence_take_census(trace, false);
-	err = targets_tick(trace);
-	if (!err && window->has_no_budget)
-		silence_take_census(trace, false);
-	return err;
+		warning("with 'all', %s that busy-polls runs 10 to 100 times slower",
+			trace->filter.pid || trace->filter.job_count ?
+				"a traced process" :
+				"every process on this host");
+	return targets_tick(trace);
 }
 
 static int begin(struct trace *trace)
 {
 	targets_begin(trace);
+	silence_begin(trace);
 	return 0;
 }
 
@@ -267,8 +266,8 @@ int trace_wr(struct cli *cli)
 
 	map_clear(&state.targets, target_free);
 	map_clear(&state.reported, free);
+	map_clear(&state.listed, free);
 	finder_free(&state.rehearsed);
-	finder_close_files();
 	free(state.unready);
 	return result;
 }

@@ -19,24 +19,24 @@ struct target {
 	u64 watched_since;	      /* or 0 */
 	u64 watched_ns;		      /* in earlier windows */
 	u64 reported_at, reported_ns; /* the last interval's end, and the time watched by then */
-	struct sent {
-		u64 qps, psns; /* digests of its QPs, and of how far they have sent */
-	} sent[2];	       /* at the start and at the end */
+	bool is_listed;		      /* netlink shows a QP of its, on a device that is wanted */
+	bool has_bypassed;
 };
 
 struct wr_trace {
 	struct wr_settings settings;
 	struct window window;
 	struct finder rehearsed;
-	bool trips_seccomp;
-	struct map targets; /* by pid */
+	enum uprobe_hazard hazard;
+	bool probes_everyone; /* or else each process gets probes of its own */
+	struct map listed;    /* by device and number: the QPs as they were at the start */
+	struct map targets;   /* by pid */
 	struct unready *unready;
 	size_t unready_count;
 	struct map reported; /* by a digest of its key: a QP's figures at the last interval's end */
-	u64 swept_at;
-	u64 opened_at;	/* since when the probes for everyone are on */
-	u64 now;	/* of the report that is being made */
-	bool had_break; /* the budget has closed the last window */
+	u64 opened_at;	     /* since when the probes for everyone are on */
+	u64 now;	     /* of the report that is being made */
+	bool had_break;	     /* the budget has closed the last window */
 	struct silences {
 		struct process_names without_qp, bypassing, idle, unwatched;
 	} silent;
@@ -51,11 +51,10 @@ struct wr_summary {
 	struct wr_stats stats;
 };
 
-/* Or else each process gets probes of its own, and the others are left alone. */
-static inline bool wr_probes_everyone(const struct trace *trace)
-{
-	return !trace->filter.pid && !trace->filter.job_count;
-}
+/* wr_hazard.c */
+enum uprobe_hazard hazard_find(struct host *host);
+/* Fails if a return probe could end that process. */
+int hazard_check(struct host *host, enum uprobe_hazard hazard, u32 pid);
 
 /* wr_targets.c */
 /* Find the processes that have a device open. */
@@ -65,14 +64,18 @@ void targets_begin(struct trace *trace);
 int targets_take_object(struct trace *trace, const struct wr_object *object);
 /* Look again at objects that were not ready, and watch whom the budget allows. */
 int targets_tick(struct trace *trace);
-/* How much of the time since the last target_mark() it was watched. @target may be NULL. */
+/* How much of the time since the last target_mark() it was watched, or 0 if that is not known. */
 double target_fraction(struct wr_trace *state, const struct target *target);
 void target_mark(struct wr_trace *state, struct target *target);
 void target_free(void *target);
 
 /* wr_silence.c */
-/* Fill each target's sent[@is_end]. Returns how many QPs the filters admit. */
-u64 silence_take_census(struct trace *trace, bool is_end);
+/* How many QPs the filters admit. */
+u64 silence_count_qps(struct trace *trace);
+/* Note how far each QP has sent; and at the end, which have sent more and had no record. */
+void silence_begin(struct trace *trace);
+void silence_end(struct trace *trace);
+void silence_note_record(struct wr_trace *state, const struct wr_summary *summary);
 /* Keep the name of a target that has had no record, under what we know of the reason. */
 void silence_explain(struct trace *trace, const struct target *target);
 void silence_warn(const struct wr_trace *state);

@@ -30,16 +30,37 @@ static bool get_errors(const struct field *field, const void *data, struct value
 	return count || (field->flags & FIELD_JSON_ONLY);
 }
 
+/* A QP's latencies often crowd into one bucket, whose mean then says more than its middle. */
+static bool get_latency(const struct field *field, const void *data, struct value *value)
+{
+	const struct wr_stats *stats = &((const struct wr_summary *)data)->stats;
+	static struct item items[HISTOGRAM_ITEMS];
+
+	if (!histogram_get_percentiles(field, data, value))
+		return false;
+	value->items = memcpy(items, value->items, sizeof(items));
+	for (size_t i = 1; i + 1 < ARRAY_SIZE(items); i++) {
+		const u64 bucket = histogram_bucket(items[i].value.num);
+		const u64 count = stats->latency_ns.buckets[bucket];
+		const u64 mean = count ? stats->sums_ns[bucket] / count : 0;
+
+		/* A sum may lag a value behind its count. */
+		if (histogram_bucket(mean) == bucket)
+			items[i].value.num = min_u64(mean, stats->latency_ns.max);
+	}
+	return true;
+}
+
 static bool get_fraction(const struct field *field, const void *data, struct value *value)
 {
 	value->real = ((const struct wr_summary *)data)->sampled_fraction;
-	return true;
+	return value->real > 0;
 }
 
 static bool get_percent(const struct field *field, const void *data, struct value *value)
 {
 	value->real = 100 * ((const struct wr_summary *)data)->sampled_fraction;
-	return true;
+	return value->real > 0;
 }
 
 static bool get_is_lower_bound(const struct field *field, const void *data, struct value *value)
@@ -73,7 +94,7 @@ static const struct field summary_fields[] = {
 	{ "sampled", KIND_REAL, .get = get_percent, .flags = FIELD_TEXT_ONLY, .after = "% ",
 	  .help = "the same in percent, in text" },
 	{ "probe_ns", KIND_NANOSECONDS, ROW(probe_ns), .before = "probe-cost ",
-	  .help = "what the probes add to each call that posts or polls" },
+	  .help = "the least that the probes add to a call that posts or polls" },
 	{ "errors", KIND_OBJECT, .get = get_errors, .flags = FIELD_JSON_ONLY,
 	  .help = "completions that failed, by status" },
 	{ "failed", KIND_OBJECT, .get = get_errors, .flags = FIELD_TEXT_ONLY,
@@ -82,7 +103,7 @@ static const struct field summary_fields[] = {
 	  .help = "the true latencies may be longer" },
 	{ "note", KIND_PROSE, ROW(note), .before = "\nnote: ",
 	  .help = "why latencies are short or missing" },
-	{ "latency_ns", KIND_OBJECT, ROW(stats.latency_ns), .get = histogram_get_percentiles,
+	{ "latency_ns", KIND_OBJECT, ROW(stats.latency_ns), .get = get_latency,
 	  .before = "\npost to poll: ",
 	  .help = "from posting a request to reaping it: count, p50, p90, p99 and max" },
 	{ "latency_histogram_ns", KIND_LIST, ROW(stats.latency_ns), .get = histogram_get_buckets,
@@ -97,6 +118,8 @@ static const char *note_on(const struct wr_stats *stats)
 	if (stats->doubts & WR_REPEATS_ID)
 		return "the latencies are a lower bound: the QP repeats one wr_id, "
 		       "and may have had requests under way when the probes came";
+	if (stats->doubts & WR_OUT_OF_ORDER)
+		return "some requests are not timed, the slowest among them: they complete out of order";
 	if (stats->doubts & WR_SHARES_ID)
 		return "some requests are not timed: another QP uses their wr_id on the same "
 		       "extended CQ";
@@ -107,7 +130,6 @@ int wr_put_summary(struct trace *trace, struct wr_summary *summary)
 {
 	summary->type = "qp";
 	summary->note = note_on(&summary->stats);
-	history_complete(&trace->devices, &summary->stats.device, summary->stats.active_at);
 	return trace_put(trace, &wr_summary_schema, summary, summary->time_ns);
 }
 

@@ -17,7 +17,7 @@
 #define AGREES(ours, theirs, member) \
 	(offsetof(struct ours, member) == offsetof(struct theirs, member))
 
-_Static_assert(AGREES(user_qp, ibv_qp, send_cq) && AGREES(user_qp, ibv_qp, qp_num) &&
+_Static_assert(AGREES(user_qp, ibv_qp, send_cq) && AGREES(user_qp, ibv_qp, state) &&
 		       AGREES(user_send_wr, ibv_send_wr, send_flags) &&
 		       AGREES(user_buffer, ibv_sge, length) &&
 		       AGREES(user_buffer, ibv_data_buf, length) &&
@@ -66,8 +66,10 @@ static const struct slot cq_slots[] = {
 	{ ROLE_STEP_POLL, offsetof(struct ibv_cq_ex, next_poll) },
 };
 
-/* Descriptors, by file_identity(). */
-static struct map open_files;
+struct open_file {
+	int fd;
+	u64 identity;
+};
 
 bool functions_have(const struct functions *functions, const struct function *function)
 {
@@ -103,40 +105,37 @@ static u64 file_identity(const struct stat *status)
 }
 
 /* This link leads to the file even if it lies in a container, or has been deleted. */
-static int open_mapped_file(u32 pid, const struct mapping *mapping, int **kept)
+static int open_mapped_file(struct finder *finder, const struct mapping *code,
+			    struct open_file **kept)
 {
 	struct stat status;
 	char path[80];
 	int fd, err;
 
-	snprintf(path, sizeof(path), "/proc/%u/map_files/%llx-%llx", pid, mapping->start,
-		 mapping->end);
+	snprintf(path, sizeof(path), "/proc/%u/map_files/%llx-%llx", finder->pid, code->start,
+		 code->end);
 	fd = open(path, O_PATH | O_CLOEXEC);
 	if (fd < 0)
 		return error_errno(errno, "cannot open %s", path);
 	err = fstat(fd, &status) ? error_errno(errno, "cannot look at %s", path) : 0;
-	*kept = err ? NULL : map_get_or_add(&open_files, file_identity(&status), sizeof(**kept));
-	if (*kept && !**kept)
-		**kept = fd;
+	*kept = err ? NULL : map_get_or_add(&finder->files, file_identity(&status), sizeof(**kept));
+	if (*kept && !(*kept)->identity)
+		**kept = (struct open_file){ fd, file_identity(&status) };
 	else
 		close(fd);
-	return err ?: *kept ? 0 : -ENOMEM;
+	return err ?: *kept ? map_put(&finder->files_by_address, code->start, *kept) : -ENOMEM;
 }
 
 static int add_function(struct finder *finder, enum wr_role role, u64 address,
 			const struct mapping *code)
 {
-	int *file = map_get(&finder->files, code->start);
+	struct open_file *file = map_get(&finder->files_by_address, code->start);
+	const int err = file ? 0 : open_mapped_file(finder, code, &file);
 
-	if (!file) {
-		const int err = open_mapped_file(finder->pid, code, &file) ?:
-					map_put(&finder->files, code->start, file);
-
-		if (err)
-			return err;
-	}
+	if (err)
+		return err;
 	return functions_add(&finder->found,
-			     &(struct function){ role, *file,
+			     &(struct function){ role, file->fd, file->identity,
 						 address - code->start + code->offset });
 }
 
@@ -231,29 +230,28 @@ int finder_add_qp(struct finder *finder, u64 address)
 	err = add_slots(finder, &qp, qp_slots, ARRAY_SIZE(qp_slots), code);
 	for (size_t i = 0; !err && i < ARRAY_SIZE(cqs); i++)
 		err = add_slots(finder, &cqs[i], cq_slots, ARRAY_SIZE(cq_slots), code);
-	return err;
+	if (err || !holds(code, pointer_at(&qp, QP_SLOT(complete))))
+		return err;
+	finder->has_seen_rts |= qp.base.state >= IBV_QPS_RTS;
+	return finder->has_seen_rts ? 0 : -EINPROGRESS;
 }
 
 void finder_rest(struct finder *finder)
 {
 	maps_free(&finder->maps);
-	map_clear(&finder->files, NULL);
+	map_clear(&finder->files_by_address, NULL);
+}
+
+static void close_file(void *file)
+{
+	close(((struct open_file *)file)->fd);
+	free(file);
 }
 
 void finder_free(struct finder *finder)
 {
 	finder_rest(finder);
+	map_clear(&finder->files, close_file);
 	free(finder->found.list);
 	finder->found = (struct functions){};
-}
-
-static void close_file(void *fd)
-{
-	close(*(int *)fd);
-	free(fd);
-}
-
-void finder_close_files(void)
-{
-	map_clear(&open_files, close_file);
 }

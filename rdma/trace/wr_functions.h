@@ -12,7 +12,8 @@
 
 struct function {
 	enum wr_role role;
-	int file; /* the same for the same file, and open until finder_close_files() */
+	int file;     /* open for as long as its finder */
+	u64 identity; /* of that file, as far as one process can tell it from another */
 	u64 offset;
 };
 
@@ -26,27 +27,30 @@ struct finder {
 	struct host *host;
 	u32 pid;
 	struct functions found;
+	struct map files;  /* by identity */
+	bool has_seen_rts; /* on an extended QP */
 	/* Both spare work while many QPs come at once; finder_rest() drops them. */
 	struct maps maps;
-	struct map files; /* by the start of a mapping */
+	struct map files_by_address;
 };
 
 static inline bool function_is(const struct function *a, const struct function *b)
 {
-	return a->file == b->file && a->offset == b->offset;
+	return a->identity == b->identity && a->offset == b->offset;
 }
 
 /* Unless it is there. */
 int functions_add(struct functions *functions, const struct function *function);
 bool functions_have(const struct functions *functions, const struct function *function);
 
-/* Add the functions of the QP at @address. -EAGAIN, with no message, if none is there yet. */
+/*
+ * Add the functions of the QP at @address. With no message, it returns -EAGAIN if none is
+ * there yet, and -EINPROGRESS if it may get others: mlx5 changes one when the QP reaches RTS.
+ */
 int finder_add_qp(struct finder *finder, u64 address);
 int finder_add_function(struct finder *finder, enum wr_role role, u64 address);
 void finder_rest(struct finder *finder);
 void finder_free(struct finder *finder);
-/* Once all finders are done with. */
-void finder_close_files(void);
 
 /* wr_rehearsal.c: those of the host's own providers, as far as they can be had. */
 void rehearse(struct finder *finder, const struct device *device);

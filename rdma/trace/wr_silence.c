@@ -7,80 +7,136 @@
 
 #define BYPASSERS "as with UCX on mlx5 and traffic that a GPU starts"
 
+struct listed_qp {
+	u64 psn, state;
+	u32 pid;
+	bool has_record;
+};
+
+typedef int listed_fn(struct trace *trace, const struct object *qp, struct target *target);
+
 struct census {
 	struct sink sink;
 	struct trace *trace;
-	bool is_end;
+	listed_fn *take; /* may be NULL */
 	u64 count;
 };
+
+static u64 qp_key(u32 device_index, u32 number)
+{
+	return (u64)device_index << 32 | number;
+}
+
+static u64 listed_key(const struct object *qp)
+{
+	return qp_key(qp->device->index, object_number(qp, RDMA_NLDEV_ATTR_RES_LQPN));
+}
 
 static int count_qp(struct sink *sink, const struct record *record)
 {
 	struct census *census = container_of(sink, struct census, sink);
 	const struct wr_trace *state = census->trace->state;
-	const struct object *qp = record->data;
-	const u64 name[] = { qp->device->index, object_number(qp, RDMA_NLDEV_ATTR_RES_LQPN) };
 	struct target *target;
 	struct owner owner;
-	struct sent *sent;
-	const int err = owner_find(qp, &owner);
+	const int err = owner_find(record->data, &owner);
 
 	if (err || !owner.pid || !trace_wants_process(census->trace, owner.pid))
 		return err;
 	census->count++;
 	target = map_get(&state->targets, owner.pid);
-	if (!target)
+	if (!target || !census->take)
 		return 0;
-	sent = &target->sent[census->is_end];
-	sent->qps += hash_bytes(object_number(qp, RDMA_NLDEV_ATTR_RES_STATE), name, sizeof(name));
-	sent->psns += object_number(qp, RDMA_NLDEV_ATTR_RES_SQ_PSN);
-	return 0;
+	target->is_listed = true;
+	return census->take(census->trace, record->data, target);
 }
 
 /* What can be listed is enough. */
-u64 silence_take_census(struct trace *trace, bool is_end)
+static u64 take_census(struct trace *trace, listed_fn *take)
 {
-	struct census census = { .sink.put = count_qp, .trace = trace, .is_end = is_end };
+	struct census census = { { .put = count_qp }, trace, take };
 	struct session *session = &trace->cli->session;
 	const struct listing listing = {
 		.resource = &resource_qp,
 		.scope = trace->words.scope,
 		.any_order = true,
 	};
-	struct target *target;
 
-	map_for_each(target, &((struct wr_trace *)trace->state)->targets)
-		target->sent[is_end] = (struct sent){};
 	resource_list(session, &listing, &census.sink);
 	owners_forget(session);
 	return census.count;
 }
 
-/* The same QPs, in the same states, have sent while we watched without a break. */
-static bool has_sent_unseen(const struct trace *trace, const struct target *target)
+u64 silence_count_qps(struct trace *trace)
 {
-	const struct sent *before = &target->sent[false], *after = &target->sent[true];
+	return take_census(trace, NULL);
+}
 
-	return target->watched_since == trace->started_ns && trace->is_over &&
-	       !((struct wr_trace *)trace->state)->had_break && before->qps == after->qps &&
-	       before->psns != after->psns;
+static struct listed_qp describe(const struct object *qp, const struct target *target)
+{
+	return (struct listed_qp){ object_number(qp, RDMA_NLDEV_ATTR_RES_SQ_PSN),
+				   object_number(qp, RDMA_NLDEV_ATTR_RES_STATE),
+				   target->owner.pid };
+}
+
+static int keep_qp(struct trace *trace, const struct object *qp, struct target *target)
+{
+	struct wr_trace *state = trace->state;
+	struct listed_qp *kept = map_get_or_add(&state->listed, listed_key(qp), sizeof(*kept));
+
+	if (!kept)
+		return -ENOMEM;
+	*kept = describe(qp, target);
+	return 0;
+}
+
+void silence_begin(struct trace *trace)
+{
+	take_census(trace, keep_qp);
+}
+
+void silence_note_record(struct wr_trace *state, const struct wr_summary *summary)
+{
+	struct listed_qp *kept = map_get(&state->listed,
+					 qp_key(summary->stats.device.index, summary->qp_number));
+
+	if (kept)
+		kept->has_record = true;
+}
+
+/* A break in the watch would explain it too, and so would a new state. */
+static int compare_qp(struct trace *trace, const struct object *qp, struct target *target)
+{
+	const struct wr_trace *state = trace->state;
+	const struct listed_qp *before = map_get(&state->listed, listed_key(qp));
+	const struct listed_qp now = describe(qp, target);
+
+	if (before && !before->has_record && before->pid == now.pid && before->state == now.state &&
+	    before->psn != now.psn && !state->had_break &&
+	    target->watched_since == trace->started_ns)
+		target->has_bypassed = true;
+	return 0;
+}
+
+void silence_end(struct trace *trace)
+{
+	take_census(trace, compare_qp);
 }
 
 void silence_explain(struct trace *trace, const struct target *target)
 {
 	struct silences *silent = &((struct wr_trace *)trace->state)->silent;
+	const bool may_be_elsewhere = trace->words.scope.device && !trace->filter.pid &&
+				      !target->is_listed;
 	struct process_names *names = &silent->idle;
 
-	/* With `dev` it may be busy on another device. */
-	if (target->has_record || target->is_refused ||
-	    (trace->words.scope.device && !trace->filter.pid && !target->sent[false].qps))
+	if (target->has_bypassed)
+		names = &silent->bypassing;
+	else if (target->has_record || target->is_refused || may_be_elsewhere)
 		return;
-	if (!target->has_qp)
+	else if (!target->has_qp)
 		names = &silent->without_qp;
 	else if (!target->watched_since && !target->watched_ns)
 		names = &silent->unwatched;
-	else if (has_sent_unseen(trace, target))
-		names = &silent->bypassing;
 	process_names_add(names, &target->owner);
 	trace->has_explained = true;
 }
@@ -98,7 +154,7 @@ static void warn_of(const struct process_names *names, const char *trouble)
 void silence_warn(const struct wr_trace *state)
 {
 	warn_of(&state->silent.bypassing,
-		"its QPs sent, but past the functions of libibverbs, " BYPASSERS);
+		"a QP sent, but past the functions of libibverbs, " BYPASSERS);
 	warn_of(&state->silent.without_qp,
 		"no QP of libibverbs was found: it made none, or bypasses the library, " BYPASSERS);
 	warn_of(&state->silent.idle, "no request was seen: it was idle while watched, "

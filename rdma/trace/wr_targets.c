@@ -6,7 +6,6 @@
 #include "base/array.h"
 #include "base/error.h"
 #include "rdma/trace/wr.h"
-#include "sys/file.h"
 
 /* The kernel tells of a QP before libibverbs has filled it in. */
 #define TICKS_TO_GET_READY 3
@@ -35,7 +34,7 @@ double target_fraction(struct wr_trace *state, const struct target *target)
 
 	/* One that came and went between two looks had only the probes for everyone. */
 	if (!target || !target->known_since || state->now <= since)
-		return !window_closed_at(&state->window);
+		return state->window.has_no_budget;
 	return (double)watched / (state->now - since);
 }
 
@@ -61,20 +60,6 @@ static int refuse(const struct trace *trace, struct target *target, int err)
 	return 0;
 }
 
-static int check_seccomp(const struct wr_trace *state, const struct target *target)
-{
-	char *status = state->trips_seccomp ? file_text(target->finder.host, SOURCE_FILE,
-							"/proc/%u/status", target->owner.pid) :
-					      NULL;
-	const char *mode = status ? file_find_key(status, "Seccomp") : NULL;
-	const bool is_filtered = mode && *mode != '0';
-
-	free(status);
-	return is_filtered ? error_set(EPERM, "it has a seccomp filter, and on this kernel a "
-					      "return probe could end it") :
-			     0;
-}
-
 static bool is_due(const struct target *target)
 {
 	return !target->is_refused && target->finder.found.count > target->watched_count;
@@ -86,8 +71,7 @@ static bool needs_own_probes(const struct trace *trace, const struct target *tar
 	const struct wr_trace *state = trace->state;
 
 	array_for_each(function, target->finder.found.list, target->finder.found.count)
-		if (!wr_probes_everyone(trace) ||
-		    !functions_have(&state->rehearsed.found, function))
+		if (!state->probes_everyone || !functions_have(&state->rehearsed.found, function))
 			return true;
 	return false;
 }
@@ -96,7 +80,7 @@ static int watch(struct trace *trace, struct target *target)
 {
 	struct wr_trace *state = trace->state;
 	const bool is_covered = !needs_own_probes(trace, target);
-	const int result = check_seccomp(state, target) ?:
+	const int result = hazard_check(target->finder.host, state->hazard, target->owner.pid) ?:
 				   window_watch(&state->window, target->owner.pid,
 						&target->finder.found);
 
@@ -158,7 +142,7 @@ static int open_window(struct trace *trace)
 	result = window_reopen(&state->window);
 	if (result <= 0)
 		return result;
-	if (wr_probes_everyone(trace))
+	if (state->probes_everyone)
 		result = window_watch(&state->window, WR_EVERYONE, &state->rehearsed.found);
 	state->opened_at = clock_now();
 	return result < 0 ? result : 0;
@@ -177,16 +161,19 @@ static struct target *target_of(struct trace *trace, const struct traced_owner *
 	return target;
 }
 
-/* Returns -EAGAIN as finder_add_qp() does. */
+/* Returns -EAGAIN and -EINPROGRESS as finder_add_qp() does. */
 static int inspect(struct trace *trace, struct target *target, u64 address)
 {
 	const int err = target->is_refused ? 0 : finder_add_qp(&target->finder, address);
 
-	if (err)
-		return err == -EAGAIN ? err : refuse(trace, target, err);
+	/* What it pointed to has gone meanwhile. */
+	if (err == -EAGAIN || err == -ESRCH || err == -ENOENT)
+		return -EAGAIN;
+	if (err && err != -EINPROGRESS)
+		return refuse(trace, target, err);
 	target->has_qp = true;
 	target->known_since = target->known_since ?: clock_now();
-	return 0;
+	return err;
 }
 
 /* With `all`, a process that is singled out is ready for QPs that it has yet to make. */
@@ -196,7 +183,7 @@ static int expect_rehearsed(struct trace *trace, struct target *target)
 	const struct functions *rehearsed = &state->rehearsed.found;
 	int err = 0;
 
-	if (wr_probes_everyone(trace) || target->known_since || !rehearsed->count)
+	if (state->probes_everyone || target->known_since || !rehearsed->count)
 		return 0;
 	target->known_since = clock_now();
 	array_for_each(function, rehearsed->list, rehearsed->count)
@@ -213,7 +200,7 @@ int targets_take_object(struct trace *trace, const struct wr_object *object)
 
 	if (!err && object->address)
 		err = inspect(trace, target, object->address);
-	if (err == -EAGAIN) {
+	if (err == -EAGAIN || err == -EINPROGRESS) {
 		unready = array_add(state->unready, state->unready_count);
 		if (!unready)
 			return -ENOMEM;
@@ -234,9 +221,9 @@ static int inspect_unready(struct trace *trace)
 		struct target *target = map_get(&state->targets, unready.pid);
 		const int err = target ? inspect(trace, target, unready.address) : 0;
 
-		if (err && err != -EAGAIN)
+		if (err && err != -EAGAIN && err != -EINPROGRESS)
 			return err;
-		if (err && ++unready.ticks < TICKS_TO_GET_READY)
+		if (err == -EINPROGRESS || (err && ++unready.ticks < TICKS_TO_GET_READY))
 			state->unready[kept++] = unready;
 	}
 	state->unready_count = kept;

@@ -178,17 +178,30 @@ static int attach(struct window *window, u32 pid, const struct function *functio
 	return err;
 }
 
-/* The busiest come last, since they cost from the moment that they are attached. */
+static bool is_watched(const struct window *window, u32 pid)
+{
+	return !probe_lookup(window->probe, &windows, &pid, &(u64){ 0 }) ||
+	       !probe_lookup(window->probe, &windows, &(u32){ WR_EVERYONE }, &(u64){ 0 });
+}
+
+/*
+ * The busiest come last, since they cost from the moment that they are attached. The
+ * process's window begins anew if requests or completions may have passed unseen.
+ */
 static int attach_missing(struct window *window, u32 pid, const struct functions *functions)
 {
+	bool begins = !is_watched(window, pid);
 	const size_t before = window->count;
 	int err = 0;
 
 	for (enum wr_role role = 0; role < WR_ROLES; role++)
-		array_for_each(function, functions->list, functions->count)
-			if (!err && function->role == role && !is_attached(window, pid, function))
-				err = attach(window, pid, function);
-	if (err || window->count == before)
+		array_for_each(function, functions->list, functions->count) {
+			if (err || function->role != role || is_attached(window, pid, function))
+				continue;
+			err = attach(window, pid, function);
+			begins |= role != ROLE_COMPLETE;
+		}
+	if (err || !begins || window->count == before)
 		return err;
 	window->opened_at = before ? window->opened_at : clock_now();
 	return probe_update(window->probe, &windows, &pid, &(u64){ clock_now() });

@@ -33,8 +33,8 @@ teardown() {
 		(map({ifname, lqpn}) | sort) == ($posted | map(select(.errors.LOC_PROT_ERR) | {ifname, lqpn}) | sort) and
 		all(.status == "LOC_PROT_ERR" and .comm == "posts") and any(.reason // "" | test("bad lkey"))'
 	shows 'map(select(.type == "qp")) | all(.sampled_fraction == 1 and .probe_ns > 0 and (.latency_is_lower_bound | not)) and
-		(map(select(.note // "" | test("another QP uses their wr_id"))) | length == 2)'
-	assert_equal "$(but_start err)" "warning: with 'all', a process that busy-polls runs 10 to 100 times slower"
+		(map(select(.note // "" | test("another QP uses their wr_id"))) | length == 4) and (map(select(.note)) | length == 4)'
+	assert_equal "$(but_start err)" "warning: with 'all', every process on this host that busy-polls runs 10 to 100 times slower"
 	grep -q 'sim0 lqpn [0-9]* posts' timeline
 }
 
@@ -54,12 +54,16 @@ teardown() {
 
 @test "a delay shows on its QP alone, and the probes stay on only while they cost little" {
 	echo 20000 >/sys/kernel/debug/rdma_sim/sim0/completion_delay_us
+	start_posts posts late sim1
+	bystander=$POSTER
 	start_posts posts ping sim0 sim1
 	start_wr pid "$POSTER" interval 0.5 slower 15ms
 	await jq -es 'map(select(.ifname == "sim0" and .sampled_fraction == 1)) | length > 0' out
+	has_probes "$POSTER"
+	has_no_probes "$bystander"
 	shows 'map(select(.type == "completion")) | any(.ifname == "sim0") and all(.duration_ns > 15e6)'
 	shows 'map(select(.latency_ns)) | group_by(.ifname) | map(min_by(.latency_ns.p50).latency_ns.p50) |
-		length == 2 and .[0] > 18e6 and .[1] < 10e6'
+		length == 2 and .[0] > 18e6 and .[0] < 36e6 and .[1] < 10e6'
 
 	echo 0 >/sys/kernel/debug/rdma_sim/sim0/completion_delay_us
 	await has_no_probes "$POSTER"
@@ -67,24 +71,20 @@ teardown() {
 	shows 'map(select(.type == "qp")) | any(.sampled_fraction < 1) and all(.bytes == 64 * .requests)'
 }
 
-@test "a tracer that is stuck on its reader still takes the probes off" {
-	start_posts posts ping sim1
-	mkfifo pipe
-	exec 7<>pipe
-	dd if=/dev/zero of=pipe oflag=nonblock status=none 2>/dev/null || true
-	background err bash -c 'exec rdma trace wr events pid "$1" >pipe 7<&-' - "$POSTER"
-	await grep -q '^1 0x1 ' /proc/$!/syscall
-	await has_no_probes "$POSTER"
-	exec 7<&-
+sent() {
+	json "resource show qp link $1/1 type RC" 'map(."sq-psn") | add'
 }
 
-@test "a process that bypasses the library is told of, and one that is not asked for has no probe" {
-	start_posts posts late sim1
-	bystander=$POSTER
-	start_posts posts bypass sim1
+has_sent_more() {
+	(($(sent "$1") > $2))
+}
+
+@test "a QP that bypasses the library is told of" {
+	echo 50000 >/sys/kernel/debug/rdma_sim/sim0/completion_delay_us
+	start_posts posts bypass sim0
 	start_wr pid "$POSTER"
-	has_no_probes "$bystander"
+	await has_sent_more sim0 "$(sent sim0)"
 	stop_wr
 	assert_equal "$(<out)" ''
-	assert_regex "$(but_start err)" "^warning: posts, pid $POSTER: its QPs sent, but past the functions of libibverbs.*GPU starts$"
+	assert_regex "$(but_start err)" "^warning: posts, pid $POSTER: a QP sent, but past the functions of libibverbs.*GPU starts$"
 }

@@ -4,6 +4,8 @@
  *
  *   posts shapes DEV   post each shape on a QP of its own, and print what that should show
  *   posts late DEV     the same, but have one QP first, and wait for SIGUSR1
+ *   posts staggered DEV  post five with one wr_id, one by one, and then reap them
+ *   posts swap DEV     after SIGUSR1 change a function as mlx5 does; post after another
  *   posts ping DEV...  one write at a time on each device, for ever
  *   posts bypass DEV   the same, past the functions that the context points to
  */
@@ -304,20 +306,57 @@ static void say_ready(void)
 	fflush(stdout);
 }
 
-static void late(void)
+static void await_signal(void)
 {
-	struct loop loop;
+	static bool is_ready;
 	sigset_t go;
 
 	sigemptyset(&go);
 	sigaddset(&go, SIGUSR1);
 	sigprocmask(SIG_BLOCK, &go, NULL);
+	if (!is_ready)
+		say_ready();
+	is_ready = true;
+	EXPECT(sigwaitinfo(&go, NULL) == SIGUSR1);
+}
+
+static void late(void)
+{
+	struct loop loop;
+
 	open_extended(&loop);
 	open_loop(&loop);
-	say_ready();
-	EXPECT(sigwaitinfo(&go, NULL) == SIGUSR1);
+	await_signal();
 	run_chains("early", &loop);
 	shapes();
+}
+
+static void staggered(void)
+{
+	struct loop loop;
+
+	open_loop(&loop);
+	for (int i = 0; i < CHAIN; i++)
+		post_chain(&loop, 1, 0, IBV_SEND_SIGNALED);
+	reap(&loop, CHAIN);
+}
+
+static void swap(void)
+{
+	struct loop loop;
+	struct ibv_qp_ex *qp = open_extended(&loop);
+	const typeof(qp->wr_complete) real = qp->wr_complete;
+
+	endpoint_restart(&loop.end);
+	/* Any other function of the provider's will do, since it is never called. */
+	memcpy(&qp->wr_complete, &loop.end.context->ops.post_srq_recv, sizeof(qp->wr_complete));
+	await_signal();
+	qp->wr_complete = real;
+	endpoint_connect(&loop.end, &loop.end);
+	await_signal();
+	post_one(&loop, qp, 1, IBV_SEND_SIGNALED, loop.end.mr->lkey);
+	EXPECT(reap_extended(loop.cq, ++loop.timed) == IBV_WC_SUCCESS);
+	report("swapped", &loop);
 }
 
 static int post_nothing(struct ibv_qp *qp, struct ibv_send_wr *wr, struct ibv_send_wr **refused)
@@ -367,6 +406,10 @@ int main(int argc, char **argv)
 		shapes();
 	else if (!strcmp(argv[1], "late"))
 		late();
+	else if (!strcmp(argv[1], "staggered"))
+		staggered();
+	else if (!strcmp(argv[1], "swap"))
+		swap();
 	else
 		ping(argv + 2, argc - 2, !strcmp(argv[1], "bypass"));
 	return 0;
