@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Whom a return probe could harm on this host. */
-#include <glob.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/utsname.h>
 
@@ -26,21 +24,20 @@ enum uprobe_hazard hazard_find(struct host *host)
 
 int hazard_check(struct host *host, enum uprobe_hazard hazard, u32 pid)
 {
-	char pattern[64];
-	glob_t threads;
+	char *threads, *rest;
 	int err = 0;
 
 	if (!hazard)
 		return 0;
-	snprintf(pattern, sizeof(pattern), "/proc/%u/task/*/status", pid);
-	if (glob(pattern, GLOB_NOSORT, NULL, &threads))
+	rest = threads = file_text(host, SOURCE_FOLDER, "/proc/%u/task", pid);
+	if (!threads)
 		return error_set(ESRCH, "its threads cannot be listed");
-	for (size_t i = 0; !err && i < threads.gl_pathc; i++) {
-		char *status = file_text(host, SOURCE_FILE, "%s", threads.gl_pathv[i]);
+	for (const char *id; !err && (id = strsep(&rest, "/")) && *id;) {
+		char *status = file_text(host, SOURCE_FILE, "/proc/%u/task/%s/status", pid, id);
 
 		err = status ? uprobe_check_thread(hazard, status) : 0;
 		free(status);
 	}
-	globfree(&threads);
+	free(threads);
 	return err;
 }
