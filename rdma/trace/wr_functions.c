@@ -105,9 +105,9 @@ static u64 file_identity(const struct stat *status)
 }
 
 /* This link leads to the file even if it lies in a container, or has been deleted. */
-static int open_mapped_file(struct finder *finder, const struct mapping *code,
-			    struct open_file **kept)
+static int open_mapped_file(struct finder *finder, const struct mapping *code)
 {
+	struct open_file *file;
 	struct stat status;
 	char path[80];
 	int fd, err;
@@ -117,22 +117,27 @@ static int open_mapped_file(struct finder *finder, const struct mapping *code,
 	fd = open(path, O_PATH | O_CLOEXEC);
 	if (fd < 0)
 		return error_errno(errno, "cannot open %s", path);
-	err = fstat(fd, &status) ? error_errno(errno, "cannot look at %s", path) : 0;
-	*kept = err ? NULL : map_get_or_add(&finder->files, file_identity(&status), sizeof(**kept));
-	if (*kept && !(*kept)->identity)
-		**kept = (struct open_file){ fd, file_identity(&status) };
+	if (fstat(fd, &status)) {
+		err = error_errno(errno, "cannot look at %s", path);
+		close(fd);
+		return err;
+	}
+	file = map_get_or_add(&finder->files, file_identity(&status), sizeof(*file));
+	if (file && !file->identity)
+		*file = (struct open_file){ fd, file_identity(&status) };
 	else
 		close(fd);
-	return err ?: *kept ? map_put(&finder->files_by_address, code->start, *kept) : -ENOMEM;
+	return file ? map_put(&finder->files_by_address, code->start, file) : -ENOMEM;
 }
 
 static int add_function(struct finder *finder, enum wr_role role, u64 address,
 			const struct mapping *code)
 {
-	struct open_file *file = map_get(&finder->files_by_address, code->start);
-	const int err = file ? 0 : open_mapped_file(finder, code, &file);
+	const bool is_open = map_get(&finder->files_by_address, code->start);
+	const int err = is_open ? 0 : open_mapped_file(finder, code);
+	const struct open_file *file = map_get(&finder->files_by_address, code->start);
 
-	if (err)
+	if (!file)
 		return err;
 	return functions_add(&finder->found,
 			     &(struct function){ role, file->fd, file->identity,
