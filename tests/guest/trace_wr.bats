@@ -27,11 +27,13 @@ teardown() {
 }
 
 @test "every shape of request is counted from a command's first, and an error is named" {
-	rdma -j trace wr all perfetto timeline -- sh -c 'posts shapes sim0 >posted; posts shapes rxe0 >>posted' >out 2>err
+	rdma -j trace wr all perfetto timeline -- sh -c 'posts shapes sim0 >posted; posts shapes rxe0 >>posted' >out 2>err ||
+		fail "$(<err)"
 	shows_as_posted posted 22
 	shows --slurpfile posted posted 'map(select(.type == "error")) |
-		(map({ifname, lqpn}) | sort) == ($posted | map(select(.errors.LOC_PROT_ERR) | {ifname, lqpn}) | sort) and
-		all(.status == "LOC_PROT_ERR" and .comm == "posts") and any(.reason // "" | test("bad lkey"))'
+		(map([.ifname, .lqpn, .status]) | sort) ==
+			($posted | map([.ifname, .lqpn] + (.errors | keys - ["WR_FLUSH_ERR"]) | select(length == 3)) | sort) and
+		any(.ifname == "sim0" and .status == "LOC_PROT_ERR" and (.reason // "" | test("bad lkey")))'
 	shows 'map(select(.type == "qp")) | all(.sampled_fraction == 1 and .probe_ns > 0 and (.latency_is_lower_bound | not)) and
 		(map(select(.note // "" | test("another QP uses their wr_id"))) | length == 4) and (map(select(.note)) | length == 4)'
 	assert_equal "$(but_start err)" "warning: with 'all', every process on this host that busy-polls runs 10 to 100 times slower"
@@ -40,7 +42,7 @@ teardown() {
 
 @test "a running process is traced through its own provider, though that is a deleted copy" {
 	mkdir lib
-	cp /usr/lib/*/libibverbs/librxe-*.so lib
+	cp /usr/lib/*/libibverbs/* lib
 	start_posts unshare -m sh -c 'mount --bind lib /usr/lib/*/libibverbs && exec posts late sim0'
 	rm lib/*
 	grep -q 'librxe.*(deleted)' "/proc/$POSTER/maps"

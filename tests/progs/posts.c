@@ -180,12 +180,18 @@ static void sends(void)
 	report("sends", &loop);
 }
 
-/* rxe may report the request that fails as flushed. */
+/* What rxe makes of a bad key depends on the kernel. */
 static void note_failure(struct loop *loop, enum ibv_wc_status status)
 {
-	if (status != IBV_WC_LOC_PROT_ERR && status != IBV_WC_WR_FLUSH_ERR)
+	static const char *const errors[] = {
+		[IBV_WC_LOC_QP_OP_ERR] = "\"LOC_QP_OP_ERR\":1",
+		[IBV_WC_LOC_PROT_ERR] = "\"LOC_PROT_ERR\":1",
+		[IBV_WC_WR_FLUSH_ERR] = "\"WR_FLUSH_ERR\":1",
+	};
+
+	if (status >= ARRAY_SIZE(errors) || !errors[status])
 		errx(1, "a bad key gave \"%s\"", ibv_wc_status_str(status));
-	loop->error = status == IBV_WC_LOC_PROT_ERR ? "\"LOC_PROT_ERR\":1" : "\"WR_FLUSH_ERR\":1";
+	loop->error = errors[status];
 }
 
 static void bad_key(void)
