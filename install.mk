@@ -30,7 +30,9 @@ $(call each_into,$(1),contrib/slurm/*,$(DOCDIR)/contrib/slurm)
 $(call each_into,$(1),contrib/node-problem-detector/*,$(DOCDIR)/contrib/node-problem-detector)
 endef
 
-each_dkms_file = $(call each_into,$(1),$(MODULE_SOURCES) $(BUILD)/dkms.conf,$(DKMSDIR))
+each_dkms_file = $(call $(1),644,$(BUILD)/dkms.conf,$(DKMSDIR)/dkms.conf) && \
+	for file in kernel/Kbuild kernel/*.[ch] kernel/*/*.[ch]; do \
+		$(call $(1),644,$$file,$(DKMSDIR)/$${file$(HASH)kernel/}) || exit; done
 
 # $(call each_into,ACTION,PATTERNS,FOLDER)
 each_into = for file in $(2); do $(call $(1),644,$$file,$(3)/$${file$(HASH)$(HASH)*/}) || exit; done

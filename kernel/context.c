@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* User contexts and protection domains: both are identities and hold only a ticket. */
 #include "rdma_sim_abi.h"
-#include "sim.h"
+#include "device.h"
 
 #define UVERBS_MODULE_NAME rdma_sim
 #include <rdma/uverbs_named_ioctl.h>

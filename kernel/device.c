@@ -2,8 +2,12 @@
 /* What a device is made of, and what it says about itself. */
 #include <net/addrconf.h>
 
-#include "compat.h"
-#include "sim.h"
+#include "base/compat.h"
+#include "device.h"
+#include "inspect/inspect.h"
+#include "qp/qp.h"
+#include "queue/cq.h"
+#include "queue/srq.h"
 
 /* With rxe's id, ABI version and rings, libibverbs' stock provider drives the device. */
 #define RXE_ABI_VERSION 2
@@ -95,10 +99,11 @@ static const struct ib_device_ops device_ops = {
 };
 
 static const struct ib_device_ops *const all_ops[] = {
-	&device_ops,	 &sim_ah_ops,	   &sim_context_ops, &sim_counter_ops, &sim_cq_ops,
-	&sim_fabric_ops, &sim_inspect_ops, &sim_mcast_ops,   &sim_mr_ops,      &sim_mr_inspect_ops,
-	&sim_odp_ops,	 &sim_pma_ops,	   &sim_port_ops,    &sim_qp_ops,      &sim_qp_state_ops,
-	&sim_ring_ops,	 &sim_srq_ops,	   &sim_window_ops,
+	&device_ops,   &sim_ah_ops,	    &sim_context_ops,	    &sim_counter_ops,
+	&sim_cq_ops,   &sim_fabric_ops,	    &sim_queue_inspect_ops, &sim_mcast_ops,
+	&sim_mr_ops,   &sim_mr_inspect_ops, &sim_odp_ops,	    &sim_pma_ops,
+	&sim_port_ops, &sim_qp_ops,	    &sim_qp_state_ops,	    &sim_ring_ops,
+	&sim_srq_ops,  &sim_window_ops,
 };
 
 static void describe_device(struct ib_device *ibdev, const struct net_device *netdev)

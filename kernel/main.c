@@ -3,7 +3,9 @@
 #include <linux/module.h>
 #include <rdma/rdma_netlink.h>
 
-#include "sim.h"
+#include "device.h"
+#include "inspect/inspect.h"
+#include "link/link.h"
 
 /* Regions and windows share the keys, and each kind has its reserve. */
 #define MAX_MAX_OBJECTS (SIM_MAX_INDEX / 2 - SIM_KERNEL_RESERVE)
@@ -198,17 +200,17 @@ static int __init sim_init(void)
 	err = create_workqueues();
 	if (err)
 		goto err_workqueue;
-	err = sim_fault_init();
+	err = sim_debugfs_init();
 	if (err)
 		goto err_workqueue;
 	err = register_netdevice_notifier(&netdev_notifier);
 	if (err)
-		goto err_fault;
+		goto err_debugfs;
 	rdma_link_register(&link_ops);
 	return 0;
 
-err_fault:
-	sim_fault_exit();
+err_debugfs:
+	sim_debugfs_exit();
 err_workqueue:
 	destroy_workqueues();
 	return err;
@@ -225,7 +227,7 @@ static void __exit sim_exit(void)
 		put_device(&dev->ibdev.dev);
 	}
 	unregister_netdevice_notifier(&netdev_notifier);
-	sim_fault_exit();
+	sim_debugfs_exit();
 	destroy_workqueues();
 	/* Another task may still be on its way out of sim_dealloc_driver(). */
 	synchronize_rcu_tasks();

@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Faults to order, through a folder in debugfs for each device. */
+#include <linux/debugfs.h>
+#include <linux/rtnetlink.h>
+#include <linux/sched/signal.h>
+
+#include "inspect/inspect.h"
+#include "qp/qp.h"
+
+static const char *const fail_nth_names[SIM_OBJECTS] = {
+	"fail_nth_ctx", "fail_nth_pd",	"fail_nth_cq", "fail_nth_qp",
+	"fail_nth_mr",	"fail_nth_srq", "fail_nth_mw", "fail_nth_ah",
+};
+
+static struct dentry *root;
+
+/* As hardware does on an internal error. QP 1 is the first port's. */
+static int fail_qp(void *ibdev, u64 qpn)
+{
+	struct sim_qp *qp = qpn <= SIM_MAX_INDEX ? sim_qp_get(sim_port(ibdev, 1), qpn) : NULL;
+	bool was_sound;
+
+	if (!qp)
+		return -ENOENT;
+
+	sim_qp_lock_halves(qp);
+	was_sound = sim_qp_state(qp) != IB_QPS_ERR;
+	sim_qp_fail(qp, RDMA_SIM_ERR_INJECTED, IB_WC_SUCCESS);
+	if (was_sound)
+		sim_qp_event(qp, IB_EVENT_QP_FATAL);
+	sim_qp_unlock_halves(qp);
+	sim_qp_put(qp);
+	return 0;
+}
+
+DEFINE_DEBUGFS_ATTRIBUTE(fail_qp_fops, NULL, fail_qp, "%llu\n");
+
+static int force_port(struct ib_device *ibdev, u64 num, bool down)
+{
+	if (!num || num > ibdev->phys_port_cnt)
+		return -ENOENT;
+	/* Whoever removes this file waits for us, and may be waited for under RTNL. */
+	if (!rtnl_trylock())
+		return restart_syscall();
+	WRITE_ONCE(sim_port(ibdev, num)->forced_down, down);
+	sim_ports_announce(ibdev);
+	rtnl_unlock();
+	return 0;
+}
+
+static int port_down(void *ibdev, u64 num)
+{
+	return force_port(ibdev, num, true);
+}
+
+static int port_up(void *ibdev, u64 num)
+{
+	return force_port(ibdev, num, false);
+}
+
+DEFINE_DEBUGFS_ATTRIBUTE(port_down_fops, NULL, port_down, "%llu\n");
+DEFINE_DEBUGFS_ATTRIBUTE(port_up_fops, NULL, port_up, "%llu\n");
+
+static void add_switches(struct dentry *folder, struct sim_faults *faults)
+{
+	for (int kind = 0; kind < SIM_OBJECTS; kind++)
+		debugfs_create_atomic_t(fail_nth_names[kind], 0600, folder,
+					&faults->fail_nth[kind]);
+	debugfs_create_atomic_t("drop_completions", 0600, folder, &faults->drop_completions);
+	debugfs_create_u32("completion_delay_us", 0600, folder, &faults->completion_delay_us);
+	debugfs_create_bool("refuse_bind", 0600, folder, &faults->refuse_bind);
+}
+
+static int add_folder(struct ib_device *ibdev)
+{
+	struct dentry *folder;
+
+	if (ibdev->ops.owner != THIS_MODULE)
+		return -EOPNOTSUPP;
+
+	folder = debugfs_create_dir(dev_name(&ibdev->dev), root);
+	debugfs_create_file_unsafe("fail_qp", 0200, folder, ibdev, &fail_qp_fops);
+	debugfs_create_file_unsafe("port_down", 0200, folder, ibdev, &port_down_fops);
+	debugfs_create_file_unsafe("port_up", 0200, folder, ibdev, &port_up_fops);
+	add_switches(folder, &to_sim_device(ibdev)->faults);
+	to_sim_device(ibdev)->debugfs = folder;
+	return 0;
+}
+
+/* Waits for those who are writing to its files. */
+static void remove_folder(struct ib_device *ibdev, void *unused)
+{
+	debugfs_remove(to_sim_device(ibdev)->debugfs);
+}
+
+static void rename_folder(struct ib_device *ibdev, void *unused)
+{
+	remove_folder(ibdev, NULL);
+	add_folder(ibdev);
+}
+
+/* ib_core tells its clients of a new name, but not the driver. */
+static struct ib_client client = {
+	.name = KBUILD_MODNAME,
+	.add = add_folder,
+	.remove = remove_folder,
+	.rename = rename_folder,
+};
+
+int sim_debugfs_init(void)
+{
+	int err;
+
+	root = debugfs_create_dir(KBUILD_MODNAME, NULL);
+	err = ib_register_client(&client);
+	if (err)
+		debugfs_remove(root);
+	return err;
+}
+
+void sim_debugfs_exit(void)
+{
+	ib_unregister_client(&client);
+	debugfs_remove(root);
+}
