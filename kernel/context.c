@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* User contexts and protection domains: both are identities and hold only a ticket. */
+/* User contexts, protection domains and XRC domains: identities that hold only a ticket. */
 #include "rdma_sim_abi.h"
 #include "device.h"
 
@@ -16,6 +16,11 @@ struct sim_pd {
 	struct sim_ticket ticket;
 };
 
+struct sim_xrcd {
+	struct ib_xrcd ibxrcd;
+	struct sim_ticket ticket;
+};
+
 static struct sim_ticket *context_ticket(struct ib_ucontext *context)
 {
 	return &container_of(context, struct sim_ucontext, ibucontext)->ticket;
@@ -26,16 +31,38 @@ static struct sim_ticket *pd_ticket(struct ib_pd *pd)
 	return &container_of(pd, struct sim_pd, ibpd)->ticket;
 }
 
+static struct sim_ticket *xrcd_ticket(struct ib_xrcd *xrcd)
+{
+	return &container_of(xrcd, struct sim_xrcd, ibxrcd)->ticket;
+}
+
+static int create_identity(struct ib_device *ibdev, struct sim_ticket *ticket, enum sim_object kind,
+			   bool user)
+{
+	int err = sim_fault_creation(ibdev, kind) ? -ENOMEM :
+						    sim_ticket_take(ticket, ibdev, kind, user);
+
+	if (!err)
+		ibdev_dbg(ibdev, "%s %p: created\n", sim_object_names[kind], ticket);
+	return err;
+}
+
+static int destroy_identity(struct ib_device *ibdev, struct sim_ticket *ticket,
+			    enum sim_object kind)
+{
+	ibdev_dbg(ibdev, "%s %p: destroyed\n", sim_object_names[kind], ticket);
+	sim_ticket_return(ticket);
+	return 0;
+}
+
 static int sim_alloc_ucontext(struct ib_ucontext *context, struct ib_udata *udata)
 {
-	if (sim_fault_creation(context->device, SIM_OBJECT_CTX))
-		return -ENOMEM;
-	return sim_ticket_take(context_ticket(context), context->device, SIM_OBJECT_CTX, true);
+	return create_identity(context->device, context_ticket(context), SIM_OBJECT_CTX, true);
 }
 
 static void sim_dealloc_ucontext(struct ib_ucontext *context)
 {
-	sim_ticket_return(context_ticket(context));
+	destroy_identity(context->device, context_ticket(context), SIM_OBJECT_CTX);
 }
 
 /*
@@ -65,27 +92,37 @@ static int UVERBS_HANDLER(RDMA_SIM_METHOD_PD_QUERY)(struct uverbs_attr_bundle *a
 
 static int sim_alloc_pd(struct ib_pd *pd, struct ib_udata *udata)
 {
-	if (sim_fault_creation(pd->device, SIM_OBJECT_PD))
-		return -ENOMEM;
-	return sim_ticket_take(pd_ticket(pd), pd->device, SIM_OBJECT_PD, udata);
+	return create_identity(pd->device, pd_ticket(pd), SIM_OBJECT_PD, udata);
 }
 
 static int sim_dealloc_pd(struct ib_pd *pd, struct ib_udata *udata)
 {
-	sim_ticket_return(pd_ticket(pd));
-	return 0;
+	return destroy_identity(pd->device, pd_ticket(pd), SIM_OBJECT_PD);
+}
+
+static int sim_alloc_xrcd(struct ib_xrcd *xrcd, struct ib_udata *udata)
+{
+	return create_identity(xrcd->device, xrcd_ticket(xrcd), SIM_OBJECT_XRCD, udata);
+}
+
+static int sim_dealloc_xrcd(struct ib_xrcd *xrcd, struct ib_udata *udata)
+{
+	return destroy_identity(xrcd->device, xrcd_ticket(xrcd), SIM_OBJECT_XRCD);
 }
 
 const struct ib_device_ops sim_context_ops = {
 	.alloc_pd = sim_alloc_pd,
 	.alloc_ucontext = sim_alloc_ucontext,
+	.alloc_xrcd = sim_alloc_xrcd,
 	.dealloc_pd = sim_dealloc_pd,
 	.dealloc_ucontext = sim_dealloc_ucontext,
+	.dealloc_xrcd = sim_dealloc_xrcd,
 	.disassociate_ucontext = sim_disassociate_ucontext,
 	.query_ucontext = sim_query_ucontext,
 
 	INIT_RDMA_OBJ_SIZE(ib_pd, sim_pd, ibpd),
 	INIT_RDMA_OBJ_SIZE(ib_ucontext, sim_ucontext, ibucontext),
+	INIT_RDMA_OBJ_SIZE(ib_xrcd, sim_xrcd, ibxrcd),
 };
 
 ADD_UVERBS_ATTRIBUTES_SIMPLE(sim_query_context, UVERBS_OBJECT_DEVICE, UVERBS_METHOD_QUERY_CONTEXT,

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What a device is made of, and what it says about itself. */
+#include <linux/dma-mapping.h>
 #include <net/addrconf.h>
 
 #include "base/compat.h"
@@ -11,7 +12,6 @@
 
 /* With rxe's id, ABI version and rings, libibverbs' stock provider drives the device. */
 #define RXE_ABI_VERSION 2
-#define NO_VENDOR 0xffffff /* the OUI that belongs to nobody */
 
 #define UD_ODP_CAPS (IB_ODP_SUPPORT_SEND | IB_ODP_SUPPORT_RECV | IB_ODP_SUPPORT_SRQ_RECV)
 #define UC_ODP_CAPS (UD_ODP_CAPS | IB_ODP_SUPPORT_WRITE)
@@ -25,9 +25,10 @@ static int sim_query_device(struct ib_device *ibdev, struct ib_device_attr *attr
 	if (udata && (udata->inlen || udata->outlen))
 		return -EINVAL;
 
+	/* Without IB_DEVICE_XRC: a program that saw it would ask a provider that has no XRC. */
 	*attr = (struct ib_device_attr){
 		.sys_image_guid = ibdev->node_guid,
-		.vendor_id = NO_VENDOR,
+		.vendor_id = SIM_VENDOR,
 		.device_cap_flags = IB_DEVICE_SYS_IMAGE_GUID | IB_DEVICE_RC_RNR_NAK_GEN |
 				    IB_DEVICE_PORT_ACTIVE_EVENT | IB_DEVICE_SRQ_RESIZE |
 				    IB_DEVICE_MEM_MGT_EXTENSIONS | IB_DEVICE_MEM_WINDOW |
@@ -59,7 +60,7 @@ static int sim_query_device(struct ib_device *ibdev, struct ib_device_attr *attr
 		.max_total_mcast_qp_attach = SIM_MAX_MCAST_ATTACH,
 		.odp_caps.general_caps = IB_ODP_SUPPORT | IB_ODP_SUPPORT_IMPLICIT,
 		.odp_caps.per_transport_caps = { RC_ODP_CAPS, UC_ODP_CAPS, UD_ODP_CAPS },
-		.max_pkeys = 1,
+		.max_pkeys = to_sim_device(ibdev)->layer->pkeys,
 		.local_ca_ack_delay = 15,
 	};
 	return 0;
@@ -99,11 +100,12 @@ static const struct ib_device_ops device_ops = {
 };
 
 static const struct ib_device_ops *const all_ops[] = {
-	&device_ops,   &sim_ah_ops,	    &sim_context_ops,	    &sim_counter_ops,
-	&sim_cq_ops,   &sim_fabric_ops,	    &sim_queue_inspect_ops, &sim_mcast_ops,
-	&sim_mr_ops,   &sim_mr_inspect_ops, &sim_odp_ops,	    &sim_pma_ops,
-	&sim_port_ops, &sim_qp_ops,	    &sim_qp_state_ops,	    &sim_ring_ops,
-	&sim_srq_ops,  &sim_window_ops,
+	&device_ops,	   &sim_ah_ops,	  &sim_context_ops,
+	&sim_counter_ops,  &sim_cq_ops,	  &sim_queue_inspect_ops,
+	&sim_mcast_ops,	   &sim_mr_ops,	  &sim_mr_inspect_ops,
+	&sim_odp_ops,	   &sim_port_ops, &sim_qp_ops,
+	&sim_qp_state_ops, &sim_ring_ops, &sim_srq_ops,
+	&sim_window_ops,
 };
 
 static void describe_device(struct ib_device *ibdev, const struct net_device *netdev)
@@ -112,7 +114,7 @@ static void describe_device(struct ib_device *ibdev, const struct net_device *ne
 
 	memcpy(mac, netdev->dev_addr, min_t(size_t, netdev->addr_len, sizeof(mac)));
 	addrconf_addr_eui48((u8 *)&ibdev->node_guid, (const char *)mac);
-	strscpy(ibdev->node_desc, "rdma_sim", sizeof(ibdev->node_desc));
+	strscpy(ibdev->node_desc, KBUILD_MODNAME, sizeof(ibdev->node_desc));
 	ibdev->driver_def = sim_uapi;
 	ibdev->node_type = RDMA_NODE_IB_CA;
 	ibdev->num_comp_vectors = num_possible_cpus();
@@ -131,6 +133,7 @@ static void set_limits(struct sim_device *dev, u32 max_qp, u32 max_objects)
 	sim_table_init(&dev->qps, SIM_FIRST_QPN, SIM_FIRST_QPN + qp_numbers - 1);
 	sim_table_init(&dev->keys, 1, SIM_MAX_INDEX);
 	sim_table_init(&dev->ahs, 1, SIM_MAX_INDEX);
+	sim_table_init(&dev->xrc_srqs, 1, SIM_MAX_INDEX);
 	sim_table_init(&dev->counter_sets, 1, SIM_MAX_INDEX);
 }
 
@@ -159,18 +162,39 @@ struct sim_device *sim_device_alloc(struct net_device *netdev, u32 num_ports, u3
 		port->netdev = netdev;
 		port->dev = dev;
 		port->num = i + 1;
-		port->announced_active = sim_port_active(port);
+		port->faults.congestion_class = SIM_ANY_CLASS;
 	}
 	return dev;
 }
 
+/* Callers of this and the next take turns. The next also cleans up after a failure here. */
+int sim_device_attach(struct sim_device *dev, const struct sim_link_layer *layer)
+{
+	const struct platform_device_info info = {
+		.name = KBUILD_MODNAME,
+		.id = PLATFORM_DEVID_AUTO,
+		.dma_mask = DMA_BIT_MASK(64),
+	};
+	struct platform_device *card = platform_device_register_full(&info);
+
+	if (IS_ERR(card))
+		return PTR_ERR(card);
+	dev->card = card;
+	dev->layer = layer;
+	return layer->attach(dev);
+}
+
 void sim_device_cleanup(struct sim_device *dev)
 {
+	if (dev->layer && dev->layer->detach)
+		dev->layer->detach(dev);
+	platform_device_unregister(dev->card);
 	for (int kind = 0; kind < SIM_OBJECTS; kind++)
 		WARN_ON(atomic_read(&dev->quotas[kind].used));
 	sim_table_destroy(&dev->qps);
 	sim_table_destroy(&dev->keys);
 	sim_table_destroy(&dev->ahs);
+	sim_table_destroy(&dev->xrc_srqs);
 	sim_table_destroy(&dev->counter_sets);
 	for (u32 i = 0; i < dev->ibdev.phys_port_cnt; i++)
 		dev_put(dev->ports[i].netdev);

@@ -10,6 +10,7 @@ extern const struct uapi_definition sim_uapi[];
 
 struct sim_device *sim_device_alloc(struct net_device *netdev, u32 num_ports, u32 max_qp,
 				    u32 max_objects);
+int sim_device_attach(struct sim_device *dev, const struct sim_link_layer *layer);
 void sim_device_cleanup(struct sim_device *dev);
 
 #endif

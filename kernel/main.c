@@ -5,7 +5,7 @@
 
 #include "device.h"
 #include "inspect/inspect.h"
-#include "link/link.h"
+#include "qp/qp.h"
 
 /* Regions and windows share the keys, and each kind has its reserve. */
 #define MAX_MAX_OBJECTS (SIM_MAX_INDEX / 2 - SIM_KERNEL_RESERVE)
@@ -40,7 +40,7 @@ static const struct kernel_param_ops max_qp_ops = {
 };
 
 module_param_cb(max_qp, &max_qp_ops, &max_qp, 0644);
-MODULE_PARM_DESC(max_qp, "QPs that the next device added can hold, besides each port's QP 1");
+MODULE_PARM_DESC(max_qp, "QPs that the next device added can hold, besides each port's QP 0 and 1");
 
 static unsigned int max_objects = SIM_MAX_OBJECTS;
 
@@ -72,14 +72,13 @@ static struct sim_device *find_device(const struct net_device *netdev)
 	return NULL;
 }
 
-static int claim_netdev(struct sim_device *dev)
+static int claim_netdev(struct sim_device *dev, const struct sim_link_layer *layer)
 {
-	int err = 0;
+	int err;
 
 	mutex_lock(&devices_lock);
-	if (find_device(dev->ports[0].netdev))
-		err = -EEXIST;
-	else
+	err = find_device(dev->ports[0].netdev) ? -EEXIST : sim_device_attach(dev, layer);
+	if (!err)
 		list_add_tail(&dev->node, &devices);
 	mutex_unlock(&devices_lock);
 	return err;
@@ -101,7 +100,8 @@ static const struct ib_device_ops module_ops = {
 	.dealloc_driver = sim_dealloc_driver,
 };
 
-static int sim_newlink(const char *name, struct net_device *netdev)
+static int add_device(const char *name, struct net_device *netdev,
+		      const struct sim_link_layer *layer)
 {
 	struct sim_device *dev;
 	int err;
@@ -111,7 +111,7 @@ static int sim_newlink(const char *name, struct net_device *netdev)
 		return -ENOMEM;
 	ib_set_device_ops(&dev->ibdev, &module_ops);
 
-	err = claim_netdev(dev);
+	err = claim_netdev(dev, layer);
 	if (!err)
 		err = ib_register_device(&dev->ibdev, name, NULL);
 	if (err)
@@ -119,9 +119,24 @@ static int sim_newlink(const char *name, struct net_device *netdev)
 	return err;
 }
 
-static struct rdma_link_ops link_ops = {
+static int add_roce_device(const char *name, struct net_device *netdev)
+{
+	return add_device(name, netdev, &sim_roce);
+}
+
+static int add_infiniband_device(const char *name, struct net_device *netdev)
+{
+	return add_device(name, netdev, &sim_infiniband);
+}
+
+static struct rdma_link_ops roce_link = {
 	.type = "sim",
-	.newlink = sim_newlink,
+	.newlink = add_roce_device,
+};
+
+static struct rdma_link_ops infiniband_link = {
+	.type = "simib",
+	.newlink = add_infiniband_device,
 };
 
 static void follow_netdev(struct sim_device *dev, struct net_device *netdev, unsigned long event)
@@ -135,7 +150,7 @@ static void follow_netdev(struct sim_device *dev, struct net_device *netdev, uns
 	case NETDEV_UP:
 	case NETDEV_DOWN:
 	case NETDEV_CHANGE:
-		sim_ports_announce(&dev->ibdev);
+		sim_ports_follow_carrier(&dev->ibdev);
 		break;
 	}
 }
@@ -206,7 +221,9 @@ static int __init sim_init(void)
 	err = register_netdevice_notifier(&netdev_notifier);
 	if (err)
 		goto err_debugfs;
-	rdma_link_register(&link_ops);
+	sim_subnet_init(sim_deliver_packet);
+	rdma_link_register(&roce_link);
+	rdma_link_register(&infiniband_link);
 	return 0;
 
 err_debugfs:
@@ -220,7 +237,8 @@ static void __exit sim_exit(void)
 {
 	struct sim_device *dev;
 
-	rdma_link_unregister(&link_ops);
+	rdma_link_unregister(&infiniband_link);
+	rdma_link_unregister(&roce_link);
 	/* ib_unregister_driver() would take rxe's devices too. */
 	while ((dev = get_any_device())) {
 		ib_unregister_device(&dev->ibdev);
@@ -239,3 +257,4 @@ module_exit(sim_exit);
 MODULE_DESCRIPTION("Simulated RDMA device");
 MODULE_LICENSE("GPL");
 MODULE_ALIAS_RDMA_LINK("sim");
+MODULE_ALIAS_RDMA_LINK("simib");

@@ -26,6 +26,12 @@ enum rdma_sim_query_pd_attrs {
 	RDMA_SIM_ATTR_QUERY_PD_RESP_PDN, /* __u32 */
 };
 
+/*
+ * The rings are those of <rdma/rdma_user_rxe.h>, which has no XRC. A request of an XRC
+ * initiator names the remote SRQ in this member of its struct rxe_send_wqe.
+ */
+#define RDMA_SIM_WQE_REMOTE_SRQN dma.reserved
+
 /* Why a QP is in ERR or SQE. */
 enum rdma_sim_err_cause {
 	RDMA_SIM_ERR_NONE,
@@ -49,7 +55,7 @@ struct rdma_sim_raw_ring {
 struct rdma_sim_raw_qp {
 	__u32 qpn;
 	__u32 dest_qpn;
-	__u32 pdn;
+	__u32 pdn; /* this and the next two are 0 where an XRC QP has no such object */
 	__u32 send_cqn;
 	__u32 recv_cqn;
 	__u32 sq_psn;
@@ -59,7 +65,7 @@ struct rdma_sim_raw_qp {
 	__u32 cntn;	/* the set that it counts into now; 0 for the port's own */
 	__u32 path_mtu; /* bytes; 0 until it is set */
 	__u32 port;
-	__u8 type;  /* enum ib_uverbs_qp_type; 1 for GSI */
+	__u8 type;  /* enum ib_uverbs_qp_type; 0 for SMI and 1 for GSI */
 	__u8 state; /* as enum ibv_qp_state */
 	__u8 err_cause;
 	__u8 err_status; /* as enum ibv_wc_status; 0 unless the cause is a request */
@@ -74,7 +80,11 @@ struct rdma_sim_raw_qp {
 	__u8 sgid[16];
 	__u8 dgid[16];
 	struct rdma_sim_raw_ring sq;
-	struct rdma_sim_raw_ring rq; /* zero with an SRQ */
+	struct rdma_sim_raw_ring rq; /* zero with an SRQ, and for XRC */
+	__u16 dlid;		     /* 0 on RoCE, and until the QP is connected */
+	__u16 pkey;
+	__u8 sl;
+	__u8 reserved[3];
 };
 
 enum rdma_sim_cq_armed {
@@ -97,6 +107,7 @@ struct rdma_sim_raw_srq {
 	__u32 max_sge;
 	__u32 limit; /* 0 unless it is armed */
 	struct rdma_sim_raw_ring ring;
+	__u32 xrc_srqn; /* by which initiators name it; 0 unless it is for XRC */
 };
 
 enum rdma_sim_mr_kind {
@@ -105,6 +116,7 @@ enum rdma_sim_mr_kind {
 	RDMA_SIM_MR_PEER,
 	RDMA_SIM_MR_FAST_REG,
 	RDMA_SIM_MR_DMA,
+	RDMA_SIM_MR_DMABUF,
 };
 
 struct rdma_sim_raw_mr {

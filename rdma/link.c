@@ -14,6 +14,7 @@ static int arg_type(struct cli *cli, void *target)
 	args_offer(cli, "rxe");
 	args_offer(cli, "siw");
 	args_offer(cli, "sim");
+	args_offer(cli, "simib");
 	return arg_word(cli, target);
 }
 
@@ -50,7 +51,7 @@ int cmd_link(struct cli *cli)
 	};
 
 	cli->usage = "Usage: rdma link show [DEV[/PORT]] [FIELD VALUE]...\n"
-		     "       rdma link add NAME type rxe | siw | sim netdev NETDEV\n"
+		     "       rdma link add NAME type rxe | siw | sim | simib netdev NETDEV\n"
 		     "       rdma link delete DEV\n"
 		     "\n" LISTING_USAGE;
 	return menu_run(cli, commands, show);

@@ -98,7 +98,7 @@ test-kasan: setup-kasan
 		TESTS='$(or $(TESTS),$(wildcard tests/guest/sim*.bats))'
 
 # Too slow for CI.
-test-long:
+test-long: setup-long
 	$(MAKE) test KERNELS=$(NEWEST_KERNEL) SLOWDOWN=5 TESTS='$(or $(TESTS),$(wildcard tests/long/*.bats))'
 
 test-packages: setup-packages

@@ -12,8 +12,9 @@ struct netdev {
 	u32 index;
 	char name[IFNAMSIZ];
 	u64 mtu;
-	bool is_up;	    /* as the administrator has set it */
-	bool is_running;    /* and it has a link */
+	bool is_up;	 /* as the administrator has set it */
+	bool is_running; /* and it has a link */
+	bool is_ipoib;
 	u64 carrier_losses; /* or VALUE_UNKNOWN */
 	u32 master;	    /* the bond, bridge or VRF that it is in, or 0 */
 	u32 vlan_parent;    /* 0 unless it is a VLAN on one of these netdevs */

@@ -3,6 +3,7 @@
 #ifndef RDMA_SIM_COMPAT_H
 #define RDMA_SIM_COMPAT_H
 
+#include <linux/dma-buf.h>
 #include <linux/hrtimer.h>
 #include <linux/mm.h>
 #include <rdma/ib_umem.h>
@@ -25,6 +26,18 @@ static inline struct ib_udata *sim_create_cq_udata(sim_create_cq_arg *arg)
 {
 	return arg;
 }
+#endif
+
+/* The last argument of reg_user_mr_dmabuf, which we do not need. */
+#ifdef SIM_HAVE_REG_DMABUF_UDATA
+typedef struct ib_udata sim_reg_dmabuf_arg;
+#else
+typedef struct uverbs_attr_bundle sim_reg_dmabuf_arg;
+#endif
+
+#ifndef SIM_HAVE_DMA_BUF_UNLOCKED
+#define dma_buf_map_attachment_unlocked dma_buf_map_attachment
+#define dma_buf_unmap_attachment_unlocked dma_buf_unmap_attachment
 #endif
 
 #ifdef SIM_HAVE_RESIZE_USER_CQ

@@ -30,6 +30,9 @@ enum sim_stat {
 	SIM_RESP_CQE_FLUSH_ERROR,
 	SIM_RESP_LOCAL_LENGTH_ERROR,
 	SIM_RESP_REMOTE_ACCESS_ERRORS,
+	SIM_NP_ECN_MARKED_ROCE_PACKETS,
+	SIM_NP_CNP_SENT,
+	SIM_RP_CNP_HANDLED,
 	SIM_NUM_STATS
 };
 
@@ -54,19 +57,32 @@ struct sim_flow {
 	atomic64_t multicast;
 };
 
-struct sim_port_counters {
-	struct sim_counter_set default_set; /* for QPs that are bound to no other */
+#define SIM_PMA_FIELDS 15
+
+/* One end of a link, as performance management shows it. */
+struct sim_link_counters {
 	struct sim_flow tx;
 	struct sim_flow rx;
-	atomic_t link_downed;
-	u64 enabled_at[SIM_NUM_OPTIONAL]; /* under the lock of ib_core's port statistics */
+	atomic64_t link_downed;
+	atomic64_t symbol_errors;
+	atomic64_t xmit_wait;
+	atomic64_t cleared_at[SIM_PMA_FIELDS];
+};
+
+struct sim_port_counters {
+	struct sim_counter_set default_set; /* for QPs that are bound to no other */
+	struct sim_link_counters link;
+	struct sim_link_counters *far_end; /* the switch's, on InfiniBand */
+	u64 enabled_at[SIM_NUM_OPTIONAL];  /* under the lock of ib_core's port statistics */
 };
 
 /* Payload and packets in one direction. */
 struct sim_traffic {
 	u32 bytes;
 	u32 packets;
+	u32 marked; /* packets that met congestion */
 	bool multicast;
+	bool switched; /* the switch has seen it */
 };
 
 static inline u64 sim_flow_packets(const struct sim_flow *flow)

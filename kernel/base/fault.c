@@ -31,3 +31,16 @@ bool sim_fault_completion(struct ib_device *ibdev, const struct ib_wc *wc)
 		usleep_range(delay_us, delay_us + delay_us / 128);
 	return false;
 }
+
+/* How many of these packets meet congestion. The share is exact over time, not random. */
+u32 sim_fault_marks(struct sim_port_faults *faults, u8 class, u8 class_mask, u32 packets)
+{
+	s16 congested = READ_ONCE(faults->congestion_class);
+	u64 earned = (u64)packets * READ_ONCE(faults->congestion_percent);
+	u64 credit;
+
+	if (congested != SIM_ANY_CLASS && (class ^ congested) & class_mask)
+		return 0;
+	credit = atomic64_add_return(earned, &faults->congestion_credit);
+	return div_u64(credit, 100) - div_u64(credit - earned, 100);
+}

@@ -5,9 +5,9 @@
 #include "base/compat.h"
 #include "base/opcode.h"
 
-#define RELIABLE BIT(IB_QPT_RC)
+#define RELIABLE SIM_RELIABLE_TYPES
 #define CONNECTED (RELIABLE | BIT(IB_QPT_UC))
-#define ANY (CONNECTED | BIT(IB_QPT_UD) | BIT(IB_QPT_GSI))
+#define ANY (CONNECTED | SIM_DATAGRAM_TYPES)
 
 static const struct sim_opcode opcodes[] = {
 	[IB_WR_SEND] = {

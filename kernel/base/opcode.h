@@ -5,6 +5,11 @@
 
 #include <rdma/ib_verbs.h>
 
+/* A bit for each enum ib_qp_type. */
+#define SIM_RELIABLE_TYPES (BIT(IB_QPT_RC) | BIT(IB_QPT_XRC_INI) | BIT(IB_QPT_XRC_TGT))
+#define SIM_MANAGEMENT_TYPES (BIT(IB_QPT_SMI) | BIT(IB_QPT_GSI))
+#define SIM_DATAGRAM_TYPES (BIT(IB_QPT_UD) | SIM_MANAGEMENT_TYPES)
+
 enum sim_action {
 	/* At the responder. */
 	SIM_SEND,
@@ -22,7 +27,7 @@ enum sim_action {
 struct sim_opcode {
 	enum sim_action action;
 	enum ib_wc_opcode wc_opcode;
-	u32 qp_types;	   /* a bit for each enum ib_qp_type */
+	u32 qp_types;
 	u32 remote_access; /* what the rkey must allow; 0 if there is none */
 	bool local;	   /* nothing is sent */
 	bool fetches;	   /* the payload flows back to the requester */
@@ -35,7 +40,7 @@ const struct sim_opcode *sim_opcode_find(u32 opcode, enum ib_qp_type type, bool 
 
 static inline bool sim_is_datagram(enum ib_qp_type type)
 {
-	return type == IB_QPT_UD || type == IB_QPT_GSI;
+	return BIT(type) & SIM_DATAGRAM_TYPES;
 }
 
 static inline bool sim_opcode_is_atomic(const struct sim_opcode *op)

@@ -4,6 +4,7 @@
  * Kbuild tries them one by one, and defines SIM_HAVE_NAME for those that do. It first
  * compiles this file without any, so that no other failure is taken for an answer.
  */
+#include <linux/dma-buf.h>
 #include <linux/hrtimer.h>
 #include <linux/mm.h>
 #include <rdma/ib_umem.h>
@@ -18,8 +19,12 @@
 #define PROBE_CREATE_CQ_BUNDLE                                                          \
 	_Generic(OP(create_cq), int (*)(struct ib_cq *, const struct ib_cq_init_attr *, \
 					struct uverbs_attr_bundle *) : 0)
+#define PROBE_DMA_BUF_UNLOCKED (&dma_buf_map_attachment_unlocked)
 #define PROBE_HRTIMER_SETUP (&hrtimer_setup)
 #define PROBE_PIN_WITHOUT_VMAS pin_user_pages_remote(NULL, 0, 0, 0, NULL, NULL)
+#define PROBE_REG_DMABUF_UDATA                                                                  \
+	_Generic(OP(reg_user_mr_dmabuf), struct ib_mr * (*)(struct ib_pd *, u64, u64, u64, int, \
+							    int, struct ib_udata *) : 0)
 #define PROBE_REG_MR_DMAH OP(reg_user_mr)(NULL, 0, 0, 0, 0, NULL, NULL)
 #define PROBE_RESIZE_USER_CQ OP(resize_user_cq)
 #define PROBE_SRQ_FILL OP(fill_res_srq_entry)

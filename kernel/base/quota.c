@@ -10,10 +10,14 @@
 
 #include "base/sim.h"
 
+const char *const sim_object_names[SIM_OBJECTS] = {
+	"ctx", "pd", "cq", "qp", "mr", "srq", "mw", "ah", "xrcd",
+};
+
 /* A queue needs none: its ring is charged, and is larger than ib_core's share. */
 static const size_t deposits[SIM_OBJECTS] = {
 	[SIM_OBJECT_CTX] = SZ_4K, [SIM_OBJECT_PD] = SZ_1K,  [SIM_OBJECT_MR] = SZ_512,
-	[SIM_OBJECT_MW] = SZ_512, [SIM_OBJECT_AH] = SZ_512,
+	[SIM_OBJECT_MW] = SZ_512, [SIM_OBJECT_AH] = SZ_512, [SIM_OBJECT_XRCD] = SZ_512,
 };
 
 /* Raises the deposit, for an object on which ib_core has spent @extra bytes more than usual. */
@@ -36,8 +40,10 @@ int sim_ticket_take(struct sim_ticket *ticket, struct ib_device *ibdev, enum sim
 		err = -ENOSPC;
 	else if (user)
 		err = sim_ticket_cover(ticket, kind, 0);
-	if (err)
+	if (err) {
+		ibdev_dbg(ibdev, "no room for another %s: error %d\n", sim_object_names[kind], err);
 		sim_ticket_return(ticket);
+	}
 	return err;
 }
 

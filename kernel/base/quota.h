@@ -17,8 +17,11 @@ enum sim_object {
 	SIM_OBJECT_SRQ,
 	SIM_OBJECT_MW,
 	SIM_OBJECT_AH,
+	SIM_OBJECT_XRCD,
 	SIM_OBJECTS
 };
+
+extern const char *const sim_object_names[SIM_OBJECTS];
 
 struct sim_quota {
 	atomic_t used;

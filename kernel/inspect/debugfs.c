@@ -7,14 +7,9 @@
 #include "inspect/inspect.h"
 #include "qp/qp.h"
 
-static const char *const fail_nth_names[SIM_OBJECTS] = {
-	"fail_nth_ctx", "fail_nth_pd",	"fail_nth_cq", "fail_nth_qp",
-	"fail_nth_mr",	"fail_nth_srq", "fail_nth_mw", "fail_nth_ah",
-};
-
 static struct dentry *root;
 
-/* As hardware does on an internal error. QP 1 is the first port's. */
+/* As hardware does on an internal error. QPs 0 and 1 are the first port's. */
 static int fail_qp(void *ibdev, u64 qpn)
 {
 	struct sim_qp *qp = qpn <= SIM_MAX_INDEX ? sim_qp_get(sim_port(ibdev, 1), qpn) : NULL;
@@ -42,8 +37,8 @@ static int force_port(struct ib_device *ibdev, u64 num, bool down)
 	/* Whoever removes this file waits for us, and may be waited for under RTNL. */
 	if (!rtnl_trylock())
 		return restart_syscall();
-	WRITE_ONCE(sim_port(ibdev, num)->forced_down, down);
-	sim_ports_announce(ibdev);
+	WRITE_ONCE(sim_port(ibdev, num)->faults.forced_down, down);
+	sim_ports_follow_carrier(ibdev);
 	rtnl_unlock();
 	return 0;
 }
@@ -61,11 +56,81 @@ static int port_up(void *ibdev, u64 num)
 DEFINE_DEBUGFS_ATTRIBUTE(port_down_fops, NULL, port_down, "%llu\n");
 DEFINE_DEBUGFS_ATTRIBUTE(port_up_fops, NULL, port_up, "%llu\n");
 
+static int get_percent(void *port, u64 *percent)
+{
+	*percent = READ_ONCE(((struct sim_port *)port)->faults.congestion_percent);
+	return 0;
+}
+
+static int set_percent(void *port, u64 percent)
+{
+	if (percent > 100)
+		return -EINVAL;
+	WRITE_ONCE(((struct sim_port *)port)->faults.congestion_percent, percent);
+	return 0;
+}
+
+static int get_class(void *port, u64 *class)
+{
+	*class = READ_ONCE(((struct sim_port *)port)->faults.congestion_class);
+	return 0;
+}
+
+static int set_class(void *data, u64 class)
+{
+	struct sim_port *port = data;
+
+	if ((s64) class != SIM_ANY_CLASS && class > (port->cable ? SIM_SL_MASK : U8_MAX))
+		return -EINVAL;
+	WRITE_ONCE(port->faults.congestion_class, class);
+	return 0;
+}
+
+static int get_rate(void *port, u64 *gbps)
+{
+	*gbps = sim_port_rate(port)->gbps;
+	return 0;
+}
+
+static int set_rate(void *port, u64 gbps)
+{
+	return sim_port_set_rate(port, gbps);
+}
+
+static int add_symbol_errors(void *port, u64 count)
+{
+	if (count > U32_MAX)
+		return -EINVAL;
+	atomic64_add(count, &((struct sim_port *)port)->counters.link.symbol_errors);
+	return 0;
+}
+
+DEFINE_DEBUGFS_ATTRIBUTE(percent_fops, get_percent, set_percent, "%llu\n");
+DEFINE_DEBUGFS_ATTRIBUTE_SIGNED(class_fops, get_class, set_class, "%lld\n");
+DEFINE_DEBUGFS_ATTRIBUTE(rate_fops, get_rate, set_rate, "%llu\n");
+DEFINE_DEBUGFS_ATTRIBUTE(symbol_errors_fops, NULL, add_symbol_errors, "%llu\n");
+
+static void add_port(struct dentry *ports, struct sim_port *port)
+{
+	char name[sizeof("4294967295")];
+	struct dentry *folder;
+
+	snprintf(name, sizeof(name), "%u", port->num);
+	folder = debugfs_create_dir(name, ports);
+	debugfs_create_file_unsafe("congestion_percent", 0600, folder, port, &percent_fops);
+	debugfs_create_file_unsafe("congestion_class", 0600, folder, port, &class_fops);
+	debugfs_create_file_unsafe("rate_gbps", 0600, folder, port, &rate_fops);
+	debugfs_create_file_unsafe("symbol_errors", 0200, folder, port, &symbol_errors_fops);
+}
+
 static void add_switches(struct dentry *folder, struct sim_faults *faults)
 {
-	for (int kind = 0; kind < SIM_OBJECTS; kind++)
-		debugfs_create_atomic_t(fail_nth_names[kind], 0600, folder,
-					&faults->fail_nth[kind]);
+	for (int kind = 0; kind < SIM_OBJECTS; kind++) {
+		char name[32];
+
+		snprintf(name, sizeof(name), "fail_nth_%s", sim_object_names[kind]);
+		debugfs_create_atomic_t(name, 0600, folder, &faults->fail_nth[kind]);
+	}
 	debugfs_create_atomic_t("drop_completions", 0600, folder, &faults->drop_completions);
 	debugfs_create_u32("completion_delay_us", 0600, folder, &faults->completion_delay_us);
 	debugfs_create_bool("refuse_bind", 0600, folder, &faults->refuse_bind);
@@ -73,7 +138,8 @@ static void add_switches(struct dentry *folder, struct sim_faults *faults)
 
 static int add_folder(struct ib_device *ibdev)
 {
-	struct dentry *folder;
+	struct dentry *folder, *ports;
+	u32 num;
 
 	if (ibdev->ops.owner != THIS_MODULE)
 		return -EOPNOTSUPP;
@@ -83,6 +149,9 @@ static int add_folder(struct ib_device *ibdev)
 	debugfs_create_file_unsafe("port_down", 0200, folder, ibdev, &port_down_fops);
 	debugfs_create_file_unsafe("port_up", 0200, folder, ibdev, &port_up_fops);
 	add_switches(folder, &to_sim_device(ibdev)->faults);
+	ports = debugfs_create_dir("ports", folder);
+	rdma_for_each_port(ibdev, num)
+		add_port(ports, sim_port(ibdev, num));
 	to_sim_device(ibdev)->debugfs = folder;
 	return 0;
 }

@@ -8,7 +8,7 @@
 static const char *const kind_names[] = {
 	[RDMA_SIM_MR_PINNED] = "pinned", [RDMA_SIM_MR_ON_DEMAND] = "on_demand",
 	[RDMA_SIM_MR_PEER] = "peer",	 [RDMA_SIM_MR_FAST_REG] = "fast_reg",
-	[RDMA_SIM_MR_DMA] = "dma",
+	[RDMA_SIM_MR_DMA] = "dma",	 [RDMA_SIM_MR_DMABUF] = "dmabuf",
 };
 
 static void snapshot_mr(struct sim_mr *mr, struct rdma_sim_raw_mr *raw)

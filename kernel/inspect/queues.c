@@ -58,9 +58,9 @@ static void snapshot_attributes(const struct sim_qp *qp, struct rdma_sim_raw_qp 
 	*raw = (struct rdma_sim_raw_qp){
 		.qpn = qp->ibqp.qp_num,
 		.dest_qpn = attr->dest_qp_num,
-		.pdn = qp->ibqp.pd->res.id,
-		.send_cqn = qp->ibqp.send_cq->res.id,
-		.recv_cqn = qp->ibqp.recv_cq->res.id,
+		.pdn = qp->ibqp.pd ? qp->ibqp.pd->res.id : 0,
+		.send_cqn = qp->ibqp.send_cq ? qp->ibqp.send_cq->res.id : 0,
+		.recv_cqn = qp->ibqp.recv_cq ? qp->ibqp.recv_cq->res.id : 0,
 		.sq_psn = READ_ONCE(qp->req.psn),
 		.rq_psn = READ_ONCE(qp->resp.psn),
 		.qkey = attr->qkey,
@@ -76,8 +76,14 @@ static void snapshot_attributes(const struct sim_qp *qp, struct rdma_sim_raw_qp 
 		.rnr_retries = READ_ONCE(qp->req.rnr_retries),
 		.has_path = !!(rdma_ah_get_ah_flags(&attr->ah_attr) & IB_AH_GRH),
 		.sq = sim_ring_snapshot(qp->sq.ring),
+		.dlid = rdma_ah_get_dlid(&attr->ah_attr),
+		.pkey = IB_DEFAULT_PKEY_FULL,
 	};
-	if (!qp->ibqp.srq)
+	if (qp->port->cable) {
+		raw->pkey = sim_pkey_at(&qp->port->cable->endport, attr->pkey_index);
+		raw->sl = rdma_ah_get_sl(&attr->ah_attr) & SIM_SL_MASK;
+	}
+	if (qp->rq.ring)
 		raw->rq = sim_ring_snapshot(qp->rq.ring);
 	if (raw->has_path) {
 		raw->sgid_index = rdma_ah_read_grh(&attr->ah_attr)->sgid_index;
@@ -103,6 +109,11 @@ static void snapshot_qp(struct sim_qp *qp, struct rdma_sim_raw_qp *raw)
 static bool put_queues(struct sk_buff *msg, const struct ib_qp *ibqp,
 		       const struct rdma_sim_raw_qp *raw)
 {
+	if (ibqp->qp_type == IB_QPT_XRC_TGT)
+		return false;
+	if (ibqp->qp_type == IB_QPT_XRC_INI)
+		return rdma_nl_put_driver_u32(msg, "send_cqn", raw->send_cqn) ||
+		       rdma_nl_put_driver_u32(msg, "sq_used", ring_used(&raw->sq));
 	return rdma_nl_put_driver_u32(msg, "send_cqn", raw->send_cqn) ||
 	       rdma_nl_put_driver_u32(msg, "recv_cqn", raw->recv_cqn) ||
 	       rdma_nl_put_driver_u32(msg, "sq_used", ring_used(&raw->sq)) ||
@@ -110,14 +121,20 @@ static bool put_queues(struct sk_buff *msg, const struct ib_qp *ibqp,
 			    rdma_nl_put_driver_u32(msg, "rq_used", ring_used(&raw->rq)));
 }
 
-static bool put_path(struct sk_buff *msg, const struct rdma_sim_raw_qp *raw)
+static bool put_global_route(struct sk_buff *msg, const struct rdma_sim_raw_qp *raw)
 {
 	char dgid[INET6_ADDRSTRLEN];
 
 	snprintf(dgid, sizeof(dgid), "%pI6c", raw->dgid);
 	return rdma_nl_put_driver_u32(msg, "sgid_index", raw->sgid_index) ||
-	       rdma_nl_put_driver_string(msg, "dgid", dgid) ||
-	       rdma_nl_put_driver_u32(msg, "path_mtu", raw->path_mtu);
+	       rdma_nl_put_driver_string(msg, "dgid", dgid);
+}
+
+static bool put_local_route(struct sk_buff *msg, const struct rdma_sim_raw_qp *raw)
+{
+	return rdma_nl_put_driver_u32(msg, "dlid", raw->dlid) ||
+	       rdma_nl_put_driver_u32(msg, "sl", raw->sl) ||
+	       rdma_nl_put_driver_u32_hex(msg, "pkey", raw->pkey);
 }
 
 static bool put_retry_limits(struct sk_buff *msg, const struct rdma_sim_raw_qp *raw)
@@ -126,6 +143,16 @@ static bool put_retry_limits(struct sk_buff *msg, const struct rdma_sim_raw_qp *
 	       rdma_nl_put_driver_u32(msg, "retry_cnt", raw->retry_cnt) ||
 	       rdma_nl_put_driver_u32(msg, "rnr_retry", raw->rnr_retry) ||
 	       rdma_nl_put_driver_u32(msg, "min_rnr_timer", raw->min_rnr_timer);
+}
+
+static bool put_path(struct sk_buff *msg, const struct rdma_sim_raw_qp *raw)
+{
+	if (!raw->has_path && !raw->dlid)
+		return false;
+	return (raw->dlid && put_local_route(msg, raw)) ||
+	       (raw->has_path && put_global_route(msg, raw)) ||
+	       rdma_nl_put_driver_u32(msg, "path_mtu", raw->path_mtu) ||
+	       (BIT(raw->type) & SIM_RELIABLE_TYPES && put_retry_limits(msg, raw));
 }
 
 static bool put_error(struct sk_buff *msg, const struct rdma_sim_raw_qp *raw)
@@ -143,8 +170,7 @@ static int put_qp(struct sk_buff *msg, struct ib_qp *ibqp)
 	bool full;
 
 	snapshot_qp(to_sim_qp(ibqp), &raw);
-	full = !nest || put_queues(msg, ibqp, &raw) || (raw.has_path && put_path(msg, &raw)) ||
-	       (raw.has_path && raw.type == IB_QPT_RC && put_retry_limits(msg, &raw)) ||
+	full = !nest || put_queues(msg, ibqp, &raw) || put_path(msg, &raw) ||
 	       (raw.err_cause && put_error(msg, &raw));
 	return end_fields(msg, nest, full);
 }
@@ -216,7 +242,8 @@ static int __maybe_unused sim_fill_srq(struct sk_buff *msg, struct ib_srq *ibsrq
 	nest = nla_nest_start_noflag(msg, RDMA_NLDEV_ATTR_DRIVER);
 	full = !nest || rdma_nl_put_driver_u32(msg, "max_wr", raw.ring.capacity) ||
 	       rdma_nl_put_driver_u32(msg, "used", ring_used(&raw.ring)) ||
-	       rdma_nl_put_driver_u32(msg, "limit", raw.limit);
+	       rdma_nl_put_driver_u32(msg, "limit", raw.limit) ||
+	       (raw.xrc_srqn && rdma_nl_put_driver_u32(msg, "xrc_srqn", raw.xrc_srqn));
 	return end_fields(msg, nest, full);
 }
 

@@ -71,7 +71,7 @@ const struct sim_port *sim_roce_route(const struct sim_port *from, const struct 
 	const struct sim_gid *source = find_gid(from, &path->sgid);
 	const struct sim_gid *dest;
 
-	dest = source && sim_port_active(from) ? find_destination(source, path) : NULL;
+	dest = source && sim_port_has_carrier(from) ? find_destination(source, path) : NULL;
 	if (!dest)
 		return NULL;
 	*vlan_id = rdma_vlan_dev_vlan_id(dest->netdev);
@@ -101,7 +101,7 @@ bool sim_roce_floods(const struct sim_port *from, const struct sim_path *path,
 
 	rcu_read_lock();
 	source = find_gid(from, &path->sgid);
-	reached = source && sim_port_active(from) && sim_port_active(to) &&
+	reached = source && sim_port_has_carrier(from) && sim_port_has_carrier(to) &&
 		  are_neighbours(from->netdev, to->netdev);
 	if (reached)
 		*vlan_id = rdma_vlan_dev_vlan_id(source->netdev);
@@ -137,7 +137,7 @@ static int sim_del_gid(const struct ib_gid_attr *attr, void **context)
 	return 0;
 }
 
-const struct ib_device_ops sim_fabric_ops = {
+const struct ib_device_ops sim_gid_ops = {
 	.add_gid = sim_add_gid,
 	.del_gid = sim_del_gid,
 };

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A RoCE v2 port, whose state and MTU are those of its netdev. */
-#include <linux/rtnetlink.h>
-#include <rdma/ib_mad.h>
-
 #include "link/link.h"
 
 #define MAX_GIDS_PER_PORT 256U
@@ -21,45 +18,9 @@ static bool is_managed(const struct ib_device *ibdev)
 	return ibdev->phys_port_cnt <= U8_MAX;
 }
 
-/* Tells the consumers if the state is not the one that they last heard of. */
-static void announce(struct sim_port *port)
-{
-	bool active = sim_port_active(port);
-	struct ib_event event = {
-		.device = &port->dev->ibdev,
-		.element.port_num = port->num,
-		.event = active ? IB_EVENT_PORT_ACTIVE : IB_EVENT_PORT_ERR,
-	};
-
-	ASSERT_RTNL();
-	if (active == port->announced_active)
-		return;
-	port->announced_active = active;
-	if (!active)
-		atomic_inc(&port->counters.link_downed);
-	ib_dispatch_event(&event);
-}
-
-void sim_ports_announce(struct ib_device *ibdev)
-{
-	u32 num;
-
-	rdma_for_each_port(ibdev, num)
-		announce(sim_port(ibdev, num));
-}
-
-/* Catches up with the netdev, whose events are missed while the device registers or moves. */
-static int sim_enable_driver(struct ib_device *ibdev)
-{
-	rtnl_lock();
-	sim_ports_announce(ibdev);
-	rtnl_unlock();
-	return 0;
-}
-
 static enum ib_port_phys_state phys_state(const struct sim_port *port)
 {
-	if (sim_port_active(port))
+	if (sim_port_has_carrier(port))
 		return IB_PORT_PHYS_STATE_LINK_UP;
 	return netif_running(port->netdev) ? IB_PORT_PHYS_STATE_POLLING :
 					     IB_PORT_PHYS_STATE_DISABLED;
@@ -69,20 +30,13 @@ static int sim_query_port(struct ib_device *ibdev, u32 num, struct ib_port_attr 
 {
 	const struct sim_port *port = sim_port(ibdev, num);
 
-	*attr = (struct ib_port_attr){
-		.state = sim_port_active(port) ? IB_PORT_ACTIVE : IB_PORT_DOWN,
-		.phys_state = phys_state(port),
-		.max_mtu = IB_MTU_4096,
-		.active_mtu = sim_port_mtu(port),
-		.gid_tbl_len = gid_table_len(ibdev),
-		.ip_gids = true,
-		.port_cap_flags = is_managed(ibdev) ? IB_PORT_CM_SUP : 0,
-		.max_msg_sz = SIM_MAX_MESSAGE,
-		.pkey_tbl_len = 1,
-		.max_vl_num = 1,
-		.active_width = IB_WIDTH_4X,
-		.active_speed = IB_SPEED_EDR,
-	};
+	sim_port_describe(port, attr);
+	attr->state = sim_port_has_carrier(port) ? IB_PORT_ACTIVE : IB_PORT_DOWN;
+	attr->phys_state = phys_state(port);
+	attr->gid_tbl_len = gid_table_len(ibdev);
+	attr->ip_gids = true;
+	attr->port_cap_flags = is_managed(ibdev) ? IB_PORT_CM_SUP : 0;
+	attr->pkey_tbl_len = 1;
 	return 0;
 }
 
@@ -126,11 +80,48 @@ static struct net_device *sim_get_netdev(struct ib_device *ibdev, u32 num)
 	return netdev;
 }
 
-const struct ib_device_ops sim_port_ops = {
-	.enable_driver = sim_enable_driver,
+/* Sees every MAD that reaches the port; success alone passes one on to the CM. */
+static int sim_process_mad(struct ib_device *ibdev, int flags, u32 num, const struct ib_wc *wc,
+			   const struct ib_grh *grh, const struct ib_mad *in, struct ib_mad *out,
+			   size_t *out_size, u16 *out_pkey_index)
+{
+	/* Only sysfs comes without a completion. RoCE has no management over the fabric. */
+	if (wc || !sim_pma_is_request(in))
+		return IB_MAD_RESULT_SUCCESS;
+	*out = *in;
+	sim_pma_answer(out, &sim_port(ibdev, num)->counters.link);
+	return IB_MAD_RESULT_SUCCESS | IB_MAD_RESULT_REPLY;
+}
+
+static const struct ib_device_ops roce_ops = {
 	.get_link_layer = sim_get_link_layer,
 	.get_netdev = sim_get_netdev,
 	.get_port_immutable = sim_get_port_immutable,
+	.process_mad = sim_process_mad,
 	.query_pkey = sim_query_pkey,
 	.query_port = sim_query_port,
+};
+
+static int attach(struct sim_device *dev)
+{
+	ib_set_device_ops(&dev->ibdev, &roce_ops);
+	ib_set_device_ops(&dev->ibdev, &sim_gid_ops);
+	for (u32 i = 0; i < dev->ibdev.phys_port_cnt; i++)
+		dev->ports[i].announced_active = sim_port_has_carrier(&dev->ports[i]);
+	return 0;
+}
+
+static void follow_carrier(struct sim_port *port)
+{
+	bool active = sim_port_has_carrier(port);
+
+	if (port->announced_active && !active)
+		atomic64_inc(&port->counters.link.link_downed);
+	sim_port_announce(port, active);
+}
+
+const struct sim_link_layer sim_roce = {
+	.attach = attach,
+	.follow_carrier = follow_carrier,
+	.pkeys = 1,
 };

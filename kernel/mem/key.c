@@ -63,6 +63,7 @@ int sim_key_add(struct sim_key *key, bool user)
 	xa_lock(&table->xa);
 	key->grant.key = key->entry.index << SIM_KEY_TAG_BITS | tag;
 	xa_unlock(&table->xa);
+	sim_dbg(key->pd, "%s %#x: created\n", is_window(key) ? "mw" : "mr", key->entry.index);
 	return 0;
 }
 
@@ -71,6 +72,7 @@ void sim_key_remove(struct sim_key *key)
 {
 	struct sim_table *table = table_of(key->pd);
 
+	sim_dbg(key->pd, "%s %#x: destroyed\n", is_window(key) ? "mw" : "mr", key->entry.index);
 	/* Without a PD it cannot be found, so no work request can bind it again. */
 	xa_lock(&table->xa);
 	sim_key_shut(key);
@@ -139,6 +141,9 @@ bool sim_key_get(const struct sim_buf *buf, const struct ib_sge *range, struct s
 			sim_entry_get(&key->mr->key.entry);
 	}
 	xa_unlock(keys);
+	if (!allowed)
+		sim_dbg(buf->pd, "mr %#x: refused access %#x to %u bytes\n",
+			range->lkey >> SIM_KEY_TAG_BITS, buf->access, range->length);
 	return allowed;
 }
 

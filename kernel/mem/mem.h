@@ -89,10 +89,11 @@ struct sim_mr {
 	struct ib_mr ibmr;
 	struct sim_key key;
 	const struct sim_backing *backing;
-	u64 start; /* where ibmr.iova lies in the process */
-	/* At most one of these three is set. */
+	u64 start; /* where ibmr.iova lies in the process, or in the dma-buf */
+	/* At most one of these four is set. */
 	struct ib_umem *umem;
 	struct sim_odp *odp;
+	struct sim_dmabuf *dmabuf;
 	struct rdma_sim_peer_region *peer;
 	bool revoked; /* by the peer; bytes are touched under RCU, after a look at this */
 	/* Kernel addresses of blocks of ibmr.page_size bytes. */
@@ -166,8 +167,10 @@ bool sim_key_invalidate(const struct ib_pd *pd, u32 value);
 bool sim_window_bind(const struct ib_qp *qp, const struct sim_bind *bind);
 
 int sim_mr_map_page_list(struct sim_mr *mr, u64 iova, bool write, struct sim_span *span);
+int sim_mr_alloc_page_list(struct sim_mr *mr, size_t max_pages);
 int sim_mr_load_table(struct sim_mr *mr, const struct sg_table *sgt, u32 page_size);
 
+int sim_dmabuf_attach(struct sim_mr *mr, struct ib_device *ibdev, int fd);
 int sim_peer_attach(struct sim_mr *mr, struct ib_device *device, bool write);
 const char *sim_peer_name(const struct sim_mr *mr);
 

@@ -96,9 +96,11 @@ static void open_mr(struct sim_mr *mr, const struct ib_pd *pd, u64 iova, u64 len
 	};
 
 	sim_key_open(&mr->key, pd, &grant);
+	sim_dbg(pd, "mr %#x: %llu bytes of kind %d, access %#x\n", mr->key.entry.index, length,
+		mr->backing->kind, access);
 }
 
-static int alloc_page_list(struct sim_mr *mr, size_t max_pages)
+int sim_mr_alloc_page_list(struct sim_mr *mr, size_t max_pages)
 {
 	mr->pages = kvcalloc(max_pages, sizeof(*mr->pages), GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 	mr->max_pages = max_pages;
@@ -118,7 +120,7 @@ static int pin_pages(struct sim_mr *mr, struct ib_device *ibdev, int access)
 	err = sim_ticket_cover(&mr->key.ticket, SIM_OBJECT_MR,
 			       umem->sgt_append.total_nents * sizeof(struct scatterlist));
 	if (!err)
-		err = alloc_page_list(mr, ib_umem_num_pages(umem));
+		err = sim_mr_alloc_page_list(mr, ib_umem_num_pages(umem));
 	if (err)
 		return err;
 	for_each_sgtable_page(&umem->sgt_append.sgt, &iter, 0)
@@ -136,11 +138,10 @@ static int attach_memory(struct sim_mr *mr, struct ib_device *ibdev, int access)
 	return err || mr->peer ? err : pin_pages(mr, ibdev, access);
 }
 
-/* The region is not open yet, so no window can be bound to it. */
-static struct sim_mr *create_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova, int access)
+/* The region has no memory yet. */
+static struct sim_mr *create_range(struct ib_pd *pd, u64 start, u64 length, u64 iova, int access)
 {
 	struct sim_mr *mr;
-	int err;
 
 	if (access & ~SUPPORTED_ACCESS)
 		return ERR_PTR(-EOPNOTSUPP);
@@ -153,12 +154,25 @@ static struct sim_mr *create_user_mr(struct ib_pd *pd, u64 start, u64 length, u6
 	mr->start = start;
 	mr->ibmr.iova = iova;
 	mr->ibmr.length = length;
-	err = attach_memory(mr, pd->device, access);
-	if (err) {
-		destroy_mr(mr);
-		return ERR_PTR(err);
-	}
 	return mr;
+}
+
+static struct sim_mr *keep_unless(struct sim_mr *mr, int err)
+{
+	if (!err)
+		return mr;
+	sim_dbg(mr->key.pd, "mr %#x: no memory at %#llx: error %d\n", mr->key.entry.index,
+		mr->start, err);
+	destroy_mr(mr);
+	return ERR_PTR(err);
+}
+
+/* The region is not open yet, so no window can be bound to it. */
+static struct sim_mr *create_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova, int access)
+{
+	struct sim_mr *mr = create_range(pd, start, length, iova, access);
+
+	return IS_ERR(mr) ? mr : keep_unless(mr, attach_memory(mr, pd->device, access));
 }
 
 static struct ib_mr *sim_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova,
@@ -169,6 +183,24 @@ static struct ib_mr *sim_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u6
 	if (sim_fault_creation(pd->device, SIM_OBJECT_MR))
 		return ERR_PTR(-ENOMEM);
 	mr = create_user_mr(pd, start, length, iova, access);
+	if (IS_ERR(mr))
+		return ERR_CAST(mr);
+	open_mr(mr, pd, iova, length, access);
+	return &mr->ibmr;
+}
+
+static struct ib_mr *sim_reg_dmabuf(struct ib_pd *pd, u64 offset, u64 length, u64 iova, int fd,
+				    int access SIM_AND_DMAH, sim_reg_dmabuf_arg *arg)
+{
+	struct sim_mr *mr;
+
+	if (sim_fault_creation(pd->device, SIM_OBJECT_MR))
+		return ERR_PTR(-ENOMEM);
+	if (access & IB_ACCESS_ON_DEMAND)
+		return ERR_PTR(-EOPNOTSUPP);
+	mr = create_range(pd, offset, length, iova, access);
+	if (!IS_ERR(mr))
+		mr = keep_unless(mr, sim_dmabuf_attach(mr, pd->device, fd));
 	if (IS_ERR(mr))
 		return ERR_CAST(mr);
 	open_mr(mr, pd, iova, length, access);
@@ -193,7 +225,7 @@ static struct ib_mr *sim_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start,
 	struct sim_mr *old = to_sim_mr(ibmr), *mr = old;
 	int err;
 
-	if (old->peer)
+	if (old->peer || old->dmabuf)
 		return ERR_PTR(-EOPNOTSUPP);
 	if (!(flags & IB_MR_REREG_ACCESS))
 		access = old->key.grant.access;
@@ -242,7 +274,7 @@ static struct ib_mr *sim_alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 ma
 	mr = create_mr(pd, &fast_reg_backing, SIM_KEY_FAST_REG);
 	if (IS_ERR(mr))
 		return ERR_CAST(mr);
-	err = alloc_page_list(mr, max_pages);
+	err = sim_mr_alloc_page_list(mr, max_pages);
 	if (err) {
 		destroy_mr(mr);
 		return ERR_PTR(err);
@@ -278,7 +310,7 @@ int sim_mr_load_table(struct sim_mr *mr, const struct sg_table *sgt, u32 page_si
 	u64 iova = mr->ibmr.iova, length = mr->ibmr.length;
 	int err, mapped;
 
-	err = alloc_page_list(mr, DIV_ROUND_UP_ULL(length, page_size) + 1);
+	err = sim_mr_alloc_page_list(mr, DIV_ROUND_UP_ULL(length, page_size) + 1);
 	if (err)
 		return err;
 	mr->ibmr.page_size = page_size;
@@ -303,5 +335,6 @@ const struct ib_device_ops sim_mr_ops = {
 	.get_dma_mr = sim_get_dma_mr,
 	.map_mr_sg = sim_map_mr_sg,
 	.reg_user_mr = sim_reg_user_mr,
+	.reg_user_mr_dmabuf = sim_reg_dmabuf,
 	.rereg_user_mr = sim_rereg_user_mr,
 };

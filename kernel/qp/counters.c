@@ -37,6 +37,9 @@ static const struct rdma_stat_desc descs[NUM_DESCS] = {
 	[SIM_RESP_CQE_FLUSH_ERROR].name = "resp_cqe_flush_error",
 	[SIM_RESP_LOCAL_LENGTH_ERROR].name = "resp_local_length_error",
 	[SIM_RESP_REMOTE_ACCESS_ERRORS].name = "resp_remote_access_errors",
+	[SIM_NP_ECN_MARKED_ROCE_PACKETS].name = "np_ecn_marked_roce_packets",
+	[SIM_NP_CNP_SENT].name = "np_cnp_sent",
+	[SIM_RP_CNP_HANDLED].name = "rp_cnp_handled",
 	[SIM_NUM_STATS + SIM_OPT_TX_BYTES] = { "rdma_tx_bytes", IB_STAT_FLAG_OPTIONAL },
 	[SIM_NUM_STATS + SIM_OPT_TX_PACKETS] = { "rdma_tx_packets", IB_STAT_FLAG_OPTIONAL },
 	[SIM_NUM_STATS + SIM_OPT_RX_BYTES] = { "rdma_rx_bytes", IB_STAT_FLAG_OPTIONAL },
@@ -63,22 +66,44 @@ static void add_to_flow(struct sim_flow *flow, struct sim_traffic traffic)
 	atomic64_add(traffic.packets, traffic.multicast ? &flow->multicast : &flow->unicast);
 }
 
+/* RoCE's receiver sends one notice for a marked message. InfiniBand's sender waits instead. */
+static void count_congestion(struct sim_qp *qp, u32 sent, u32 received)
+{
+	atomic64_t *values = values_of(qp);
+
+	if (qp->port->cable) {
+		atomic64_add(sent, &qp->port->counters.link.xmit_wait);
+		return;
+	}
+	atomic64_add(!!sent, &values[SIM_RP_CNP_HANDLED]);
+	atomic64_add(!!received, &values[SIM_NP_CNP_SENT]);
+	atomic64_add(received, &values[SIM_NP_ECN_MARKED_ROCE_PACKETS]);
+}
+
 void sim_count_traffic(struct sim_qp *qp, struct sim_traffic tx, struct sim_traffic rx)
 {
+	struct sim_port_counters *port;
 	atomic64_t *values;
 
 	spin_lock(&qp->lock);
+	port = &qp->port->counters;
 	values = values_of(qp);
 	if (tx.packets) {
 		atomic64_add(tx.bytes, &values[SIM_TX_BYTES]);
 		atomic64_add(tx.packets, &values[SIM_TX_PKTS]);
-		add_to_flow(&qp->port->counters.tx, tx);
+		add_to_flow(&port->link.tx, tx);
+		if (tx.switched)
+			add_to_flow(&port->far_end->rx, tx);
 	}
 	if (rx.packets) {
 		atomic64_add(rx.bytes, &values[SIM_RX_BYTES]);
 		atomic64_add(rx.packets, &values[SIM_RX_PKTS]);
-		add_to_flow(&qp->port->counters.rx, rx);
+		add_to_flow(&port->link.rx, rx);
+		if (rx.switched)
+			add_to_flow(&port->far_end->tx, rx);
 	}
+	if (unlikely(tx.marked || rx.marked))
+		count_congestion(qp, tx.marked, rx.marked);
 	spin_unlock(&qp->lock);
 }
 
@@ -110,13 +135,13 @@ static u64 optional_source(const struct sim_port_counters *port, enum sim_option
 {
 	switch (stat) {
 	case SIM_OPT_TX_BYTES:
-		return atomic64_read(&port->tx.bytes);
+		return atomic64_read(&port->link.tx.bytes);
 	case SIM_OPT_TX_PACKETS:
-		return sim_flow_packets(&port->tx);
+		return sim_flow_packets(&port->link.tx);
 	case SIM_OPT_RX_BYTES:
-		return atomic64_read(&port->rx.bytes);
+		return atomic64_read(&port->link.rx.bytes);
 	default:
-		return sim_flow_packets(&port->rx);
+		return sim_flow_packets(&port->link.rx);
 	}
 }
 

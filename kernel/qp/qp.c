@@ -3,15 +3,16 @@
 #include "base/compat.h"
 #include "qp/qp.h"
 
+#define SMI_QPN 0
 #define GSI_QPN 1
 /* How long one caller works on a QP before it leaves the rest to a worker. */
 #define SLICE_JIFFIES 2
 
-/* Up to 255 ports have a QP 1 each, so those are filed above the 24 bits of a QP number. */
+/* Up to 255 ports have a QP 0 and 1 each, so those are filed above the 24 bits of a QP number. */
 static u32 table_index(u32 port_num, u32 qpn)
 {
 	qpn &= SIM_MAX_INDEX;
-	return qpn == GSI_QPN ? port_num << 24 | qpn : qpn;
+	return qpn <= GSI_QPN ? port_num << 24 | qpn : qpn;
 }
 
 struct sim_qp *sim_qp_get(const struct sim_port *port, u32 qpn)
@@ -108,32 +109,52 @@ static int sim_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 	return err;
 }
 
-static int check_init_attr(struct ib_device *ibdev, const struct ib_qp_init_attr *init)
+static bool is_management(enum ib_qp_type type)
+{
+	return type == IB_QPT_SMI || type == IB_QPT_GSI;
+}
+
+static int check_init_attr(struct ib_device *ibdev, const struct ib_qp_init_attr *init, bool user)
 {
 	if (init->create_flags)
 		return -EOPNOTSUPP;
-	if (!init->send_cq || !init->recv_cq)
+	if (is_management(init->qp_type) && !rdma_is_port_valid(ibdev, init->port_num))
 		return -EINVAL;
 
 	switch (init->qp_type) {
+	case IB_QPT_XRC_TGT:
+		return init->xrcd ? 0 : -EINVAL;
+	case IB_QPT_XRC_INI:
+		/* The kernel's work requests have no place for the remote SRQ. */
+		if (!user)
+			return -EOPNOTSUPP;
+		return init->send_cq && !init->srq ? 0 : -EINVAL;
+	case IB_QPT_SMI:
+		if (!rdma_cap_ib_smi(ibdev, init->port_num))
+			return -EOPNOTSUPP;
+		break;
+	case IB_QPT_GSI:
+		if (!rdma_cap_ib_mad(ibdev, init->port_num))
+			return -EOPNOTSUPP;
+		break;
 	case IB_QPT_RC:
 	case IB_QPT_UC:
 	case IB_QPT_UD:
-		return 0;
-	case IB_QPT_GSI:
-		if (!rdma_is_port_valid(ibdev, init->port_num))
-			return -EINVAL;
-		return rdma_cap_ib_mad(ibdev, init->port_num) ? 0 : -EOPNOTSUPP;
+		break;
 	default:
 		return -EOPNOTSUPP;
 	}
+	return init->send_cq && init->recv_cq ? 0 : -EINVAL;
 }
 
 static void init_qp(struct sim_qp *qp, const struct ib_qp_init_attr *init, bool user)
 {
 	qp->user = user;
 	qp->signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR;
-	qp->port = sim_port(qp->ibqp.device, init->qp_type == IB_QPT_GSI ? init->port_num : 1);
+	qp->port = sim_port(qp->ibqp.device, is_management(init->qp_type) ? init->port_num : 1);
+	qp->resp.pd = qp->ibqp.pd;
+	qp->resp.srq = init->srq;
+	qp->resp.cq = init->recv_cq;
 	qp->state = IB_QPS_RESET;
 	spin_lock_init(&qp->lock);
 	mutex_init(&qp->req.lock);
@@ -146,7 +167,7 @@ static int create_rq(struct sim_qp *qp, struct ib_qp_cap *cap, struct ib_udata *
 {
 	int err;
 
-	if (qp->ibqp.srq) {
+	if (qp->ibqp.srq || sim_qp_is_xrc(qp)) {
 		cap->max_recv_wr = 0;
 		cap->max_recv_sge = 0;
 		return 0;
@@ -198,8 +219,11 @@ static int publish(struct sim_qp *qp)
 	struct sim_table *table = &qp->port->dev->qps;
 	int err;
 
-	if (qp->ibqp.qp_type == IB_QPT_GSI)
-		err = sim_table_add_at(table, &qp->entry, table_index(qp->port->num, GSI_QPN));
+	if (is_management(qp->ibqp.qp_type))
+		err = sim_table_add_at(table, &qp->entry,
+				       table_index(qp->port->num, qp->ibqp.qp_type == IB_QPT_GSI ?
+									  GSI_QPN :
+									  SMI_QPN));
 	else
 		err = sim_table_add(table, &qp->entry);
 	qp->ibqp.qp_num = qp->entry.index & SIM_MAX_INDEX;
@@ -222,23 +246,43 @@ static int set_up(struct sim_qp *qp, struct ib_qp_cap *cap, struct ib_udata *uda
 	return err;
 }
 
+/*
+ * ib_core makes an XRC target as if for the kernel, since processes share it, but only ever
+ * on behalf of one. It gets an empty send queue that nobody can post to.
+ */
+static int set_up_target(struct sim_qp *qp, struct ib_qp_cap *cap)
+{
+	struct ib_qp_cap nothing = {};
+	int err;
+
+	err = sim_ticket_cover(&qp->ticket, SIM_OBJECT_QP, PAGE_SIZE);
+	if (!err)
+		err = set_up(qp, &nothing, NULL);
+	*cap = (struct ib_qp_cap){};
+	qp->attr.cap = *cap;
+	return err;
+}
+
 static int sim_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_udata *udata)
 {
+	bool target = init->qp_type == IB_QPT_XRC_TGT;
 	struct sim_qp *qp = to_sim_qp(ibqp);
 	int err;
 
 	if (sim_fault_creation(ibqp->device, SIM_OBJECT_QP))
 		return -ENOMEM;
-	err = check_init_attr(ibqp->device, init);
+	err = check_init_attr(ibqp->device, init, udata);
 	if (err)
 		return err;
-	init_qp(qp, init, udata);
-	if (init->qp_type != IB_QPT_GSI)
-		err = sim_ticket_take(&qp->ticket, ibqp->device, SIM_OBJECT_QP, udata);
+	init_qp(qp, init, udata || target);
+	if (!is_management(init->qp_type))
+		err = sim_ticket_take(&qp->ticket, ibqp->device, SIM_OBJECT_QP, qp->user);
 	if (!err)
-		err = set_up(qp, &init->cap, udata);
+		err = target ? set_up_target(qp, &init->cap) : set_up(qp, &init->cap, udata);
 	if (err)
 		sim_ticket_return(&qp->ticket);
+	else
+		sim_qp_dbg(qp, "created with type %d\n", init->qp_type);
 	return err;
 }
 
@@ -246,6 +290,7 @@ static int sim_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 {
 	struct sim_qp *qp = to_sim_qp(ibqp);
 
+	sim_qp_dbg(qp, "destroyed\n");
 	/* With no peer inside it and in RESET, nothing starts the timer or the work again. */
 	sim_table_remove(&to_sim_device(ibqp->device)->qps, &qp->entry);
 	sim_qp_lock_halves(qp);

@@ -4,13 +4,20 @@
 #define RDMA_SIM_QP_H
 
 #include <linux/hrtimer.h>
-#include <rdma/ib_addr.h>
+#include <net/inet_dscp.h>
 
 #include "queue/queue.h"
 #include "rdma_sim_abi.h"
+#include "subnet/subnet.h"
 
 /* An answer that no completion has: a page is on its way, so try again. */
 #define SIM_WC_PAGING IB_WC_RESP_TIMEOUT_ERR
+#define SIM_WC_NO_ANSWER IB_WC_RETRY_EXC_ERR
+
+#define SIM_GRH_BYTES sizeof(union rdma_network_hdr)
+
+#define sim_qp_dbg(qp, format, ...) \
+	sim_dbg(&(qp)->ibqp, "qp %u: " format, (qp)->ibqp.qp_num, ##__VA_ARGS__)
 
 /* What the attempts at a request have done so far, and must not do again. */
 struct sim_transfer {
@@ -41,6 +48,10 @@ struct sim_requester {
 struct sim_responder {
 	struct mutex lock;
 	u32 psn;
+	/* The QP's own. An XRC target takes all three from the SRQ that a message names. */
+	const struct ib_pd *pd;
+	struct ib_srq *srq;
+	struct ib_cq *cq;
 	struct sim_recv *kept; /* taken for a message that is not through; the next to use */
 	bool established;
 	bool announced_last_wqe;
@@ -51,7 +62,7 @@ struct sim_qp {
 	struct sim_ticket ticket;
 	struct sim_entry entry;
 	struct sim_sq sq;
-	struct sim_rq rq; /* has no ring if the QP uses an SRQ */
+	struct sim_rq rq; /* has no ring with an SRQ or XRC */
 	struct sim_requester req;
 	struct sim_responder resp;
 	struct work_struct work;
@@ -71,9 +82,16 @@ struct sim_qp {
 	struct sim_counter_set *counting; /* @bound once that takes effect */
 };
 
+struct sim_sender {
+	enum ib_qp_type type;
+	u32 qpn;
+	u32 psn;
+	bool user;
+};
+
 /* A request on its way to the responder. */
 struct sim_message {
-	struct sim_qp *from;
+	struct sim_sender from;
 	const struct sim_send *send;
 	const struct sim_path *path;
 	struct sim_transfer *transfer;
@@ -81,7 +99,14 @@ struct sim_message {
 	u32 length;
 	u32 packets;
 	u32 qkey;
+	u32 marked; /* of the packets that go out, by congestion */
+	u32 marked_back;
 	u16 vlan_id;
+	/* On InfiniBand. */
+	u16 slid;
+	u16 pkey;
+	u16 pkey_index; /* in the responder's table */
+	bool switched;
 	u8 rnr_timer; /* comes back with an RNR NAK */
 };
 
@@ -97,7 +122,12 @@ static inline enum ib_qp_state sim_qp_state(const struct sim_qp *qp)
 
 static inline bool sim_qp_is_reliable(const struct sim_qp *qp)
 {
-	return qp->ibqp.qp_type == IB_QPT_RC;
+	return BIT(qp->ibqp.qp_type) & SIM_RELIABLE_TYPES;
+}
+
+static inline bool sim_qp_is_xrc(const struct sim_qp *qp)
+{
+	return qp->ibqp.qp_type == IB_QPT_XRC_INI || qp->ibqp.qp_type == IB_QPT_XRC_TGT;
 }
 
 static inline bool sim_qp_is_datagram(const struct sim_qp *qp)
@@ -137,12 +167,14 @@ static inline void sim_qp_put(struct sim_qp *qp)
 /* What goes from requester to responder, and what comes back. */
 static inline struct sim_traffic sim_message_outbound(const struct sim_message *msg)
 {
-	if (msg->send->op->fetches)
-		return (struct sim_traffic){ .packets = 1 };
+	bool fetches = msg->send->op->fetches;
+
 	return (struct sim_traffic){
-		.bytes = msg->length,
-		.packets = msg->packets,
-		.multicast = rdma_is_multicast_addr((struct in6_addr *)&msg->path->dgid),
+		.bytes = fetches ? 0 : msg->length,
+		.packets = fetches ? 1 : msg->packets,
+		.marked = msg->marked,
+		.multicast = msg->path->multicast,
+		.switched = msg->switched,
 	};
 }
 
@@ -150,7 +182,22 @@ static inline struct sim_traffic sim_message_inbound(const struct sim_message *m
 {
 	if (!msg->send->op->fetches)
 		return (struct sim_traffic){};
-	return (struct sim_traffic){ .bytes = msg->length, .packets = msg->packets };
+	return (struct sim_traffic){
+		.bytes = msg->length,
+		.packets = msg->packets,
+		.marked = msg->marked_back,
+		.switched = msg->switched,
+	};
+}
+
+/* How many of the packets that @port sends along @path meet congestion. */
+static inline u32 sim_port_marks(struct sim_port *port, const struct sim_path *path, u32 packets)
+{
+	if (likely(!READ_ONCE(port->faults.congestion_percent)))
+		return 0;
+	if (port->cable)
+		return sim_fault_marks(&port->faults, path->sl, U8_MAX, packets);
+	return sim_fault_marks(&port->faults, path->traffic_class, INET_DSCP_MASK, packets);
 }
 
 extern const struct ib_device_ops sim_counter_ops;
@@ -172,11 +219,18 @@ void sim_counter_follow_state(struct sim_qp *qp);
 
 struct sim_qp *sim_mcast_get_next(const union ib_gid *group, struct sim_qp *previous);
 enum ib_wc_status sim_deliver(struct sim_qp *qp, struct sim_message *msg);
+void sim_deliver_packet(struct sim_packet *packet);
+
+bool sim_admits(const struct sim_qp *qp, struct sim_message *msg);
+void sim_build_network_header(const struct sim_qp *qp, const struct sim_message *msg,
+			      union rdma_network_hdr *hdr);
+void sim_describe_origin(const struct sim_qp *qp, const struct sim_message *msg, struct ib_wc *wc);
 
 bool sim_requester_step(struct sim_qp *qp);
 void sim_requester_forget_retries(struct sim_requester *req);
 
 enum ib_wc_status sim_respond(struct sim_qp *qp, struct sim_message *msg);
+enum ib_wc_status sim_fetch_mad(const struct sim_message *msg, struct ib_mad *mad);
 bool sim_responder_flush_step(struct sim_qp *qp);
 void sim_responder_release_kept(struct sim_qp *qp);
 

@@ -92,7 +92,11 @@ static enum ib_wc_status build_message(struct sim_qp *qp, struct sim_send *send,
 /* Returns false if the request must be tried again; otherwise it has its status. */
 static bool transmit(struct sim_qp *qp, struct sim_send *send, u32 *length)
 {
-	struct sim_message msg = { .from = qp, .send = send, .transfer = &qp->req.transfer };
+	struct sim_message msg = {
+		.from = { qp->ibqp.qp_type, qp->ibqp.qp_num, qp->req.psn, qp->user },
+		.send = send,
+		.transfer = &qp->req.transfer,
+	};
 	enum ib_wc_status status;
 
 	/* A process that rewrites its request must not leave gaps in the peer's buffer. */
@@ -105,6 +109,7 @@ static bool transmit(struct sim_qp *qp, struct sim_send *send, u32 *length)
 	if (send->status != IB_WC_SUCCESS)
 		return true;
 
+	msg.marked = sim_port_marks(qp->port, msg.path, sim_message_outbound(&msg).packets);
 	status = sim_deliver(qp, &msg);
 	if (status == SIM_WC_PAGING) {
 		retry_after(&qp->req, backoff_ns(msg.transfer->progress.stalled_since));
@@ -114,7 +119,7 @@ static bool transmit(struct sim_qp *qp, struct sim_send *send, u32 *length)
 	if (!sim_qp_is_reliable(qp) && status != IB_WC_LOC_PROT_ERR)
 		status = IB_WC_SUCCESS;
 
-	if (status == IB_WC_RETRY_EXC_ERR) {
+	if (status == SIM_WC_NO_ANSWER) {
 		await_timeout(qp);
 		return false;
 	}

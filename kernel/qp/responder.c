@@ -3,58 +3,14 @@
  * The receiving half of a QP, which runs in the sender's context. Its answer is
  * the status that a reliable sender would end with if it did not retry.
  */
-#include <linux/if_vlan.h>
-#include <linux/ip.h>
 #include <linux/sched/signal.h>
-#include <net/ip.h>
-#include <net/ipv6.h>
-#include <rdma/ib_mad.h>
-#include <rdma/ib_pack.h>
 
 #include "qp/qp.h"
 #include "queue/srq.h"
 
-#define NO_ANSWER IB_WC_RETRY_EXC_ERR
 #define NOT_READY IB_WC_RNR_RETRY_EXC_ERR
-#define GRH_BYTES sizeof(union rdma_network_hdr)
 /* How long a datagram waits for its receiver's page, and so holds up those for others. */
 #define DATAGRAM_PATIENCE_MS 1000
-
-static bool is_ipv4(const struct sim_path *path)
-{
-	return ipv6_addr_v4mapped((const struct in6_addr *)&path->dgid);
-}
-
-/* The IP header that the datagram would have come with, where RoCE v2 puts it. */
-static void build_grh(const struct sim_message *msg, union rdma_network_hdr *hdr)
-{
-	const struct sim_path *path = msg->path;
-	u16 udp_length = IB_UDP_BYTES + IB_BTH_BYTES + IB_DETH_BYTES + ALIGN(msg->length, 4) +
-			 IB_ICRC_BYTES + (msg->send->op->immediate ? sizeof(__be32) : 0);
-	struct iphdr *ip = &hdr->roce4grh;
-
-	memset(hdr, 0, sizeof(*hdr));
-	if (!is_ipv4(path)) {
-		hdr->ibgrh.version_tclass_flow = cpu_to_be32(6 << 28 | path->traffic_class << 20 |
-							     path->flow_label);
-		hdr->ibgrh.paylen = cpu_to_be16(udp_length);
-		hdr->ibgrh.next_hdr = IPPROTO_UDP;
-		hdr->ibgrh.hop_limit = path->hop_limit;
-		hdr->ibgrh.sgid = path->sgid;
-		hdr->ibgrh.dgid = path->dgid;
-		return;
-	}
-	ip->version = 4;
-	ip->ihl = sizeof(*ip) / 4;
-	ip->tos = path->traffic_class;
-	ip->tot_len = cpu_to_be16(sizeof(*ip) + udp_length);
-	ip->frag_off = cpu_to_be16(IP_DF);
-	ip->ttl = path->hop_limit;
-	ip->protocol = IPPROTO_UDP;
-	ip->saddr = ((const struct in6_addr *)&path->sgid)->s6_addr32[3];
-	ip->daddr = ((const struct in6_addr *)&path->dgid)->s6_addr32[3];
-	ip_send_check(ip);
-}
 
 static void complete_with_error(struct sim_qp *qp, u64 wr_id, enum ib_wc_status status)
 {
@@ -71,7 +27,7 @@ static void complete_with_error(struct sim_qp *qp, u64 wr_id, enum ib_wc_status 
 		sim_count(qp, SIM_RESP_CQE_FLUSH_ERROR);
 	else if (status == IB_WC_LOC_LEN_ERR)
 		sim_count(qp, SIM_RESP_LOCAL_LENGTH_ERROR);
-	sim_qp_complete(qp, qp->ibqp.recv_cq, &wc, false);
+	sim_qp_complete(qp, qp->resp.cq, &wc, false);
 }
 
 static void complete_recv(struct sim_qp *qp, const struct sim_message *msg, u64 wr_id)
@@ -82,7 +38,7 @@ static void complete_recv(struct sim_qp *qp, const struct sim_message *msg, u64 
 		.opcode = send->op->action == SIM_WRITE ? IB_WC_RECV_RDMA_WITH_IMM : IB_WC_RECV,
 		.byte_len = msg->length,
 		.qp = &qp->ibqp,
-		.src_qp = msg->from->ibqp.qp_num,
+		.src_qp = msg->from.qpn,
 		.port_num = qp->port->num,
 	};
 
@@ -93,22 +49,15 @@ static void complete_recv(struct sim_qp *qp, const struct sim_message *msg, u64 
 		wc.wc_flags |= IB_WC_WITH_INVALIDATE;
 		wc.ex.invalidate_rkey = send->invalidate_rkey;
 	}
-	if (sim_qp_is_datagram(qp)) {
-		wc.byte_len += GRH_BYTES;
-		wc.wc_flags |= IB_WC_GRH | IB_WC_WITH_NETWORK_HDR_TYPE;
-		wc.network_hdr_type = is_ipv4(msg->path) ? RDMA_NETWORK_IPV4 : RDMA_NETWORK_IPV6;
-		wc.vlan_id = msg->vlan_id;
-		if (msg->vlan_id < VLAN_N_VID)
-			wc.wc_flags |= IB_WC_WITH_VLAN;
-	}
-	sim_qp_complete(qp, qp->ibqp.recv_cq, &wc, send->flags & IB_SEND_SOLICITED);
+	sim_describe_origin(qp, msg, &wc);
+	sim_qp_complete(qp, qp->resp.cq, &wc, send->flags & IB_SEND_SOLICITED);
 }
 
 /* The other QPs of an SRQ can still use it. */
 void sim_responder_release_kept(struct sim_qp *qp)
 {
-	if (qp->resp.kept && qp->ibqp.srq)
-		sim_srq_give_back(qp->ibqp.srq, qp->resp.kept);
+	if (qp->resp.kept && qp->resp.srq)
+		sim_srq_give_back(qp->resp.srq, qp->resp.kept);
 	else
 		kfree(qp->resp.kept);
 	qp->resp.kept = NULL;
@@ -118,7 +67,7 @@ static void keep_recv(struct sim_qp *qp, const struct sim_recv *recv)
 {
 	qp->resp.kept = kmemdup(recv, sizeof(*recv), GFP_NOIO | __GFP_NOFAIL);
 	/* A datagram starts anew each time, so it needs no claim to this one. */
-	if (qp->ibqp.srq && sim_qp_is_datagram(qp))
+	if (qp->resp.srq && sim_qp_is_datagram(qp))
 		sim_responder_release_kept(qp);
 }
 
@@ -148,11 +97,11 @@ bool sim_responder_flush_step(struct sim_qp *qp)
 
 	if (sim_qp_state(qp) != IB_QPS_ERR)
 		return false;
-	if (take_kept(qp, &recv) || (!qp->ibqp.srq && sim_rq_take(&qp->rq, &recv))) {
+	if (take_kept(qp, &recv) || (qp->rq.ring && sim_rq_take(&qp->rq, &recv))) {
 		complete_with_error(qp, recv.wr_id, IB_WC_WR_FLUSH_ERR);
 		return true;
 	}
-	if (qp->ibqp.srq)
+	if (qp->resp.srq)
 		announce_last_wqe(qp);
 	return false;
 }
@@ -219,9 +168,9 @@ static bool awaits_page(const struct sim_message *msg)
 /* The kernel's datagrams wait for no process: all connections depend on its QP 1. */
 static bool is_dropped(const struct sim_message *msg, enum sim_copy_fault fault)
 {
-	return sim_qp_is_datagram(msg->from) && fault == SIM_COPY_BAD_DEST &&
+	return sim_is_datagram(msg->from.type) && fault == SIM_COPY_BAD_DEST &&
 	       msg->transfer->progress.absent &&
-	       (!msg->from->user || stalled_ms(msg) >= DATAGRAM_PATIENCE_MS);
+	       (!msg->from.user || stalled_ms(msg) >= DATAGRAM_PATIENCE_MS);
 }
 
 /* Goes on where the last attempt ended. */
@@ -244,7 +193,7 @@ static bool take_recv(struct sim_qp *qp, struct sim_message *msg, struct sim_rec
 	if (take_kept(qp, recv))
 		return true;
 	msg->transfer->progress.done = 0;
-	if (qp->ibqp.srq ? sim_srq_take(qp->ibqp.srq, recv) : sim_rq_take(&qp->rq, recv))
+	if (qp->resp.srq ? sim_srq_take(qp->resp.srq, recv) : sim_rq_take(&qp->rq, recv))
 		return true;
 	sim_count(qp, SIM_OUT_OF_BUFFER);
 	msg->rnr_timer = qp->attr.min_rnr_timer;
@@ -258,14 +207,15 @@ static void accept(struct sim_qp *qp, const struct sim_message *msg)
 	sim_count_traffic(qp, sim_message_inbound(msg), sim_message_outbound(msg));
 }
 
-static enum sim_copy_fault copy_datagram(const struct sim_buf *dest, const struct sim_message *msg)
+static enum sim_copy_fault copy_datagram(const struct sim_qp *qp, const struct sim_buf *dest,
+					 const struct sim_message *msg)
 {
 	union rdma_network_hdr hdr;
-	struct sim_buf grh = sim_buf_of_data(&hdr, GRH_BYTES);
+	struct sim_buf grh = sim_buf_of_data(&hdr, SIM_GRH_BYTES);
 
-	build_grh(msg, &hdr);
-	return copy_whole(msg, dest, 0, &grh, GRH_BYTES) ?:
-		       copy_whole(msg, dest, GRH_BYTES, &msg->local, msg->length);
+	sim_build_network_header(qp, msg, &hdr);
+	return copy_whole(msg, dest, 0, &grh, SIM_GRH_BYTES) ?:
+		       copy_whole(msg, dest, SIM_GRH_BYTES, &msg->local, msg->length);
 }
 
 static enum ib_wc_status respond_to_send(struct sim_qp *qp, struct sim_message *msg)
@@ -281,20 +231,20 @@ static enum ib_wc_status respond_to_send(struct sim_qp *qp, struct sim_message *
 		return fail_recv(qp, &recv, recv.status);
 
 	dest = sim_buf_of_keys(recv.pd, recv.sge, recv.num_sge, IB_ACCESS_LOCAL_WRITE);
-	if (dest.length < msg->length + (datagram ? GRH_BYTES : 0))
+	if (dest.length < msg->length + (datagram ? SIM_GRH_BYTES : 0))
 		return fail_recv(qp, &recv, IB_WC_LOC_LEN_ERR);
 
-	fault = datagram ? copy_datagram(&dest, msg) : copy_payload(msg, &dest, &msg->local);
+	fault = datagram ? copy_datagram(qp, &dest, msg) : copy_payload(msg, &dest, &msg->local);
 	if (is_dropped(msg, fault) || awaits_page(msg)) {
 		keep_recv(qp, &recv);
-		return is_dropped(msg, fault) ? NO_ANSWER : SIM_WC_PAGING;
+		return is_dropped(msg, fault) ? SIM_WC_NO_ANSWER : SIM_WC_PAGING;
 	}
 	if (is_senders_fault(msg, fault))
 		return abort_recv(qp, &recv);
 	if (fault != SIM_COPY_OK)
 		return fail_recv(qp, &recv, IB_WC_LOC_PROT_ERR);
 	if (msg->send->op->invalidates &&
-	    !sim_key_invalidate(qp->ibqp.pd, msg->send->invalidate_rkey))
+	    !sim_key_invalidate(qp->resp.pd, msg->send->invalidate_rkey))
 		return fail_recv(qp, &recv, IB_WC_MW_BIND_ERR);
 
 	accept(qp, msg);
@@ -394,9 +344,11 @@ static enum ib_wc_status respond_to_access(struct sim_qp *qp, struct sim_message
 		.length = msg->length,
 		.lkey = msg->send->remote.rkey,
 	};
-	struct sim_buf target = sim_buf_of_keys(qp->ibqp.pd, &range, 1, op->remote_access);
+	struct sim_buf target = sim_buf_of_keys(qp->resp.pd, &range, 1, op->remote_access);
 
 	target.qpn = qp->ibqp.qp_num;
+	if (op->fetches)
+		msg->marked_back = sim_port_marks(qp->port, msg->path, msg->packets);
 	if (!(qp->attr.qp_access_flags & op->remote_access))
 		return refuse(qp, IB_WC_REM_INV_REQ_ERR);
 
@@ -417,64 +369,82 @@ static enum ib_wc_status respond_to_access(struct sim_qp *qp, struct sim_message
 	}
 }
 
+/* For whoever needs all of a MAD before acting on it. */
+enum ib_wc_status sim_fetch_mad(const struct sim_message *msg, struct ib_mad *mad)
+{
+	struct sim_buf dest = sim_buf_of_data(mad, sizeof(*mad));
+
+	if (msg->length != sizeof(*mad))
+		return SIM_WC_NO_ANSWER;
+	msg->transfer->progress.absent = false;
+	if (copy_whole(msg, &dest, 0, &msg->local, sizeof(*mad)) != SIM_COPY_OK)
+		return awaits_page(msg) ? SIM_WC_PAGING : IB_WC_LOC_PROT_ERR;
+	return IB_WC_SUCCESS;
+}
+
 /*
  * The MAD layer never replaces a buffer that completes in error, so none is taken
  * until the whole message is in hand.
  */
-static enum ib_wc_status respond_to_mad(struct sim_qp *qp, const struct sim_message *msg)
+static noinline_for_stack enum ib_wc_status respond_to_mad(struct sim_qp *qp,
+							   const struct sim_message *msg)
 {
 	struct sim_message fetched = *msg;
-	u8 mad[IB_MGMT_MAD_SIZE];
+	struct ib_mad mad;
 
-	if (msg->length != sizeof(mad))
-		return NO_ANSWER;
-	fetched.local = sim_buf_of_data(mad, sizeof(mad));
-	if (copy_whole(msg, &fetched.local, 0, &msg->local, sizeof(mad)) != SIM_COPY_OK)
-		return awaits_page(msg) ? SIM_WC_PAGING : IB_WC_LOC_PROT_ERR;
-	return respond_to_send(qp, &fetched);
+	fetched.local = sim_buf_of_data(&mad, sizeof(mad));
+	return sim_fetch_mad(msg, &mad) ?: respond_to_send(qp, &fetched);
 }
 
-static enum ib_wc_status respond_to_datagram(struct sim_qp *qp, struct sim_message *msg)
+static enum ib_wc_status respond_to_request(struct sim_qp *qp, struct sim_message *msg)
 {
-	if (!sim_qp_is_datagram(msg->from) || msg->qkey != qp->attr.qkey)
-		return NO_ANSWER;
-	return qp->ibqp.qp_type == IB_QPT_GSI ? respond_to_mad(qp, msg) : respond_to_send(qp, msg);
+	return msg->send->op->remote_access ? respond_to_access(qp, msg) : respond_to_send(qp, msg);
 }
 
-static bool is_connected_to(const struct sim_qp *qp, const struct sim_message *msg)
+/* Holding the SRQ keeps its PD and its CQ. */
+static enum ib_wc_status respond_in_domain(struct sim_qp *qp, struct sim_message *msg)
 {
-	return qp->ibqp.qp_type == msg->from->ibqp.qp_type &&
-	       qp->attr.dest_qp_num == msg->from->ibqp.qp_num &&
-	       sim_gid_equal(&qp->path.dgid, &msg->path->sgid);
+	struct ib_srq *srq = sim_srq_get(qp->ibqp.xrcd, msg->send->remote_srqn);
+	enum ib_wc_status answer;
+
+	if (!srq)
+		return refuse(qp, IB_WC_REM_INV_REQ_ERR);
+	qp->resp.pd = srq->pd;
+	qp->resp.srq = srq;
+	qp->resp.cq = srq->ext.cq;
+	answer = respond_to_request(qp, msg);
+	sim_responder_release_kept(qp);
+	qp->resp.srq = NULL;
+	sim_srq_put(srq);
+	return answer;
 }
 
 static enum ib_wc_status respond_locked(struct sim_qp *qp, struct sim_message *msg)
 {
 	enum ib_qp_state state = sim_qp_state(qp);
 
-	if (state < IB_QPS_RTR || state == IB_QPS_ERR)
-		return NO_ANSWER;
+	if (state < IB_QPS_RTR || state == IB_QPS_ERR || !sim_admits(qp, msg))
+		return SIM_WC_NO_ANSWER;
 	if (sim_qp_is_datagram(qp))
-		return respond_to_datagram(qp, msg);
+		return qp->ibqp.qp_type == IB_QPT_UD ? respond_to_send(qp, msg) :
+						       respond_to_mad(qp, msg);
 
-	if (!is_connected_to(qp, msg))
-		return NO_ANSWER;
-	if (sim_qp_is_reliable(qp) && msg->from->req.psn != qp->resp.psn) {
+	if (sim_qp_is_reliable(qp) && msg->from.psn != qp->resp.psn) {
 		sim_count(qp, SIM_OUT_OF_SEQUENCE);
-		return NO_ANSWER;
+		return SIM_WC_NO_ANSWER;
 	}
 	if (state == IB_QPS_RTR && !qp->resp.established) {
 		qp->resp.established = true;
 		sim_qp_event(qp, IB_EVENT_COMM_EST);
 	}
-	return msg->send->op->remote_access ? respond_to_access(qp, msg) : respond_to_send(qp, msg);
+	return qp->ibqp.qp_type == IB_QPT_XRC_TGT ? respond_in_domain(qp, msg) :
+						    respond_to_request(qp, msg);
 }
 
 enum ib_wc_status sim_respond(struct sim_qp *qp, struct sim_message *msg)
 {
 	enum ib_wc_status answer;
 
-	lockdep_assert_held(&msg->from->req.lock);
 	msg->transfer->progress.absent = false;
 	mutex_lock(&qp->resp.lock);
 	answer = respond_locked(qp, msg);

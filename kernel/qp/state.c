@@ -33,6 +33,7 @@ static void enter_error(struct sim_qp *qp, enum ib_qp_state state, enum rdma_sim
 		qp->err_status = status;
 		trace_rdma_sim_qp_error(&qp->ibqp, cause, status, &qp->attr.ah_attr.grh.dgid,
 					qp->attr.dest_qp_num);
+		sim_qp_dbg(qp, "failed with cause %d: %s\n", cause, ib_wc_status_msg(status));
 	}
 	spin_unlock(&qp->lock);
 }
@@ -80,8 +81,10 @@ void sim_qp_reset(struct sim_qp *qp)
 	sim_ring_discard(qp->sq.ring);
 	if (qp->rq.ring)
 		sim_rq_discard(&qp->rq);
-	sim_cq_forget_qp(qp->ibqp.send_cq, &qp->ibqp);
-	sim_cq_forget_qp(qp->ibqp.recv_cq, &qp->ibqp);
+	if (!qp->user) {
+		sim_cq_forget_qp(qp->ibqp.send_cq, &qp->ibqp);
+		sim_cq_forget_qp(qp->ibqp.recv_cq, &qp->ibqp);
+	}
 
 	spin_lock(&qp->lock);
 	qp->attr = (struct ib_qp_attr){ .cap = qp->attr.cap };
@@ -98,7 +101,7 @@ static bool values_in_range(const struct sim_qp *qp, const struct ib_qp_attr *at
 		return false;
 	if (mask & IB_QP_PATH_MTU && (attr->path_mtu < IB_MTU_256 || attr->path_mtu > IB_MTU_4096))
 		return false;
-	return !(mask & IB_QP_PKEY_INDEX && attr->pkey_index) &&
+	return !(mask & IB_QP_PKEY_INDEX && attr->pkey_index >= qp->port->dev->layer->pkeys) &&
 	       !(mask & IB_QP_DEST_QPN && attr->dest_qp_num > SIM_MAX_INDEX) &&
 	       !(mask & IB_QP_TIMEOUT && attr->timeout > MAX_TIMER_CODE) &&
 	       !(mask & IB_QP_MIN_RNR_TIMER && attr->min_rnr_timer > MAX_TIMER_CODE) &&
@@ -120,6 +123,8 @@ static void store_addressing(struct sim_qp *qp, const struct ib_qp_attr *attr, i
 	}
 	if (mask & IB_QP_DEST_QPN)
 		qp->attr.dest_qp_num = attr->dest_qp_num;
+	if (mask & IB_QP_PKEY_INDEX)
+		qp->attr.pkey_index = attr->pkey_index;
 	if (mask & IB_QP_QKEY)
 		qp->attr.qkey = attr->qkey;
 	if (mask & IB_QP_PATH_MTU)
@@ -203,6 +208,7 @@ static int sim_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	sim_qp_lock_halves(qp);
 	err = modify_locked(qp, attr, mask);
 	sim_qp_unlock_halves(qp);
+	sim_qp_dbg(qp, "modified with mask %#x: state %d, error %d\n", mask, sim_qp_state(qp), err);
 	if (err)
 		return err;
 

@@ -39,6 +39,10 @@ static void write_user_wc(struct ib_uverbs_wc *slot, const struct ib_wc *wc)
 		.qp_num = wc->qp->qp_num,
 		.src_qp = wc->src_qp,
 		.wc_flags = flags,
+		.pkey_index = wc->pkey_index,
+		.slid = wc->slid,
+		.sl = wc->sl,
+		.dlid_path_bits = wc->dlid_path_bits,
 		.port_num = wc->port_num,
 	};
 }
@@ -74,6 +78,7 @@ static void report_overrun(struct ib_cq *ibcq)
 		.event = IB_EVENT_CQ_ERR,
 	};
 
+	sim_dbg(ibcq, "cq %p: overrun\n", ibcq);
 	if (ibcq->event_handler)
 		ibcq->event_handler(&event, ibcq->cq_context);
 }
@@ -241,6 +246,8 @@ static int sim_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 		err = add_ring(cq, attr->cqe, udata);
 	if (err)
 		sim_ticket_return(&cq->ticket);
+	else
+		sim_dbg(ibcq, "cq %p: created with %d entries\n", ibcq, ibcq->cqe);
 	return err;
 }
 
@@ -284,6 +291,7 @@ static int sim_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 {
 	struct sim_cq *cq = to_sim_cq(ibcq);
 
+	sim_dbg(ibcq, "cq %p: destroyed\n", ibcq);
 	sim_ring_retire(&cq->ring, &cq->lock);
 	sim_ticket_return(&cq->ticket);
 	return 0;

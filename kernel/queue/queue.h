@@ -29,10 +29,12 @@ struct sim_send {
 			struct sim_path path;
 			u32 qpn;
 			u32 qkey;
+			u16 pkey_index; /* for QP 1 */
 		} ud;
 		struct sim_grant reg;
 		struct sim_bind bind;
 	};
+	u32 remote_srqn; /* for XRC */
 	u32 num_sge;
 	u32 inline_length;
 	/* Last, because a kernel ring has room only for as much as the QP allows. */

@@ -95,6 +95,7 @@ static void decode_user(const struct sim_sq *sq, const struct rxe_send_wqe *slot
 	send->wr_id = wr.wr_id;
 	send->flags = wr.send_flags;
 	send->imm_data = wr.ex.imm_data;
+	send->remote_srqn = READ_ONCE(slot->RDMA_SIM_WQE_REMOTE_SRQN);
 	send->op = sim_opcode_find(wr.opcode, sq->type, true);
 
 	if (!send->op || !decode_user_target(sq, &wr, send) ||
@@ -122,6 +123,7 @@ static void decode_kernel_target(const struct sim_sq *sq, const struct ib_send_w
 	if (sim_is_datagram(sq->type)) {
 		send->ud.qpn = ud_wr(wr)->remote_qpn;
 		send->ud.qkey = ud_wr(wr)->remote_qkey;
+		send->ud.pkey_index = ud_wr(wr)->pkey_index;
 		send->ud.path = *sim_ah_path(ud_wr(wr)->ah);
 	} else if (sim_opcode_is_atomic(send->op)) {
 		send->remote.addr = atomic_wr(wr)->remote_addr;

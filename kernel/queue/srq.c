@@ -5,6 +5,7 @@
 struct sim_srq {
 	struct ib_srq ibsrq;
 	struct sim_ticket ticket;
+	struct sim_entry entry;	     /* for XRC, whose messages name their SRQ */
 	struct mutex resize_lock;    /* nothing is taken while the ring is copied */
 	struct sim_recv *given_back; /* under that mutex; taken before those in the ring */
 	struct sim_rq rq;
@@ -14,6 +15,26 @@ struct sim_srq {
 static struct sim_srq *to_sim_srq(struct ib_srq *ibsrq)
 {
 	return container_of(ibsrq, struct sim_srq, ibsrq);
+}
+
+/* Returns the SRQ, to be released with sim_srq_put(), if the domain has one of that number. */
+struct ib_srq *sim_srq_get(const struct ib_xrcd *xrcd, u32 number)
+{
+	struct sim_entry *entry = sim_table_get(&to_sim_device(xrcd->device)->xrc_srqs, number);
+	struct sim_srq *srq;
+
+	if (!entry)
+		return NULL;
+	srq = container_of(entry, struct sim_srq, entry);
+	if (srq->ibsrq.ext.xrc.xrcd == xrcd)
+		return &srq->ibsrq;
+	sim_entry_put(entry);
+	return NULL;
+}
+
+void sim_srq_put(struct ib_srq *ibsrq)
+{
+	sim_entry_put(&to_sim_srq(ibsrq)->entry);
 }
 
 static bool disarm_if_low(struct sim_srq *srq)
@@ -78,23 +99,49 @@ static int sim_post_srq_recv(struct ib_srq *ibsrq, const struct ib_recv_wr *wr,
 	return sim_rq_post(&to_sim_srq(ibsrq)->rq, wr, bad_wr);
 }
 
-static int add_queue(struct sim_srq *srq, struct ib_srq_attr *attr, struct ib_udata *udata)
+static struct sim_table *table_of(const struct sim_srq *srq)
 {
-	struct rxe_create_srq_resp resp = {};
-	struct sim_rq *rq = &srq->rq;
+	return &to_sim_device(srq->ibsrq.device)->xrc_srqs;
+}
+
+static int offer_queue(struct sim_srq *srq, struct ib_udata *udata)
+{
+	struct rxe_create_srq_resp resp = { .mi = sim_ring_mminfo(srq->rq.ring) };
 	int err;
 
-	err = sim_rq_init(rq, srq->ibsrq.pd, attr->max_wr, attr->max_sge, udata);
+	if (srq->ibsrq.srq_type == IB_SRQT_XRC) {
+		err = sim_table_add(table_of(srq), &srq->entry);
+		if (err)
+			return err;
+		srq->ibsrq.ext.xrc.srq_num = srq->entry.index;
+		resp.srq_num = srq->entry.index;
+	}
+	return sim_respond_to_user(udata, &resp, sizeof(resp));
+}
+
+/* Waits for XRC messages. ib_core has seen to it that any other QP that used it is gone. */
+static void remove_queue(struct sim_srq *srq)
+{
+	struct sim_recv unused;
+
+	if (srq->entry.index)
+		sim_table_remove(table_of(srq), &srq->entry);
+	while (take_given_back(srq, &unused))
+		;
+	sim_ring_retire(&srq->rq.ring, &srq->rq.lock);
+}
+
+static int add_queue(struct sim_srq *srq, struct ib_srq_attr *attr, struct ib_udata *udata)
+{
+	int err;
+
+	err = sim_rq_init(&srq->rq, srq->ibsrq.pd, attr->max_wr, attr->max_sge, udata);
 	if (err)
 		return err;
-	attr->max_wr = sim_ring_capacity(rq->ring);
-	if (!udata)
-		return 0;
-
-	resp.mi = sim_ring_mminfo(rq->ring);
-	err = sim_respond_to_user(udata, &resp, sizeof(resp));
+	attr->max_wr = sim_ring_capacity(srq->rq.ring);
+	err = udata ? offer_queue(srq, udata) : 0;
 	if (err)
-		sim_ring_destroy(rq->ring);
+		remove_queue(srq);
 	return err;
 }
 
@@ -106,7 +153,7 @@ static int sim_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
 
 	if (sim_fault_creation(ibsrq->device, SIM_OBJECT_SRQ))
 		return -ENOMEM;
-	if (init->srq_type != IB_SRQT_BASIC)
+	if (init->srq_type != IB_SRQT_BASIC && (init->srq_type != IB_SRQT_XRC || !udata))
 		return -EOPNOTSUPP;
 	if (!init->attr.max_wr)
 		return -EINVAL;
@@ -117,6 +164,8 @@ static int sim_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
 		err = add_queue(srq, &init->attr, udata);
 	if (err)
 		sim_ticket_return(&srq->ticket);
+	else
+		sim_dbg(ibsrq, "srq %p: created with %u entries\n", ibsrq, init->attr.max_wr);
 	return err;
 }
 
@@ -206,20 +255,18 @@ bool sim_srq_snapshot(struct ib_srq *ibsrq, struct rdma_sim_raw_srq *raw)
 			.max_sge = srq->rq.max_sge,
 			.limit = srq->limit,
 			.ring = sim_ring_snapshot(srq->rq.ring),
+			.xrc_srqn = srq->entry.index,
 		};
 	spin_unlock_irq(&srq->rq.lock);
 	return alive;
 }
 
-/* Only QPs take requests, and ib_core has seen to it that they are gone. */
 static int sim_destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
 {
 	struct sim_srq *srq = to_sim_srq(ibsrq);
-	struct sim_recv unused;
 
-	while (take_given_back(srq, &unused))
-		;
-	sim_ring_retire(&srq->rq.ring, &srq->rq.lock);
+	sim_dbg(ibsrq, "srq %p: destroyed\n", ibsrq);
+	remove_queue(srq);
 	sim_ticket_return(&srq->ticket);
 	return 0;
 }

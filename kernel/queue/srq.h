@@ -7,6 +7,8 @@
 
 extern const struct ib_device_ops sim_srq_ops;
 
+struct ib_srq *sim_srq_get(const struct ib_xrcd *xrcd, u32 number);
+void sim_srq_put(struct ib_srq *ibsrq);
 bool sim_srq_take(struct ib_srq *ibsrq, struct sim_recv *recv);
 void sim_srq_give_back(struct ib_srq *ibsrq, struct sim_recv *recv);
 bool sim_srq_snapshot(struct ib_srq *ibsrq, struct rdma_sim_raw_srq *raw);

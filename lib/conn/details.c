@@ -21,6 +21,8 @@ static void take_sim_number(struct conn *conn, const char *name, u32 number)
 		conn->receives = number;
 	else if (is(name, "sgid_index"))
 		path->sgid_index = number;
+	else if (is(name, "dlid"))
+		path->dlid = number;
 	else if (is(name, "path_mtu"))
 		path->mtu = number;
 	else if (is(name, "timeout"))
@@ -53,7 +55,7 @@ static void take_sim_fields(struct conn *conn, const struct object *qp)
 		else if (is(name, "err_status"))
 			status = item->value.text;
 	}
-	path->has_rnr_timer = path->is_global && conn->type == QP_TYPE_RC;
+	path->has_rnr_timer = path_is_known(path) && conn->type == QP_TYPE_RC;
 	path->has_retries = path->has_rnr_timer && conn->now.qp.state > QP_STATE_RTR;
 	conn->failure = cause ? conn_failure_by_names(cause, status) : NULL;
 }

@@ -129,13 +129,14 @@ static void take_gids(struct session *session, const struct facts *facts, struct
 				port_lacks_gid_table(session, device, port->now->number);
 }
 
-/* IPoIB has the port's GUID in its address. */
+/* IPoIB has the port's GUID in its address. A GUID may also be made of another netdev's MAC. */
 bool port_carries(const struct port_facts *port, const struct netdev *netdev)
 {
 	const u32 master = port->netdev->master;
 
 	if (port->device->is_infiniband && port->gid_count)
-		return !memcmp(&netdev->default_gid.s6_addr[8], &port->gids->raw.s6_addr[8], 8);
+		return netdev->is_ipoib &&
+		       !memcmp(&netdev->default_gid.s6_addr[8], &port->gids->raw.s6_addr[8], 8);
 	array_for_each(gid, port->gids, port->gid_count)
 		if (*gid->netdev && !strcmp(gid->netdev, netdev->name))
 			return true;

@@ -110,7 +110,10 @@ const struct counter_kind standard_counters[] = {
 	RECOVERED("out_of_buffer", no_buffer), \
 	RECOVERED("rnr_nak_retry_err", peer_no_buffer), \
 	RECOVERED("local_ack_timeout_err", timeout), \
-	RECOVERED("out_of_sequence", gap)
+	RECOVERED("out_of_sequence", gap), \
+	CONGESTION("np_ecn_marked_roce_packets", marked), \
+	CONGESTION("np_cnp_sent", slowed_peer), \
+	CONGESTION("rp_cnp_handled", slowed)
 
 /* Local errors, and exceeded retries where those have no counters, show only in this. */
 static const char *const other_request_errors[] = {
@@ -127,9 +130,6 @@ const struct counter_kind mlx5_counters[] = {
 	RECOVERED("rx_icrc_encapsulated", bad_checksum),
 	RECOVERED("duplicate_request", duplicate),
 	RECOVERED("roce_adp_retrans", resent),
-	CONGESTION("np_ecn_marked_roce_packets", marked),
-	CONGESTION("np_cnp_sent", slowed_peer),
-	CONGESTION("rp_cnp_handled", slowed),
 	CONGESTION("rp_cnp_ignored", slowed),
 	{}
 };

@@ -81,6 +81,7 @@ static int add_netdev(struct span message, void *context)
 {
 	const struct ifinfomsg *header = span_take(&message, sizeof(*header));
 	const struct span info = attr_payload(span_find(message, IFLA_LINKINFO));
+	const struct span address = attr_payload(span_find(message, IFLA_ADDRESS));
 	struct netdevs *all = context;
 	struct netdev *new = header ? array_add(all->list, all->count) : NULL;
 
@@ -93,7 +94,8 @@ static int add_netdev(struct span message, void *context)
 	new->is_running = header->ifi_flags &IFF_RUNNING;
 	new->carrier_losses = span_number(message, IFLA_CARRIER_DOWN_COUNT, VALUE_UNKNOWN);
 	new->master = span_number(message, IFLA_MASTER, 0);
-	new->default_gid = implied_gid(attr_payload(span_find(message, IFLA_ADDRESS)));
+	new->is_ipoib = address.length == INFINIBAND_ALEN;
+	new->default_gid = implied_gid(address);
 	/* With a namespace id, the index is not one of ours. */
 	if (!strcmp(span_string(info, IFLA_INFO_KIND), "vlan") &&
 	    !span_find(message, IFLA_LINK_NETNSID))

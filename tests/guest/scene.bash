@@ -78,24 +78,96 @@ gid_index() {
 	return 1
 }
 
-# add_device rxe|sim|siw NAME NETDEV [ADDRESS/PREFIX]: with an address, make the netdev too.
+# add_device rxe|sim|simib|siw NAME NETDEV [ADDRESS/PREFIX]: with an address, make the netdev too.
 add_device() {
 	case $1 in
-	sim) load_sim ;;
+	sim | simib) load_sim ;;
 	siw) load_siw ;;
 	*) [[ -d /sys/module/rdma_rxe ]] || modprobe -a rdma_rxe rdma_ucm ;;
 	esac
 	[[ -z ${4:-} ]] || add_netdev "$3" "$4"
 	$IPROUTE2 link add "$2" type "$1" netdev "$3"
-	# An iWARP port has one GID, made of its MAC address, and has it at once.
-	[[ $1 == siw ]] || await gid_index "$2" >/dev/null
+	# The GID of an iWARP or InfiniBand port is made of its MAC address, and is there at once.
+	[[ $1 == siw || $1 == simib ]] || await gid_index "$2" >/dev/null
 }
 
-# Remove every device and dummy netdev. Whatever had them open must have ended. A cgroup
+OPENSM=/dev/shm/opensm
+
+# add_subnet COUNT: simib0 and so on, whose cables are the netdevs cable0 and so on.
+add_subnet() {
+	local n
+
+	load_sim
+	[[ -d /sys/module/dummy ]] || modprobe dummy numdummies=0
+	[[ -d /sys/module/ib_umad ]] || modprobe ib_umad
+	for ((n = 0; n < $1; n++)); do
+		ip link add cable$n up address "$(printf '02:00:00:00:00:%02x' $((n + 1)))" type dummy
+		add_device simib simib$n cable$n
+	done
+}
+
+# port_is STATE DEV...
+port_is() {
+	local device
+
+	for device in "${@:2}"; do
+		[[ $(<"/sys/class/infiniband/$device/ports/1/state") == *": $1" ]] || return
+	done
+}
+
+# start_opensm [OPTION]...: on simib0, until every port that has a link is active. It logs to $OPENSM/log.
+# shellcheck disable=SC2120 # some tests pass options
+start_opensm() {
+	mkdir -p $OPENSM
+	OSM_CACHE_DIR=$OPENSM OSM_TMP_DIR=$OPENSM setsid -f opensm -e -f $OPENSM/log -d 2 -J $OPENSM/pid \
+		-g "0x$(tr -d : </sys/class/infiniband/simib0/node_guid)" "$@" >$OPENSM/output 2>&1 3>&-
+	await grep -qs 'SUBNET UP' $OPENSM/log
+}
+
+has_no_subnet_manager() {
+	! grep -qsx 0x.......[2367abef] /sys/class/infiniband/simib*/ports/1/cap_mask
+}
+
+stop_opensm() {
+	[[ -e $OPENSM/pid ]] || return 0
+	kill -KILL "$(<$OPENSM/pid)" 2>/dev/null || true
+	await has_no_subnet_manager
+	rm -r $OPENSM
+}
+
+# lid_of DEV
+lid_of() {
+	echo $(($(<"/sys/class/infiniband/$1/ports/1/lid")))
+}
+
+# add_ipoib DEV ADDRESS/PREFIX [NAMESPACE]: names the netdev DEV_ip. Two addresses of one
+# namespace would reach each other without the subnet.
+add_ipoib() {
+	local netdevs ip=(ip ${3:+-n "$3"})
+
+	[[ -d /sys/module/ib_ipoib ]] || modprobe ib_ipoib
+	netdevs=("/sys/class/infiniband/$1/device/net"/*)
+	[[ -z ${3:-} || -e /run/netns/$3 ]] || ip netns add "$3"
+	ip link set "${netdevs[0]##*/}" name "$1_ip" ${3:+netns "$3"}
+	"${ip[@]}" -batch - <<-END
+		address add $2 dev $1_ip
+		link set $1_ip up
+	END
+	await has_carrier "$1_ip" "${ip[@]}"
+}
+
+# has_carrier NETDEV IP_COMMAND...
+has_carrier() {
+	[[ $("${@:2}" link show "$1") == *'state UP'* ]]
+}
+
+# Remove every device and dummy netdev, and opensm. Whatever had them open must have ended. A cgroup
 # with a limit must still exist: Linux would unlink the limit from freed memory.
 clear_scene() {
 	local path
 
+	stop_opensm
+	[[ ! -d /sys/module/ib_ipoib ]] || rmmod ib_ipoib
 	for path in /sys/class/infiniband/*; do
 		[[ ! -e $path ]] || $IPROUTE2 link delete "${path##*/}"
 	done
