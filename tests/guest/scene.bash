@@ -119,7 +119,7 @@ port_is() {
 # shellcheck disable=SC2120 # some tests pass options
 start_opensm() {
 	mkdir -p $OPENSM
-	OSM_CACHE_DIR=$OPENSM OSM_TMP_DIR=$OPENSM setsid -f opensm -e -f $OPENSM/log -d 2 -J $OPENSM/pid \
+	OSM_CACHE_DIR=$OPENSM OSM_TMP_DIR=$OPENSM setsid -f opensm -e -f $OPENSM/log -d 2 \
 		-g "0x$(tr -d : </sys/class/infiniband/simib0/node_guid)" "$@" >$OPENSM/output 2>&1 3>&-
 	await grep -qs 'SUBNET UP' $OPENSM/log
 }
@@ -129,8 +129,8 @@ has_no_subnet_manager() {
 }
 
 stop_opensm() {
-	[[ -e $OPENSM/pid ]] || return 0
-	kill -KILL "$(<$OPENSM/pid)" 2>/dev/null || true
+	[[ -d $OPENSM ]] || return 0
+	pkill -KILL -x opensm || true
 	await has_no_subnet_manager
 	rm -r $OPENSM
 }
@@ -164,13 +164,14 @@ has_carrier() {
 # Remove every device and dummy netdev, and opensm. Whatever had them open must have ended. A cgroup
 # with a limit must still exist: Linux would unlink the limit from freed memory.
 clear_scene() {
-	local path
+	local paths=(/sys/class/infiniband/*) n
 
-	stop_opensm
 	[[ ! -d /sys/module/ib_ipoib ]] || rmmod ib_ipoib
-	for path in /sys/class/infiniband/*; do
-		[[ ! -e $path ]] || $IPROUTE2 link delete "${path##*/}"
+	# The subnet manager's port goes last: IPoIB waits long for it to confirm a group's leaving.
+	for ((n = ${#paths[@]} - 1; n >= 0; n--)); do
+		[[ ! -e ${paths[n]} ]] || $IPROUTE2 link delete "${paths[n]##*/}"
 	done
+	stop_opensm
 	[[ ! -d /sys/module/dummy ]] ||
 		ip -o link show type dummy | awk -F': ' '{ print "link delete", $2 }' | ip -batch -
 }
