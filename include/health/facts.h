@@ -100,6 +100,7 @@ struct port_facts {
 	bool has_address;	/* on its netdev or one above that, other than a link-local one */
 	bool serves_namespaces; /* it has such an address in another one */
 	bool is_auto_mode;
+	bool has_smi_qp; /* so a subnet manager would run on this very port */
 
 	u64 gsi_state;		   /* VALUE_UNKNOWN without a GSI QP */
 	u64 path_mtu, path_mtu_qp; /* the largest among its QPs, where the driver tells; else 0 */

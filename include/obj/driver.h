@@ -18,8 +18,14 @@ enum counter_role {
 };
 
 /* What it tells when a counter of errors or congestion rises. */
+struct remedy {
+	const char *text;
+	const char *on_infiniband; /* where that differs */
+};
+
 struct symptom {
-	const char *meaning, *remedy;
+	const char *meaning;
+	struct remedy remedy;
 	bool is_routine; /* it moves on healthy hosts too */
 };
 

@@ -25,6 +25,7 @@ struct port {
 	u32 device_index, number;
 	u64 state, physical_state;
 	const char *state_name, *physical_state_name;
+	bool has_lost_manager; /* the subnet manager's LID is its own, but none runs on it */
 	char netdev[IFNAMSIZ]; /* empty if it has none in this namespace */
 
 	/* From port_read_figures(). Each is VALUE_UNKNOWN unless all its counters are known. */
@@ -32,7 +33,7 @@ struct port {
 	bool is_representor; /* it has no counters of its own */
 	struct counter *counters;
 	size_t counter_count;
-	u64 tx_bytes, rx_bytes, tx_packets, rx_packets, errors, fatal_errors;
+	u64 tx_bytes, rx_bytes, tx_packets, rx_packets, errors, fatal_errors, congestion;
 	int gap; /* a refusal, if counters are missing that the port should have */
 	char gap_reason[2 * DEVICE_NAME_SIZE + 128];
 	unsigned int refusals[2]; /* of standard counters: those of errors, and of traffic */

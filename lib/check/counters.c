@@ -58,6 +58,14 @@ static enum severity severity_of_rise(const struct port_facts *port, const struc
 	return SEVERITY_WARNING;
 }
 
+static const char *remedy_for(const struct port_facts *port, const struct counter *counter)
+{
+	const struct remedy *remedy = &counter->kind->symptom->remedy;
+
+	return port->device->is_infiniband && remedy->on_infiniband ? remedy->on_infiniband :
+								      remedy->text;
+}
+
 static void found_risen(const struct port_facts *port, const struct counter *counter,
 			struct diagnosis *out)
 {
@@ -75,7 +83,7 @@ static void found_risen(const struct port_facts *port, const struct counter *cou
 	if (is_up_to_users(counter))
 		spare_node(out);
 	figure(out, "count", counter->value);
-	advise(out, "%s", symptom->remedy);
+	advise(out, "%s", remedy_for(port, counter));
 }
 
 bool check_error_counters(const struct port_facts *port, struct diagnosis *out)
@@ -107,7 +115,7 @@ bool check_past_errors(const struct port_facts *port, struct diagnosis *out)
 		label(out, "counter", counter->name);
 		figure(out, "count", counter->value);
 		advise(out, "if a job has just died, that may be why: %s",
-		       counter->kind->symptom->remedy);
+		       remedy_for(port, counter));
 	}
 	return port->now->counter_count;
 }

@@ -93,13 +93,24 @@ bool check_any_port(const struct facts *facts, struct diagnosis *out)
 	return true;
 }
 
+/* A VF may share the LID of the function on which one runs. */
+static bool has_lost_manager(const struct port_facts *port)
+{
+	return port_is_active(port) && port->now->has_lost_manager && port->has_smi_qp &&
+	       !port->device->is_virtual;
+}
+
 bool check_subnet_manager(const struct port_facts *port, struct diagnosis *out)
 {
-	if (!lacks_manager(port))
+	if (lacks_manager(port))
+		found(out, SEVERITY_ERROR,
+		      "its link is up, but its state is %s: no subnet manager has configured it",
+		      port->now->state_name);
+	else if (has_lost_manager(port))
+		found(out, SEVERITY_WARNING,
+		      "the subnet manager ran on this port, and no other has taken over: traffic goes on, but no path can be looked up and no port can come up");
+	else
 		return port->device->is_infiniband;
-	found(out, SEVERITY_ERROR,
-	      "its link is up, but its state is %s: no subnet manager has configured it",
-	      port->now->state_name);
 	advise(out,
 	       "start a subnet manager, such as opensm, on this fabric, or read the log of the one that runs");
 	return true;

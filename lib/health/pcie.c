@@ -97,7 +97,8 @@ int gather_pci(struct session *session, const struct scope *scope, struct facts 
 					 device->port_count ? device->ports->now->netdev : "");
 		if (device->seat.card)
 			read_card(tree, device);
-		if (!device->driver->is_software && !device->is_virtual)
+		/* A software device on Ethernet is as unlike the next as their netdevs are. */
+		if ((!device->driver->is_software || device->is_infiniband) && !device->is_virtual)
 			read_model(session, device);
 	}
 	for (size_t i = 0; i < tree->gpu_count; i++)

@@ -209,6 +209,8 @@ static int take_qp(struct sink *sink, const struct record *record)
 
 	if (port && is_gsi)
 		port->gsi_state = state;
+	if (port && object_number(qp, RDMA_NLDEV_ATTR_RES_TYPE) == QP_TYPE_SMI)
+		port->has_smi_qp = true;
 	if (!port || is_gsi || !is_of_a_user(qp))
 		return 0;
 	err = facts->process_count ? owner_find(qp, &owner) : 0;

@@ -7,17 +7,20 @@
 
 #include "obj/driver.h"
 
-#define POST_RECEIVES \
-	"have the receiver post more buffers, earlier; 'rdma conn' shows who waits, and 'rdma query qp pid PID' the RNR timer"
-#define CHECK_PEER \
-	"check that the peer lives, and both sides' GID index and MTU: 'rdma gid get to PEER'"
-#define CHECK_LOSS "look for drops on the path: congestion, PFC and ECN settings, a bad cable"
-#define CHECK_KEYS "compare the keys, ranges and access flags in use with 'rdma query mr pid PID'"
-#define CHECK_CABLE "reseat or replace the cable or transceiver"
-#define FIND_QP "find the program with 'rdma resource show qp state ERR', and read its log"
-#define CHECK_DEVICE "look for the driver's messages in the kernel's log"
-
 /* clang-format off */
+#define POST_RECEIVES { \
+	"have the receiver post more buffers, earlier; 'rdma conn' shows who waits, and 'rdma query qp pid PID' the RNR timer" }
+#define CHECK_PEER { \
+	"check that the peer lives, and both sides' GID index and MTU: 'rdma gid get to PEER'", \
+	"check that the peer lives, that its port is active, and that both QPs are in one partition: 'smpquery portinfo LID' has its state and its P_Key violations" }
+#define CHECK_LOSS { \
+	"look for drops on the path: congestion, PFC and ECN settings, a bad cable", \
+	"look for congestion or a bad cable on the path: 'ibqueryerrors' has the switches' counters" }
+#define CHECK_KEYS { "compare the keys, ranges and access flags in use with 'rdma query mr pid PID'" }
+#define CHECK_CABLE { "reseat or replace the cable or transceiver" }
+#define FIND_QP { "find the program with 'rdma resource show qp state ERR', and read its log" }
+#define CHECK_DEVICE { "look for the driver's messages in the kernel's log" }
+
 static const struct symptom
 	no_buffer = { "messages arrived before a receive buffer was posted", POST_RECEIVES },
 	peer_no_buffer = { "a peer had no receive buffer, so sends had to wait", POST_RECEIVES },
@@ -32,9 +35,9 @@ static const struct symptom
 	discarded = { "packets were dropped because the port was down or congested", CHECK_LOSS },
 	dropped = { "the device dropped packets", CHECK_LOSS },
 	overrun = { "the port's receive buffers overflowed again and again",
-		    "check that both ends of the link agree on the MTU, and then the cable" },
+		    { "check that both ends of the link agree on the MTU, and then the cable" } },
 	wrong_partition = { "packets were dropped for their partition key",
-			    "compare the P_Key in use with the subnet manager's partitions" },
+			    { "compare the P_Key in use with the subnet manager's partitions" } },
 	routine_gap = { "packets arrived with earlier ones missing", CHECK_LOSS, true },
 	routine_peer_gap = { "a peer reported missing packets", CHECK_LOSS, true },
 	duplicate = { "requests arrived twice, so an answer was late or lost", CHECK_LOSS, true },
@@ -45,16 +48,16 @@ static const struct symptom
 	slowed_peer = { "the port told peers to send more slowly", CHECK_LOSS, true },
 	no_credit = { "the port had data to send, but had to wait", CHECK_LOSS, true },
 	over_limit = { "packets were dropped at the instance's rate limit",
-		       "send less, or take an instance with a higher limit", true },
+		       { "send less, or take an instance with a higher limit" }, true },
 	access_refused = { "a peer refused access to its memory", CHECK_KEYS },
 	peer_trespassed = { "a peer tried to reach memory that it may not", CHECK_KEYS },
 	peer_erred = { "a peer sent a request that is not valid", FIND_QP },
-	cq_overrun = { "a CQ overran", "have the program poll sooner, or make a larger CQ" },
+	cq_overrun = { "a CQ overran", { "have the program poll sooner, or make a larger CQ" } },
 	request_refused = { "a peer refused a request as invalid", CHECK_KEYS },
 	bad_key = { "a request named local memory that it may not use", CHECK_KEYS },
 	too_long = { "messages were longer than their receive buffers",
-		     "post larger receive buffers" },
-	peer_failed = { "a peer could not carry out a request", "look at the peer's counters" },
+		     { "post larger receive buffers" } },
+	peer_failed = { "a peer could not carry out a request", { "look at the peer's counters" } },
 	request_failed = { "requests failed for a reason that has no counter of its own", FIND_QP },
 	rdma_failed = { "RDMA reads or writes failed", FIND_QP },
 	device_failed = { "the device failed to carry out requests", CHECK_DEVICE },

@@ -309,6 +309,7 @@ static void sum_up(struct port *port)
 	port->rx_packets = sum(port, COUNTER_RX_PACKETS);
 	port->errors = port->gap ? VALUE_UNKNOWN : sum(port, COUNTER_NONE);
 	port->fatal_errors = port->gap ? VALUE_UNKNOWN : sum(port, COUNTER_FATAL);
+	port->congestion = port->gap ? VALUE_UNKNOWN : sum(port, COUNTER_CONGESTION);
 }
 
 /* sysfs goes by name, so its files also fail when the device is gone or renamed. */

@@ -7,6 +7,8 @@
 #include "port/link.h"
 #include "sys/netdev.h"
 
+#define RUNS_MANAGER BIT(1) /* among the capabilities */
+
 static const char *const states[] = { "NOP", "DOWN", "INIT", "ARMED", "ACTIVE", "ACTIVE_DEFER" };
 
 /* clang-format off */
@@ -180,6 +182,8 @@ static const struct field fields[] = {
 	  .help = "those of the errors by which a QP or the link failed" },
 	{ "congestion_counters", KIND_OBJECT, 0, FIELD_VARIES | FIELD_ON_REQUEST,
 	  .get = get_congestion, .help = "the counters that show congestion" },
+	{ "congestion_events", KIND_UINT, MEMBER(struct port, congestion), .get = get_figure,
+	  .flags = FIELD_ON_REQUEST | FIELD_COUNTER, .help = "the sum of congestion_counters" },
 	{ "standard_counters", KIND_OBJECT, 0, FIELD_VARIES | FIELD_ON_REQUEST, .get = get_standard,
 	  .help = "all of InfiniBand's standard counters" },
 	{ "driver", KIND_TEXT, 0, FIELD_VARIES | FIELD_ON_REQUEST, .get = get_driver,
@@ -190,8 +194,17 @@ static const struct field fields[] = {
 
 const struct schema link_schema = SCHEMA("link", fields, object_get);
 
+static bool has_lost_manager(const struct object *object)
+{
+	const u64 lid = object_number_or(object, RDMA_NLDEV_ATTR_LID, 0);
+
+	return lid && lid == object_number_or(object, RDMA_NLDEV_ATTR_SM_LID, 0) &&
+	       !(object_number_or(object, RDMA_NLDEV_ATTR_CAP_FLAGS, RUNS_MANAGER) & RUNS_MANAGER);
+}
+
 static void take_state(struct port *port, const struct object *object)
 {
+	port->has_lost_manager = has_lost_manager(object);
 	port->device_index = object->device->index;
 	memcpy(port->device, object->device->name, sizeof(port->device));
 	port->state = object_number_or(object, RDMA_NLDEV_ATTR_PORT_STATE, 0);

@@ -58,6 +58,7 @@ static const struct column ports[] = {
 	{ "SENT", PORT(tx_bytes), 9 },
 	{ "RECEIVED", PORT(rx_bytes), 9 },
 	{ "FATAL/S", PORT(fatal_errors), 7, FORM_RATE, .is_alarming = true },
+	{ "CONGESTION/S", PORT(congestion), 8, FORM_RATE },
 	{ .id = ATTR(PORT_PHYS_STATE), .form = FORM_HIDDEN },
 	{ .id = PORT(rate), .form = FORM_HIDDEN },
 	{ "HISTORY", PORT(tx_bytes), 5, FORM_HISTORY },

@@ -194,3 +194,13 @@ agrees_with_node_exporter() {
 	refute_output --regexp 'symbol_error|link_downed'
 	assert_line "node_infiniband_port_discards_received_total{device=\"sim0\",port=\"1\"} $value"
 }
+
+@test "they also do on InfiniBand, in INIT and with a subnet manager" {
+	add_subnet 2
+	agrees_with_node_exporter 60
+	start_opensm
+	echo 7 >/sys/kernel/debug/rdma_sim/simib1/ports/1/symbol_errors
+	# Its sweeps would move the counters.
+	pkill -STOP -x opensm
+	agrees_with_node_exporter 60
+}

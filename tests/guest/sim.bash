@@ -20,13 +20,13 @@ pair() {
 	output=$client$'\n'$(<"$BATS_TEST_TMPDIR/server$port")
 }
 
-# start_traffic DEV: sets $FIRST and $SECOND to the numbers of two QPs that `traffic` drives.
+# start_traffic DEV [SECOND_DEV]: sets $FIRST and $SECOND to the numbers of two QPs that `traffic` drives.
 start_traffic() {
 	mkfifo "$BATS_TEST_TMPDIR"/{commands,answers}
 	exec {commands}<>"$BATS_TEST_TMPDIR/commands" {answers}<>"$BATS_TEST_TMPDIR/answers"
 	# shellcheck disable=SC2016 # the inner shell expands them
-	background "$BATS_TEST_TMPDIR/answers" sh -c 'exec sim_traffic "$1" <"$2"' sh "$1" \
-		"$BATS_TEST_TMPDIR/commands"
+	background "$BATS_TEST_TMPDIR/answers" sh -c 'exec sim_traffic "$@" <"$0"' \
+		"$BATS_TEST_TMPDIR/commands" "$@"
 	read -r -t 60 -u "$answers" FIRST SECOND
 	export FIRST SECOND
 }
@@ -39,4 +39,9 @@ traffic() {
 		read -r -t 60 -u "$answers" answer
 		assert_equal "$answer" "done"
 	done
+}
+
+# has_listener [NAMESPACE]: for the connection manager.
+has_listener() {
+	[[ $(${1:+ip netns exec "$1"} rdma resource show cm_id) == *LISTEN* ]]
 }

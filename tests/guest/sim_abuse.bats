@@ -26,6 +26,14 @@ start_onlooker() {
 		while printf "%s\n" "res show "{qp,cq,mr} "stat qp" "stat"; do :; done) >/dev/null'
 }
 
+umad_of() {
+	echo "/dev/infiniband/$(basename /sys/class/infiniband/"$1"/device/infiniband_mad/umad*)"
+}
+
+has_umad_open() {
+	[[ $(readlink "/proc/$1/fd/"*) == *umad* ]]
+}
+
 @test "an unprivileged process that scribbles on its rings gets errors, and no other memory" {
 	nobody sim_scribble sim0 1 300
 }
@@ -49,4 +57,20 @@ start_onlooker() {
 	rdma link delete sim0
 	wait $flood || fail "$(<"$log")"
 	assert_equal "$(json 'resource show' 'map([.ifname, .ctx])')" '[["sim1",0]]'
+}
+
+@test "malformed MADs harm no agent, and a subnet can go while they are under way" {
+	local answered refused
+
+	add_subnet 3
+	start_opensm
+	read -r answered refused < <(sim_mads "$(umad_of simib2)" 1 3000)
+	((answered - refused > 100 && refused > 100)) || fail "$answered answered, $refused of them with an error"
+
+	background /dev/null sim_mads "$(umad_of simib1)" 2 100000000
+	await has_umad_open $!
+	clear_scene
+	add_subnet 2
+	start_opensm
+	sim_verbs simib0 simib1 send
 }

@@ -114,3 +114,56 @@ qp_states() {
 	# shellcheck disable=SC2154
 	run ! read -r -t 0 -u "$answers"
 }
+
+# congestion: what sim0 has been told, and sim1 has seen and said.
+congestion() {
+	json 'statistic show' -r '"\(.[0].rp_cnp_handled) \(.[1].np_ecn_marked_roce_packets) \(.[1].np_cnp_sent)"'
+}
+
+@test "congestion marks an exact share of a port's packets, or of one class's" {
+	local port=$FAULTS/sim0/ports/1
+
+	add_device sim sim0 d0 192.0.2.1/24
+	add_device sim sim1 d1 192.0.2.2/24
+	start_traffic sim0 sim1
+	put 25 $port/congestion_percent
+	# A packet holds 1,024 bytes.
+	traffic connect 'write 102400' 'send 102400' 'second write 102400'
+	assert_equal "$(congestion)" '2 50 2'
+	traffic 'second read 8192'
+	assert_equal "$(congestion)" '3 52 3'
+
+	put 106 $port/congestion_class
+	traffic 'write 102400'
+	assert_equal "$(congestion)" '3 52 3'
+	put 0 $port/congestion_class
+	traffic 'write 4096'
+	assert_equal "$(congestion)" '4 53 4'
+	assert_equal "$(json 'link show fields congestion_events,errors' 'map([.[]])')" '[[4,0],[57,0]]'
+
+	run ! put 101 $port/congestion_percent
+	run ! put 256 $port/congestion_class
+	run ! put 99 $port/rate_gbps
+	assert_equal "$(cat $port/{congestion_percent,congestion_class,rate_gbps} | xargs)" '25 0 100'
+	put -1 $port/congestion_class
+	put 56 $port/rate_gbps
+	assert_equal "$(</sys/class/infiniband/sim0/ports/1/rate)" '56 Gb/sec (4X FDR)'
+}
+
+@test "dynamic debug tells of each object" {
+	local kind messages
+
+	add_device sim sim0 d0 192.0.2.1/24
+	echo 'rdma_sim: start' >/dev/kmsg
+	put 'module rdma_sim +p' /sys/kernel/debug/dynamic_debug/control
+	sim_xrc sim0 refusals
+	sim_verbs sim0 sim0 datagram
+	sim_memory sim0 type-1
+	put 'module rdma_sim -p' /sys/kernel/debug/dynamic_debug/control
+	messages=$(dmesg -t | tac | sed '/^rdma_sim: start$/q')
+	for kind in ctx pd cq qp mr mw srq ah xrcd; do
+		assert_regex "$messages" "sim0: $kind [^:]*: created"
+		assert_regex "$messages" "sim0: $kind [^:]*: destroyed"
+	done
+	assert_regex "$messages" 'qp [0-9]+: dropped a wrong Q_Key'
+}

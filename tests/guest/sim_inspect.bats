@@ -56,7 +56,7 @@ causes() {
 	assert_equal "${raw[*]:0:12}" "$FIRST $SECOND $pdn $cqn $cqn 2 0 0 15 0 1024 1"
 	assert_equal "$(printf '%08x ' "${raw[@]:12:3}" "${raw[@]:21:2}")" \
 		"00000302 0c03020c 0${gid}010000 ffff0000 010200c0 "
-	assert_equal "${raw[*]:23}" '15 512 1 1 15 128 2 0'
+	assert_equal "${raw[*]:23}" '15 512 1 1 15 128 2 0 4294901760 0'
 	assert_equal "$(words cq cqn "$cqn")" "$cqn 2 31 64 1 1"
 	refuses 'CAP_NET_ADMIN' nobody rdma -r resource show qp lqpn "$FIRST"
 }

@@ -20,10 +20,6 @@ teardown_file() {
 	clear_scene
 }
 
-has_listener() {
-	[[ $(rdma resource show cm_id) == *LISTEN* ]]
-}
-
 has_gid() {
 	grep -qsx "$2" "/sys/class/infiniband/$1/ports/1/gids/"?
 }

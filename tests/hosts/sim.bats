@@ -68,3 +68,12 @@ has_counters() {
 	sim_peer sim0 invalidation -- rdma -dd resource show mr dev sim0 | grep 'drv_peer rdma_sim_peer'
 	rmmod rdma_sim_peer
 }
+
+@test "a subnet comes up, and carries IPoIB, XRC and a dma-buf's data" {
+	add_subnet 2
+	start_opensm
+	add_ipoib simib1 198.51.100.1/24
+	sim_subnet simib0 simib1 by-lid with-grh
+	sim_xrc simib0 transfers
+	sim_dmabuf simib1 transfers
+}

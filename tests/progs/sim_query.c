@@ -20,7 +20,7 @@ static void print_context(int fd)
 {
 	uint32_t vectors = 0, ctxn = UINT32_MAX;
 	uint64_t support = 0;
-	const struct ib_uverbs_attr attrs[] = {
+	struct ib_uverbs_attr attrs[] = {
 		OUTPUT_ATTR(UVERBS_ATTR_QUERY_CONTEXT_NUM_COMP_VECTORS, vectors),
 		OUTPUT_ATTR(UVERBS_ATTR_QUERY_CONTEXT_CORE_SUPPORT, support),
 		OUTPUT_ATTR(RDMA_SIM_ATTR_QUERY_CONTEXT_RESP_CTXN, ctxn),
@@ -40,7 +40,7 @@ static void print_pds(int fd)
 
 	for (uint32_t handle = 0; handle < HANDLES_TRIED; handle++) {
 		uint32_t pdn = UINT32_MAX;
-		const struct ib_uverbs_attr attrs[] = {
+		struct ib_uverbs_attr attrs[] = {
 			{ .attr_id = RDMA_SIM_ATTR_QUERY_PD_HANDLE, .data = handle },
 			OUTPUT_ATTR(RDMA_SIM_ATTR_QUERY_PD_RESP_PDN, pdn),
 		};

@@ -143,23 +143,6 @@ static void produce(const struct ring *ring)
 			 (ring->shared->producer_index + 1) & ring->mask, __ATOMIC_RELEASE);
 }
 
-static void ring_doorbell(void)
-{
-	struct ib_uverbs_post_send_resp resp;
-	struct {
-		struct ib_uverbs_cmd_hdr hdr;
-		uint64_t response;
-		uint32_t qp_handle, wr_count, sge_count, wqe_size;
-	} cmd = {
-		.hdr = { IB_USER_VERBS_CMD_POST_SEND, sizeof(cmd) / 4, sizeof(resp) / 4 },
-		.response = (uintptr_t)&resp,
-		.qp_handle = end.qp->handle,
-		.wqe_size = sizeof(struct ibv_send_wr),
-	};
-
-	EXPECT(write(end.context->cmd_fd, &cmd, sizeof(cmd)) == sizeof(cmd));
-}
-
 static void reconnect(void)
 {
 	endpoint_restart(&end);
@@ -330,12 +313,12 @@ static void try_flaw(void)
 
 	reconnect();
 	post_request(NO_FLAW);
-	ring_doorbell();
+	EXPECT(!endpoint_ring_doorbell(&end));
 	EXPECT(count_errors(1) == 0);
 
 	memcpy(start_of(USABLE), pristine + (start_of(USABLE) - arena), REGION_BYTES);
 	post_request(flaw);
-	ring_doorbell();
+	EXPECT(!endpoint_ring_doorbell(&end));
 	EXPECT(count_errors(1) == is_reported);
 	EXPECT(!memcmp(arena, pristine, sizeof(arena)));
 }
@@ -355,7 +338,7 @@ static void try_noise(void)
 			((struct rxe_send_wqe *)words)->wr.opcode = below(16);
 		produce(&sq);
 	}
-	ring_doorbell();
+	EXPECT(!endpoint_ring_doorbell(&end));
 	EXPECT(count_errors(count) == count);
 	EXPECT(!memcmp(arena, pristine, sizeof(arena)));
 }
@@ -415,7 +398,7 @@ static void try_race(unsigned int rounds)
 		/* An overrun ends the CQ for good, so it is spared until near the end. */
 		for (int i = 0; round > rounds - rounds / 8 && i < 256; i++)
 			scribble(&cq);
-		ring_doorbell();
+		EXPECT(!endpoint_ring_doorbell(&end));
 		check_guards();
 	}
 	racing = false;

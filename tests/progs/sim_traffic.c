@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * sim_traffic DEVICE
+ * sim_traffic DEVICE [SECOND_DEVICE]
  *
  * Makes two RC QPs in INIT and prints their numbers. Then it obeys its input,
  * answering each line with "done". The first QP acts, or after "second" the other:
@@ -117,11 +117,11 @@ int main(int argc, char **argv)
 	static const char other[] = "second ";
 	char line[64];
 
-	if (argc != 2)
-		errx(2, "usage: sim_traffic DEVICE");
+	if (argc != 2 && argc != 3)
+		errx(2, "usage: sim_traffic DEVICE [SECOND_DEVICE]");
 	setlinebuf(stdout);
 	endpoint_open(&first, argv[1], IBV_QPT_RC);
-	endpoint_open(&second, argv[1], IBV_QPT_RC);
+	endpoint_open(&second, argv[argc - 1], IBV_QPT_RC);
 	first.rnr_retry = RNR_RETRIES;
 	printf("%u %u\n", first.qp->qp_num, second.qp->qp_num);
 

@@ -186,6 +186,8 @@ static void check_datagram(void)
 	run(&wr, IBV_WC_SEND);
 	wc = endpoint_complete(&b, IBV_WC_SUCCESS);
 	EXPECT(wc.byte_len == dest.length && wc.src_qp == a.qp->qp_num);
+	/* Like mlx5, it has the IP version here: 2 for IPv4. */
+	EXPECT(wc.sl == 2);
 	EXPECT(!memcmp(b.memory + GRH_BYTES, a.memory + 1, source.length));
 	EXPECT(!ibv_init_ah_from_wc(b.context, 1, &wc, (struct ibv_grh *)b.memory, &back));
 	EXPECT(!memcmp(back.grh.dgid.raw, a.gid.gid.raw, sizeof(back.grh.dgid.raw)));

@@ -31,18 +31,7 @@ static bool has_extended_cq;
 static int by_write(uint32_t command, const void *request, size_t size, void *reply,
 		    size_t reply_size)
 {
-	const bool is_extended = command & EXTENDED;
-	const struct ib_uverbs_cmd_hdr header = { command,
-						  is_extended ? size / 8 :
-								(sizeof(header) + size) / 4,
-						  reply_size / (is_extended ? 8 : 4) };
-	const struct ib_uverbs_ex_cmd_hdr extension = { (uintptr_t)reply };
-	char message[256], *end = mempcpy(message, &header, sizeof(header));
-
-	if (is_extended)
-		end = mempcpy(end, &extension, sizeof(extension));
-	end = mempcpy(end, request, size);
-	return write(a.context->cmd_fd, message, end - message) < 0 ? errno : 0;
+	return uverbs_write(a.context->cmd_fd, command, request, size, reply, reply_size);
 }
 
 /* Unlike libibverbs, this puts the command's number last. */
@@ -76,8 +65,7 @@ static void ways(void)
 	for (int i = 0; i < count; i++) {
 		const uint32_t pds[] = { alloc_pd(by_write), alloc_pd(by_write),
 					 alloc_pd(wrapped) };
-		const struct ib_uverbs_attr handle = { UVERBS_ATTR_DESTROY_PD_HANDLE,
-						       .data = pds[2] };
+		struct ib_uverbs_attr handle = { UVERBS_ATTR_DESTROY_PD_HANDLE, .data = pds[2] };
 		struct ib_uverbs_ex_query_device_resp reply;
 		const uint64_t plain = (uintptr_t)&reply, extended = 0;
 

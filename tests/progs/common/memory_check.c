@@ -127,14 +127,11 @@ int reregister(struct ibv_mr *mr, int flags, struct ibv_pd *pd, void *addr, size
 		.pd_handle = pd ? pd->handle : 0,
 		.access_flags = access,
 	};
-	uint8_t message[sizeof(struct ib_uverbs_cmd_hdr) + sizeof(body)];
-	struct ib_uverbs_cmd_hdr header = { IB_USER_VERBS_CMD_REREG_MR, sizeof(message) / 4,
-					    sizeof(resp) / 4 };
+	const int error = uverbs_write(mr->context->cmd_fd, IB_USER_VERBS_CMD_REREG_MR, &body,
+				       sizeof(body), &resp, sizeof(resp));
 
-	memcpy(message, &header, sizeof(header));
-	memcpy(message + sizeof(header), &body, sizeof(body));
-	if (write(mr->context->cmd_fd, message, sizeof(message)) < 0)
-		return errno;
+	if (error)
+		return error;
 	mr->lkey = resp.lkey;
 	mr->rkey = resp.rkey;
 	return 0;

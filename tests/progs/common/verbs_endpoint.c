@@ -4,6 +4,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "uverbs_call.h"
 #include "verbs_endpoint.h"
 
 #define PORT 1
@@ -24,15 +25,18 @@ static struct ibv_context *open_device(const char *name)
 	return context;
 }
 
-static void find_gid(struct endpoint *end)
+static void find_address(struct endpoint *end)
 {
+	struct ibv_port_attr port;
 	struct in6_addr address;
 	uint32_t index = 0;
 
+	EXPECT(!ibv_query_port(end->context, PORT, &port));
+	end->lid = port.lid;
 	do {
 		EXPECT(!ibv_query_gid_ex(end->context, PORT, index++, &end->gid, 0));
 		memcpy(&address, end->gid.gid.raw, sizeof(address));
-	} while (!IN6_IS_ADDR_V4MAPPED(&address));
+	} while (port.link_layer == IBV_LINK_LAYER_ETHERNET && !IN6_IS_ADDR_V4MAPPED(&address));
 }
 
 void endpoint_create_qp(struct endpoint *end, enum ibv_qp_type type, struct ibv_srq *srq)
@@ -54,7 +58,7 @@ void endpoint_create_qp(struct endpoint *end, enum ibv_qp_type type, struct ibv_
 void endpoint_open(struct endpoint *end, const char *device, enum ibv_qp_type type)
 {
 	*end = (struct endpoint){ .context = open_device(device), .rnr_retry = 7, .timeout = 12 };
-	find_gid(end);
+	find_address(end);
 	end->pd = ibv_alloc_pd(end->context);
 	end->channel = ibv_create_comp_channel(end->context);
 	end->cq = ibv_create_cq(end->context, 2 * ENDPOINT_DEPTH, NULL, end->channel, 0);
@@ -69,7 +73,8 @@ struct ibv_ah_attr endpoint_route(const struct endpoint *from, const struct endp
 {
 	return (struct ibv_ah_attr){
 		.grh = { .dgid = to->gid.gid, .sgid_index = from->gid.gid_index, .hop_limit = 1 },
-		.is_global = 1,
+		.dlid = to->lid,
+		.is_global = !to->lid,
 		.port_num = PORT,
 	};
 }
@@ -77,15 +82,18 @@ struct ibv_ah_attr endpoint_route(const struct endpoint *from, const struct endp
 static int required_attributes(const struct ibv_qp *qp, enum ibv_qp_state state)
 {
 	const bool rc = qp->qp_type == IBV_QPT_RC, ud = qp->qp_type == IBV_QPT_UD;
+	const bool target = qp->qp_type == IBV_QPT_XRC_RECV;
+	const bool initiator = qp->qp_type == IBV_QPT_XRC_SEND;
 	const int path = IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN;
 	const int retries = IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY;
 
 	if (state == IBV_QPS_INIT)
 		return IBV_QP_PKEY_INDEX | IBV_QP_PORT | (ud ? IBV_QP_QKEY : IBV_QP_ACCESS_FLAGS);
 	if (state == IBV_QPS_RTR && !ud)
-		return path | (rc ? IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER : 0);
+		return path | (rc || target ? IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER : 0);
 	if (state == IBV_QPS_RTS && qp->state == IBV_QPS_RTR)
-		return IBV_QP_SQ_PSN | (rc ? IBV_QP_MAX_QP_RD_ATOMIC | retries : 0);
+		return IBV_QP_SQ_PSN | (target ? IBV_QP_TIMEOUT : 0) |
+		       (rc || initiator ? IBV_QP_MAX_QP_RD_ATOMIC | retries : 0);
 	return 0;
 }
 
@@ -94,6 +102,7 @@ void endpoint_move(struct endpoint *end, const struct endpoint *peer, enum ibv_q
 	struct ibv_qp_attr attr = {
 		.qp_state = state,
 		.port_num = PORT,
+		.pkey_index = end->pkey_index,
 		.qkey = ENDPOINT_QKEY,
 		.qp_access_flags = ENDPOINT_ACCESS,
 		.path_mtu = IBV_MTU_1024,
@@ -167,6 +176,19 @@ void endpoint_post(const struct endpoint *end, struct ibv_send_wr *wr)
 	struct ibv_send_wr *bad;
 
 	EXPECT(!ibv_post_send(end->qp, wr, &bad));
+}
+
+int endpoint_ring_doorbell(const struct endpoint *end)
+{
+	struct ib_uverbs_post_send_resp reply;
+	const struct ib_uverbs_post_send request = {
+		.response = (uintptr_t)&reply,
+		.qp_handle = end->qp->handle,
+		.wqe_size = sizeof(struct ib_uverbs_send_wr),
+	};
+
+	return uverbs_write(end->context->cmd_fd, IB_USER_VERBS_CMD_POST_SEND, &request,
+			    sizeof(request), &reply, sizeof(reply));
 }
 
 void endpoint_post_recv(const struct endpoint *end, struct ibv_sge *sge, int num_sge)

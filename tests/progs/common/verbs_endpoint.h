@@ -26,7 +26,9 @@ struct endpoint {
 	struct ibv_qp *qp;
 	struct ibv_mr *mr;
 	uint8_t *memory;	  /* ENDPOINT_BYTES, zeroed */
-	struct ibv_gid_entry gid; /* the first with an IPv4 address */
+	struct ibv_gid_entry gid; /* on RoCE, the first with an IPv4 address */
+	uint16_t lid;		  /* on InfiniBand, where routes have no GRH */
+	uint16_t pkey_index;	  /* for the next move to INIT */
 	uint8_t rnr_retry;	  /* for endpoint_connect(); without limit unless changed */
 	uint8_t timeout;	  /* the same; 17 ms unless changed */
 };
@@ -48,6 +50,8 @@ struct ibv_sge endpoint_sge(const struct endpoint *end, size_t offset, uint32_t 
 struct ibv_send_wr endpoint_request(enum ibv_wr_opcode opcode, struct ibv_sge *sge,
 				    const struct endpoint *peer);
 void endpoint_post(const struct endpoint *end, struct ibv_send_wr *wr);
+/* For a program that has filled the send queue itself. Returns 0 or an errno. */
+int endpoint_ring_doorbell(const struct endpoint *end);
 void endpoint_post_recv(const struct endpoint *end, struct ibv_sge *sge, int num_sge);
 /* Waits for the next completion, which must have @status. */
 struct ibv_wc endpoint_complete(const struct endpoint *end, enum ibv_wc_status status);
