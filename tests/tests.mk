@@ -97,8 +97,14 @@ test-kasan: setup-kasan
 	$(MAKE) test KERNELS=kasan GUESTS=1 GUEST_CPUS=$(or $(GUEST_CPUS),2) SLOWDOWN=5 \
 		TESTS='$(or $(TESTS),$(wildcard tests/guest/sim*.bats))'
 
+$(BUILD)/tests/bin/allreduce: tests/long/allreduce.c
+	$(call say,MPICC)
+	mkdir -p $(@D)
+	mpicc $(ALL_CFLAGS) -Werror $(LDFLAGS) -o $@ $<
+
 # Too slow for CI.
 test-long: setup-long
+	$(MAKE) $(BUILD)/tests/bin/allreduce
 	$(MAKE) test KERNELS=$(NEWEST_KERNEL) SLOWDOWN=5 TESTS='$(or $(TESTS),$(wildcard tests/long/*.bats))'
 
 test-packages: setup-packages
