@@ -66,7 +66,7 @@ is_moving() {
 		diff <($IPROUTE2 $words | one_per_line) <(rdma $words | one_per_line)
 	done
 	assert_equal "$(json 'link show simib1' '.[0] | [.lid, .sm_lid, .state]')" "[$(lid_of simib1),$(lid_of simib0),\"ACTIVE\"]"
-	assert_equal "$(json 'resource show qp link simib2' 'map(.type) | sort')" '["GSI","RC","SMI"]'
+	assert_equal "$(json 'resource show qp link simib2' 'map(.type) | sort')" '["GSI","RC","SMI","UD"]'
 }
 
 @test "gid and topo know the ports by their GUIDs and by IPoIB" {
@@ -80,7 +80,7 @@ is_moving() {
 	await has_listener far
 	run -0 --separate-stderr rdma -j trace cm -- bash -c \
 		'{ rping -c -a 192.0.2.2 -p 7000 -C 1; rping -c -a 192.0.2.2 -p 7001; true; } >&2'
-	assert_equal "$(jq -sc 'map(select(.role == "active") | [.ifname, ."dst-addr", .outcome, .route_ns > 0])' <<<"$output")" \
+	assert_equal "$(jq -sc 'map(select(.role == "active") | [.ifname, ."dst-addr", .outcome, .phases_ns.route > 0])' <<<"$output")" \
 		'[["simib0","192.0.2.2:7000","established",true],["simib0","192.0.2.2:7001","rejected",true]]'
 }
 

@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 #
 # The load of the soak: each step_* function is repeated by a worker of its own.
-# sim0 and rxe0 stay throughout; the other devices come and go.
+# sim0, rxe0, simib0 and simib1 stay throughout; the other devices come and go.
 
 # pick WORD...: one of them, in $picked. A subshell would not move RANDOM on.
 pick() {
@@ -34,7 +34,7 @@ any_victim() {
 }
 
 step_kill() {
-	pick sim0 rxe0
+	pick sim0 rxe0 simib0
 	start_victim "$picked"
 	sleep 0.$((RANDOM % 10))
 	while (($(pgrep -cx victim) > 4)) && any_victim; do
@@ -46,7 +46,7 @@ step_kill() {
 step_devices() {
 	local type user
 
-	pick sim rxe
+	pick sim simib rxe
 	type=$picked
 	add_netdev brief 203.0.113.1/24
 	expect 0 rdma link add brief0 type "$type" netdev brief
@@ -57,7 +57,7 @@ step_devices() {
 	sleep 0.$((RANDOM % 10))
 	expect 0 rdma dev set brief0 name "renamed$BASHPID.$SECONDS.$RANDOM"
 	sleep 0.$((RANDOM % 10))
-	[[ $type == sim ]] || kill -KILL $user
+	[[ $type != rxe ]] || kill -KILL $user
 	((RANDOM % 2)) || expect 0 rdma link delete "$(basename /sys/class/infiniband/renamed*)"
 	expect 0 ip link delete brief
 	kill -KILL $user 2>/dev/null || true
@@ -67,7 +67,7 @@ step_devices() {
 only_lasting_devices() {
 	local devices=(/sys/class/infiniband/*)
 
-	((${#devices[@]} == 2))
+	((${#devices[@]} == 4))
 }
 
 step_traffic() {
@@ -76,9 +76,27 @@ step_traffic() {
 	expect 0 cm_peer connect 192.0.2.1 7001 2 60000
 }
 
+# Traffic of each kind through the switch; now and then, a cable is pulled first.
+step_subnet() {
+	if ((RANDOM % 4 == 0)); then
+		ip link set cable1 carrier off
+		await port_is DOWN simib1
+		ip link set cable1 carrier on
+		await port_is ACTIVE simib1
+	fi
+	await ping_over_ipoib
+	expect 0 sim_xrc simib1 transfers
+	expect 0 sim_dmabuf simib0 transfers
+	expect 0 perfquery -C simib0 -t 10000 "$(lid_of simib1)" 1
+}
+
+ping_over_ipoib() {
+	busybox ping -c 1 -W 1 "$IPOIB.2" >/dev/null
+}
+
 LISTINGS=(dev link 'resource show' 'resource show '{qp,cq,mr,pd,ctx,srq,cm_id} 'resource show qp count by comm,state'
 	'resource show mr sort mrlen desc limit 5' 'statistic show' 'statistic qp show' 'statistic mr'
-	usage 'usage by cgroup' 'gid show')
+	usage 'usage by cgroup' 'gid show' topo 'conn interval 0.1')
 
 # Under churn a listing fails only for a device that goes under it, and JSON is always whole.
 step_listing() {
@@ -99,9 +117,18 @@ step_query() {
 
 	any_victim || return 0
 	pid=$picked
-	pick ctx pd mr
+	pick ctx pd mr qp
 	expect '0 1' rdma query "$picked" pid "$pid"
 	((RANDOM % 10)) || expect '0 2' rdma doctor
+	((RANDOM % 10)) || expect '0 1' rdma trace wr pid "$pid" duration 1
+}
+
+step_snapshot() {
+	[[ ! -e new.rdma ]] || mv new.rdma old.rdma
+	expect 0 rdma snapshot new.rdma interval 0.1
+	expect '0 1' rdma -S new.rdma usage
+	[[ ! -e old.rdma ]] || expect '0 1 2' rdma diff old.rdma new.rdma
+	sleep 2
 }
 
 step_scrape() {
