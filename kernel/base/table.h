@@ -23,6 +23,9 @@ struct sim_entry {
 	atomic_t users;
 };
 
+/* Set in @users once anybody has waited. Until then, the data path saves itself the wake-up. */
+#define SIM_ENTRY_AWAITED (1 << 30)
+
 void sim_table_init(struct sim_table *table, u32 first, u32 last);
 void sim_table_destroy(struct sim_table *table);
 int sim_table_add(struct sim_table *table, struct sim_entry *entry);
@@ -40,14 +43,15 @@ static inline void sim_entry_get(struct sim_entry *entry)
 static inline void sim_entry_put(struct sim_entry *entry)
 {
 	/* The wake-up uses only the address, so the entry may be gone by then. */
-	if (atomic_dec_and_test(&entry->users))
+	if (atomic_dec_return(&entry->users) == SIM_ENTRY_AWAITED)
 		wake_up_var(entry);
 }
 
-static inline bool sim_entry_is_idle(const struct sim_entry *entry)
+/* If it is not, its last user will wake those who wait on its address. */
+static inline bool sim_entry_is_idle(struct sim_entry *entry)
 {
 	/* Pairs with the last user's decrement: what it did to the object is done. */
-	return !atomic_read_acquire(&entry->users);
+	return !(atomic_fetch_or(SIM_ENTRY_AWAITED, &entry->users) & ~SIM_ENTRY_AWAITED);
 }
 
 static inline void sim_entry_wait(struct sim_entry *entry)
