@@ -100,8 +100,14 @@ static int sim_dealloc_pd(struct ib_pd *pd, struct ib_udata *udata)
 	return destroy_identity(pd->device, pd_ticket(pd), SIM_OBJECT_PD);
 }
 
+/*
+ * With a domain, a process reaches parts of ib_uverbs that no driver can guard: it can open a
+ * target without limit or charge, and lock a mutex there that was never initialised.
+ */
 static int sim_alloc_xrcd(struct ib_xrcd *xrcd, struct ib_udata *udata)
 {
+	if (!capable(CAP_NET_RAW))
+		return -EPERM;
 	return create_identity(xrcd->device, xrcd_ticket(xrcd), SIM_OBJECT_XRCD, udata);
 }
 

@@ -54,8 +54,8 @@ Recommends:     libibverbs
 Recommends:     %{name}
 
 %description -n rdma-sim-dkms
-rdma_sim is a RoCE v2 device for trying and testing RDMA software without
-hardware. Programs use it through the stock rxe provider of libibverbs.
+rdma_sim is a RoCE v2 or InfiniBand device for trying and testing RDMA software
+without hardware. Programs use it through the stock rxe provider of libibverbs.
 
 This package has the source of the module, and of a sample peer memory client,
 which DKMS builds for each installed kernel. The manual page is in rdma-tools.

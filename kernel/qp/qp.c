@@ -123,7 +123,7 @@ static int check_init_attr(struct ib_device *ibdev, const struct ib_qp_init_attr
 
 	switch (init->qp_type) {
 	case IB_QPT_XRC_TGT:
-		return init->xrcd ? 0 : -EINVAL;
+		return init->xrcd && !init->srq ? 0 : -EINVAL;
 	case IB_QPT_XRC_INI:
 		/* The kernel's work requests have no place for the remote SRQ. */
 		if (!user)

@@ -31,7 +31,7 @@ declare -gA PRINTS=(
 	[rdma-trace-wr.8]='comm ib_read_lat requests 100 '
 	[rdma-usage.8]='hold.*QP_ERR'
 	[rdma-watch.8]='error connection_failed .*rping.*nobody listens'
-	[rdma_sim.4]='^link sim0/1 state DOWN'
+	[rdma_sim.4]='^link sim0/1 state DOWN.*link ib_sim0/1 .* lid 1 .*state ACTIVE'
 )
 
 teardown() {

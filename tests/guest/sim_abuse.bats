@@ -30,8 +30,9 @@ umad_of() {
 	echo "/dev/infiniband/$(basename /sys/class/infiniband/"$1"/device/infiniband_mad/umad*)"
 }
 
-has_umad_open() {
-	[[ $(readlink "/proc/$1/fd/"*) == *umad* ]]
+# has_sent DEV PACKETS
+has_sent() {
+	(($(<"/sys/class/infiniband/$1/ports/1/hw_counters/tx_pkts") > $2))
 }
 
 @test "an unprivileged process that scribbles on its rings gets errors, and no other memory" {
@@ -68,7 +69,7 @@ has_umad_open() {
 	((answered - refused > 100 && refused > 100)) || fail "$answered answered, $refused of them with an error"
 
 	background /dev/null sim_mads "$(umad_of simib1)" 2 100000000
-	await has_umad_open $!
+	await has_sent simib1 3000
 	clear_scene
 	add_subnet 2
 	start_opensm

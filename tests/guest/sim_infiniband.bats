@@ -110,7 +110,8 @@ switch_lid() {
 	local lid switch words
 
 	lid=$(lid_of simib2) switch=$(switch_lid)
-	perfquery -R "$switch" 3 && perfquery -R "$lid" 1
+	perfquery -R "$switch" 3
+	perfquery -R "$lid" 1
 	pair simib1 simib2 ib_write_bw -F -n 16 -s 65536
 	# Each MAD adds 64 words to the megabyte.
 	for words in "$(field PortXmitData perfquery "$lid" 1)" "$(field PortRcvData perfquery "$switch" 3)"; do
@@ -205,4 +206,23 @@ switch_lid() {
 	assert_equal "$(ibnetdiscover --ports | grep -c ^CA)" 5
 	ip link delete twin
 	await test ! -e /sys/class/infiniband/twin
+}
+
+@test "a second subnet manager with a higher priority takes over" {
+	OSM_CACHE_DIR=$BATS_TEST_TMPDIR OSM_TMP_DIR=$BATS_TEST_TMPDIR background /dev/null \
+		opensm -f "$BATS_TEST_TMPDIR/log" --priority 5 --lmc 1 -g ${GUID}2
+	await grep -qx "$(</sys/class/infiniband/simib1/ports/1/lid)" /sys/class/infiniband/simib2/ports/1/sm_lid
+	assert_regex "$(sminfo -C simib2)" 'priority 5 state 3 SMINFO_MASTER'
+	port_is ACTIVE simib{0,1,2}
+}
+
+@test "an M_Key shuts out those who lack it" {
+	local lid
+
+	stop_opensm
+	printf '%s\n' 'm_key 0x1234' 'm_key_protection_level 2' >"$BATS_TEST_TMPDIR/settings"
+	start_opensm --config "$BATS_TEST_TMPDIR/settings"
+	lid=$(lid_of simib2)
+	run ! smpquery -C simib1 -t 100 portinfo "$lid"
+	assert [ "$(field MkeyViolations smpquery -C simib1 -y 0x1234 portinfo "$lid")" -gt 0 ]
 }

@@ -28,6 +28,11 @@ setup() {
 	assert_equal "$(json 'resource show sim0' '.[0] | [.qp, .srq, .ctx]')" '[1,0,0]'
 }
 
+@test "an XRC domain needs CAP_NET_RAW" {
+	run ! setpriv --bounding-set -net_raw sim_xrc sim0 transfers
+	assert_output --partial OPEN_XRCD
+}
+
 @test "XRC's QPs and SRQs are listed as iproute2 lists them" {
 	run -0 sim_xrc sim0 transfers -- bash -c 'both resource show qp && both resource show srq'
 	assert_equal "$(jq -c 'map(select(.type | startswith("XRC")) | [.type, .comm])' <<<"$output" | xargs)" \
@@ -43,5 +48,5 @@ setup() {
 		setpriv --bounding-set -net_admin bash -c "both resource show mr mrlen 20480"'
 	assert_equal "$(jq -sc '[.[0][0].drv_kind, .[0][0].iova, .[1][0].comm]' <<<"$output")" \
 		'["dmabuf","770000000008","sim_dmabuf"]'
-	refute grep -q udmabuf /sys/kernel/debug/dma_buf/bufinfo
+	grep -q 'Total 0 objects' /sys/kernel/debug/dma_buf/bufinfo
 }

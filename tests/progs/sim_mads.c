@@ -24,6 +24,7 @@
 #define PORT_INFO 0x15
 #define PHYSICAL_STATE_BYTE 33
 #define DISABLED 0x30
+#define GENTLE_START 1500 /* MADs that change nothing but counters */
 #define BATCH 32
 #define PATIENCE_MS 10
 
@@ -166,7 +167,7 @@ int main(int argc, char **argv)
 						       .qkey = htobe32(GSI_QKEY) } };
 
 		make_message(&message);
-		spare_the_way_in(&message.mad, left < count / 2);
+		spare_the_way_in(&message.mad, count - left > GENTLE_START);
 		message.header.id = agents[(message.mad.class == PERFORMANCE) ^ !below(32)];
 		/* The kernel itself refuses some. */
 		if (write(fd, &message, sizeof(message)) > 0 && left % BATCH == 1)
