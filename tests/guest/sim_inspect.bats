@@ -84,7 +84,7 @@ causes() {
 	assert_regex "$(fields qp pid "$HOLDER")" " sq_used=0 srqn=${ids% *}\$"
 	if kernel_at_least 6.7; then
 		assert_equal "$(fields srq)" 'max_wr=1 used=0 limit=0'
-		assert_equal "$(words srq)" "$ids 1 0 1 64 0 0"
+		assert_equal "$(words srq)" "$ids 1 0 1 64 0 0 0"
 	else
 		assert_equal "$(fields srq)" ''
 	fi
