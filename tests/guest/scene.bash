@@ -125,7 +125,7 @@ start_opensm() {
 }
 
 has_no_subnet_manager() {
-	! grep -qsx 0x.......[2367abef] /sys/class/infiniband/simib*/ports/1/cap_mask
+	! grep -qsx '0x.......[2367abef]' /sys/class/infiniband/simib*/ports/1/cap_mask
 }
 
 stop_opensm() {

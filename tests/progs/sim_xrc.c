@@ -24,6 +24,15 @@
 	uverbs_write((end)->context->cmd_fd, IB_USER_VERBS_CMD_##name, &(request), \
 		     sizeof(request), &(reply), sizeof(reply))
 
+/* The driver's part follows the core's. */
+#define REPLY_TO(verb)                                                   \
+	union {                                                          \
+		uint64_t words[(sizeof(struct ib_uverbs_##verb##_resp) + \
+				sizeof(struct rxe_##verb##_resp)) /      \
+			       8];                                       \
+		struct ib_uverbs_##verb##_resp core;                     \
+	}
+
 struct xrc_srq {
 	const struct endpoint *end; /* whose PD and CQ it has */
 	struct rxe_queue_buf *ring;
@@ -74,10 +83,8 @@ static uint32_t open_domain(const struct endpoint *end, int fd)
 
 static struct xrc_srq create_srq(const struct endpoint *end, uint32_t domain)
 {
-	struct {
-		struct ib_uverbs_create_srq_resp core;
-		struct rxe_create_srq_resp driver;
-	} reply = {};
+	REPLY_TO(create_srq) reply = {};
+	const struct rxe_create_srq_resp *driver = (const void *)(&reply.core + 1);
 	const struct ib_uverbs_create_xsrq request = {
 		.response = (uintptr_t)&reply,
 		.srq_type = IBV_SRQT_XRC,
@@ -89,7 +96,7 @@ static struct xrc_srq create_srq(const struct endpoint *end, uint32_t domain)
 	};
 
 	EXPECT(!COMMAND(end, CREATE_XSRQ, request, reply));
-	return (struct xrc_srq){ end, map_ring(end, reply.driver.mi), reply.core.srqn,
+	return (struct xrc_srq){ end, map_ring(end, driver->mi), reply.core.srqn,
 				 reply.core.srq_handle };
 }
 
@@ -97,10 +104,8 @@ static struct xrc_srq create_srq(const struct endpoint *end, uint32_t domain)
 static struct mminfo create_qp(struct endpoint *end, struct ibv_qp *qp, enum ibv_qp_type type,
 			       uint32_t parent)
 {
-	struct {
-		struct ib_uverbs_create_qp_resp core;
-		struct rxe_create_qp_resp driver;
-	} reply = {};
+	REPLY_TO(create_qp) reply = {};
+	const struct rxe_create_qp_resp *driver = (const void *)(&reply.core + 1);
 	const struct ib_uverbs_create_qp request = {
 		.response = (uintptr_t)&reply,
 		.pd_handle = parent,
@@ -119,7 +124,7 @@ static struct mminfo create_qp(struct endpoint *end, struct ibv_qp *qp, enum ibv
 	};
 	end->qp = qp;
 	endpoint_move(end, end, IBV_QPS_INIT);
-	return reply.driver.sq_mi;
+	return driver->sq_mi;
 }
 
 static void connect_to_domain(uint32_t domain)
