@@ -59,9 +59,11 @@ static __be16 violations(const atomic_t *count)
 }
 
 static void describe_address(struct ib_port_info *info, const struct sim_endport *endport,
-			     __be64 offered_mkey)
+			     const struct ib_smp *smp)
 {
-	if (!endport->mkey_protection || offered_mkey == endport->mkey)
+	/* The subnet manager learns from the reply that its new key holds. */
+	if (!endport->mkey_protection || smp->mkey == endport->mkey ||
+	    smp->method == IB_MGMT_METHOD_SET)
 		info->mkey = endport->mkey;
 	info->gid_prefix = endport->gid_prefix;
 	info->lid = cpu_to_be16(endport->lid);
@@ -113,7 +115,7 @@ u16 sim_get_port_info(const struct sim_request *request)
 	info->local_port_num = request->entry;
 	describe_link(request->smp->data, &target);
 	if (target.endport)
-		describe_address(info, target.endport, request->smp->mkey);
+		describe_address(info, target.endport, request->smp);
 	return 0;
 }
 
