@@ -40,7 +40,7 @@ is_fatal() {
 	assert_line --regexp "^warning: a0/1: $1 rose by 64 during the check: .* \[error_counter\]$"
 	assert_equal "$(grep -c error_counter <<<"$output")" 1
 	run -0 rdma -S node top
-	assert_line --regexp "^a0/1 .* 64.0 +[0-9]+ +$1 .* 64.0$"
+	assert_line --regexp "^a0/1 .* 64.0 +[0-9]+ +$1 .* 64.0 +[0-]$"
 	promql_gives 'group by (counter) (ALERTS{alertname="RdmaFatalErrors",alertstate="firing"})' "{counter=\"$1\"}"
 }
 
@@ -51,7 +51,7 @@ is_worst() {
 	run rdma -S node doctor
 	assert_line --regexp "^warning: a0/1: $1 rose by 64 during the check: .* \[error_counter\]$"
 	run -0 rdma -S node top
-	assert_line --regexp "^a0/1 .* 64.0 +[0-9]+ +$1 .* -$"
+	assert_line --regexp "^a0/1 .* 64.0 +[0-9]+ +$1 .* - +[0-]$"
 	for _ in {1..20}; do
 		echo $(($(<"$file") + 640)) >"$file"
 		plug && minutes 1

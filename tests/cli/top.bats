@@ -53,8 +53,8 @@ top_pid() {
 @test "without a terminal it prints plain frames, in which unknown is not zero" {
 	run -0 rdma top interval 0.01 count 3
 	assert_equal "$(grep -c '^rdma top .* 1 of 2 ports active$' <<<"$output")" 3
-	assert_line --regexp '^a0/1 +ACTIVE +- +0b/s +0b/s +0 +0 +0 +1024 +- +1.0KiB +1.0KiB +-$'
-	assert_line --regexp '^b0/1 +DOWN( +-){11}$'
+	assert_line --regexp '^a0/1 +ACTIVE +- +0b/s +0b/s +0 +0 +0 +1024 +- +1.0KiB +1.0KiB +- +-$'
+	assert_line --regexp '^b0/1 +DOWN( +-){12}$'
 	assert_line --regexp "^ *$ALPHA +alpha +$UID +0 +0 +0 +40 +0 .* - +-  "
 	assert_line --regexp "^ *$BETA +beta +$UID +0 +0 +0 +1 +1 .* 0b/s +0b/s  "
 	refute_output --regexp $'\e| \n'
