@@ -75,7 +75,8 @@ teardown() {
 top_in() {
 	term_start 100 30 "LOCPATH=$LOCALES LC_ALL=$1 strace -o $BATS_TEST_TMPDIR/opened -e trace=openat \
 		$BUILD/static/rdma top"
-	shows sim0/1
+	# Under strace a frame comes in pieces, and the hints come last.
+	shows 'sim0/1.*quit'
 }
 
 @test "top draws in UTF-8" {
