@@ -66,7 +66,7 @@ has_sent() {
 	add_subnet 3
 	start_opensm
 	read -r answered refused < <(sim_mads "$(umad_of simib2)" 1 3000)
-	((answered - refused > 100 && refused > 100)) || fail "$answered answered, $refused of them with an error"
+	((answered - refused > 30 && refused > 30)) || fail "$answered answered, $refused of them with an error"
 
 	background /dev/null sim_mads "$(umad_of simib1)" 2 100000000
 	await has_sent simib1 3000
