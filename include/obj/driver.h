@@ -17,12 +17,12 @@ enum counter_role {
 	COUNTER_ROLES
 };
 
-/* What it tells when a counter of errors or congestion rises. */
 struct remedy {
 	const char *text;
 	const char *on_infiniband; /* where that differs */
 };
 
+/* What it tells when a counter of errors or congestion rises. */
 struct symptom {
 	const char *meaning;
 	struct remedy remedy;

@@ -216,14 +216,12 @@ static int offer_queues(const struct sim_qp *qp, struct ib_udata *udata)
 
 static int publish(struct sim_qp *qp)
 {
+	u32 fixed_qpn = qp->ibqp.qp_type == IB_QPT_GSI ? GSI_QPN : SMI_QPN;
 	struct sim_table *table = &qp->port->dev->qps;
 	int err;
 
 	if (is_management(qp->ibqp.qp_type))
-		err = sim_table_add_at(table, &qp->entry,
-				       table_index(qp->port->num, qp->ibqp.qp_type == IB_QPT_GSI ?
-									  GSI_QPN :
-									  SMI_QPN));
+		err = sim_table_add_at(table, &qp->entry, table_index(qp->port->num, fixed_qpn));
 	else
 		err = sim_table_add(table, &qp->entry);
 	qp->ibqp.qp_num = qp->entry.index & SIM_MAX_INDEX;

@@ -20,8 +20,8 @@ static int sim_query_port(struct ib_device *ibdev, u32 num, struct ib_port_attr 
 	sim_port_describe(port, attr);
 	attr->gid_tbl_len = SIM_GUIDS;
 	attr->pkey_tbl_len = SIM_PKEYS;
-	attr->bad_pkey_cntr = min_t(u32, atomic_read(&endport->bad_pkeys), U16_MAX);
-	attr->qkey_viol_cntr = min_t(u32, atomic_read(&endport->bad_qkeys), U16_MAX);
+	attr->bad_pkey_cntr = sim_violations(&endport->bad_pkeys);
+	attr->qkey_viol_cntr = sim_violations(&endport->bad_qkeys);
 
 	spin_lock_irqsave(&sim_switch_lock, flags);
 	attr->state = port->cable->at_adapter.state;

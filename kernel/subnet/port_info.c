@@ -53,11 +53,6 @@ static u8 nibbles(u8 high, u8 low)
 	return FIELD_PREP(HIGH, high) | FIELD_PREP(LOW, low);
 }
 
-static __be16 violations(const atomic_t *count)
-{
-	return cpu_to_be16(min_t(u32, atomic_read(count), U16_MAX));
-}
-
 static void describe_address(struct ib_port_info *info, const struct sim_endport *endport,
 			     const struct ib_smp *smp)
 {
@@ -73,9 +68,9 @@ static void describe_address(struct ib_port_info *info, const struct sim_endport
 	info->mkeyprot_resv_lmc = FIELD_PREP(MKEY_PROTECTION, endport->mkey_protection) |
 				  endport->lmc;
 	info->neighbormtu_mastersmsl |= endport->sm_sl;
-	info->mkey_violations = violations(&endport->bad_mkeys);
-	info->pkey_violations = violations(&endport->bad_pkeys);
-	info->qkey_violations = violations(&endport->bad_qkeys);
+	info->mkey_violations = cpu_to_be16(sim_violations(&endport->bad_mkeys));
+	info->pkey_violations = cpu_to_be16(sim_violations(&endport->bad_pkeys));
+	info->qkey_violations = cpu_to_be16(sim_violations(&endport->bad_qkeys));
 	info->guid_cap = SIM_GUIDS;
 	info->clientrereg_resv_subnetto = endport->subnet_timeout;
 	info->resv_resptimevalue = SIM_RESPONSE_TIME;

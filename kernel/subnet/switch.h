@@ -52,6 +52,12 @@ static inline bool sim_endport_has_lid(const struct sim_endport *endport, u16 li
 	return lid && lid - sim_path_bits(endport, lid) == READ_ONCE(endport->lid);
 }
 
+/* A count of violations stops at what its 16 bits hold. */
+static inline u16 sim_violations(const atomic_t *count)
+{
+	return min_t(u32, atomic_read(count), U16_MAX);
+}
+
 int sim_cable_plug(struct sim_port *port, __be64 guid);
 void sim_cable_unplug(struct sim_port *port);
 

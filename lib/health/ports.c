@@ -198,7 +198,8 @@ static int take_qp(struct sink *sink, const struct record *record)
 	const struct qp_reader *reader = container_of(sink, struct qp_reader, sink);
 	const struct facts *facts = reader->facts;
 	const struct object *qp = record->data;
-	const bool is_gsi = object_number(qp, RDMA_NLDEV_ATTR_RES_TYPE) == QP_TYPE_GSI;
+	const u64 type = object_number(qp, RDMA_NLDEV_ATTR_RES_TYPE);
+	const bool is_gsi = type == QP_TYPE_GSI;
 	/* Linux 5.10 lists only the first port's GSI QP, and without the port. */
 	const u64 number = object_number_or(qp, RDMA_NLDEV_ATTR_PORT_INDEX,
 					    is_gsi || qp->device->port_count == 1 ? 1 : PORT_NONE);
@@ -209,7 +210,7 @@ static int take_qp(struct sink *sink, const struct record *record)
 
 	if (port && is_gsi)
 		port->gsi_state = state;
-	if (port && object_number(qp, RDMA_NLDEV_ATTR_RES_TYPE) == QP_TYPE_SMI)
+	if (port && type == QP_TYPE_SMI)
 		port->has_smi_qp = true;
 	if (!port || is_gsi || !is_of_a_user(qp))
 		return 0;

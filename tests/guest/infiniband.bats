@@ -31,16 +31,12 @@ start_writer() {
 	SERVER=$!
 	background "$BATS_TEST_TMPDIR/client" "${words[@]}" -d simib2 -p $port 127.0.0.1
 	CLIENT=$!
-	await is_moving $CLIENT
+	await moves $CLIENT
 }
 
 # Less the PSNs of the kernel's QPs, which the subnet's own traffic moves.
 one_per_line() {
 	sed -z 's/\n\(,{\|]\)/\1/g; s/},{/}\n{/g' | sed -E '/ib_(core|ipoib)/s/sq-psn[": ]+[0-9]+//'
-}
-
-is_moving() {
-	[[ $(json "conn pid $1 interval 0.2" 'map(.status)' 2>/dev/null) == '["moving"]' ]]
 }
 
 @test "doctor says that a subnet manager is missing, and finds nothing once it is there" {

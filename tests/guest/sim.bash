@@ -45,3 +45,8 @@ traffic() {
 has_listener() {
 	[[ $(${1:+ip netns exec "$1"} rdma resource show cm_id) == *LISTEN* ]]
 }
+
+# moves PID: its one connection does.
+moves() {
+	[[ $(json "conn pid $1 interval 0.2" 'map(.status)' 2>/dev/null) == '["moving"]' ]]
+}

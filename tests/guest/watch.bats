@@ -34,10 +34,6 @@ teardown_file() {
 	rmdir $CGROUP/job_7 $CGROUP
 }
 
-moves() {
-	[[ $(json "conn pid $1 interval 0.2" 'map(.status)' 2>/dev/null) == '["moving"]' ]]
-}
-
 # start_pair SERVER_DEV CLIENT_DEV PROGRAM...: without end, as $SERVER and as $CLIENT, rank 3 of job 7.
 # They poll, and would take most of a guest's one CPU.
 start_pair() {
