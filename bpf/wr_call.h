@@ -25,6 +25,27 @@ static struct wr_stats no_stats;
 
 #define READ(copy, address) read_user(&(copy), sizeof(copy), (const void *)(address))
 
+/* False, as the verifier knows and the compiler does not. */
+const volatile bool never;
+
+/*
+ * Since Linux 6.13 a program may get one stack for each CPU, although a uprobe's can be
+ * preempted by another thread's. That would overwrite its variables, pointers among them.
+ * A program with a tail call keeps to the thread's stack, even if the call is never made.
+ */
+static __always_inline void keep_to_thread_stack(void)
+{
+	if (never)
+		bpf_tail_call(NULL, NULL, 0);
+}
+
+/* Every uprobe's program begins with this. */
+static __always_inline void note_hit(enum wr_role role)
+{
+	keep_to_thread_stack();
+	__sync_fetch_and_add(&hits.by_role[role], 1);
+}
+
 /* The thread, unless its process is not being watched. */
 static __always_inline struct wr_thread *enter(enum wr_role role, __u64 object)
 {
@@ -32,7 +53,7 @@ static __always_inline struct wr_thread *enter(enum wr_role role, __u64 object)
 	const __u64 *window;
 	__u32 pid;
 
-	__sync_fetch_and_add(&hits.by_role[role], 1);
+	note_hit(role);
 	pid = pid_of(current_task());
 	window = bpf_map_lookup_elem(&windows, &pid) ?:
 			 bpf_map_lookup_elem(&windows, &(__u32){ WR_EVERYONE });
@@ -53,7 +74,7 @@ static __always_inline struct wr_thread *leave(enum wr_role role)
 {
 	struct wr_thread *thread = bpf_map_lookup_elem(&threads, &(__u32){ current_thread() });
 
-	__sync_fetch_and_add(&hits.by_role[role], 1);
+	note_hit(role);
 	if (!thread || thread->role != role)
 		return NULL;
 	thread->role = WR_ROLES;

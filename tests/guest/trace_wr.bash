@@ -44,13 +44,13 @@ shows_as_posted() {
 	assert_equal "$(jq -cs "map(select(.type == \"qp\")) | $figures" out)" "$(grep '^{' "$1" | jq -cs "$figures")"
 }
 
-# For `posts late`, which is waiting.
+# trace_late_posts COUNT: `posts` is waiting, and will use so many QPs.
 trace_late_posts() {
 	start_wr all pid "$POSTER"
 	kill -USR1 "$POSTER"
 	wait "$POSTER" || fail "$(<posted)"
 	stop_wr
-	shows_as_posted posted 12
+	shows_as_posted posted "$1"
 }
 
 # breakpoints PID: how many bytes of its provider's code differ from the file.

@@ -46,7 +46,7 @@ teardown() {
 	start_posts unshare -m sh -c 'mount --bind lib /usr/lib/*/libibverbs && exec posts late sim0'
 	rm lib/*
 	grep -q 'librxe.*(deleted)' "/proc/$POSTER/maps"
-	trace_late_posts
+	trace_late_posts 12
 	shows --slurpfile posted <(grep '^{' posted) 'map(select(.latency_is_lower_bound).lqpn) == [$posted[] | select(.shape == "early").lqpn]'
 }
 

@@ -4,6 +4,7 @@
  *
  *   posts shapes DEV   post each shape on a QP of its own, and print what that should show
  *   posts late DEV     the same, but have one QP first, and wait for SIGUSR1
+ *   posts preempted DEV  after SIGUSR1 post on two threads, of which one preempts the other
  *   posts staggered DEV  post five with one wr_id, one by one, and then reap them
  *   posts swap DEV     after SIGUSR1 change a function as mlx5 does; post after another
  *   posts ping DEV...  one write at a time on each device, for ever
@@ -11,6 +12,7 @@
  */
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -18,6 +20,7 @@
 #include "common/verbs_endpoint.h"
 
 #define ROUNDS 20
+#define PREEMPTIONS 1000
 #define CHAIN 5
 #define THREADS 3
 #define BAD_KEY 0x5555
@@ -337,6 +340,36 @@ static void late(void)
 	shapes();
 }
 
+static atomic_bool has_preempted_enough;
+
+/* Only for sim: it would keep rxe's worker from the CPU. */
+static void *preempt(void *loop)
+{
+	EXPECT(!pthread_setschedparam(pthread_self(), SCHED_FIFO, &(struct sched_param){ 1 }));
+	for (int round = 0; round < PREEMPTIONS; round++) {
+		usleep(500);
+		reap(loop, post_chain(loop, 1, 0, IBV_SEND_SIGNALED));
+	}
+	has_preempted_enough = true;
+	return NULL;
+}
+
+static void preempted(void)
+{
+	struct loop first, second;
+	pthread_t thread;
+
+	open_loop(&first);
+	open_loop(&second);
+	await_signal();
+	EXPECT(!pthread_create(&thread, NULL, preempt, &second));
+	while (!has_preempted_enough)
+		reap(&first, post_chain(&first, CHAIN, IBV_SEND_SIGNALED, IBV_SEND_SIGNALED));
+	pthread_join(thread, NULL);
+	report("preempted", &first);
+	report("preempting", &second);
+}
+
 static void staggered(void)
 {
 	struct loop loop;
@@ -412,6 +445,8 @@ int main(int argc, char **argv)
 		shapes();
 	else if (!strcmp(argv[1], "late"))
 		late();
+	else if (!strcmp(argv[1], "preempted"))
+		preempted();
 	else if (!strcmp(argv[1], "staggered"))
 		staggered();
 	else if (!strcmp(argv[1], "swap"))
