@@ -263,22 +263,47 @@ void hook_drop(struct hook *hook)
 	hook->is_wanted = false;
 }
 
+/* struct bpf_link_info as Linux 6.7 fills it for a kprobe; older headers lack that part. */
+struct kprobe_link_info {
+	u64 unused[6];
+	u64 missed;
+};
+
+/*
+ * An interrupt that finds its CPU in any kprobe passes all others, and never gets as far
+ * as their programs. Older kernels do not tell, and leave the count at 0.
+ */
+static u64 count_missed(const struct bpf_link *kprobe)
+{
+	struct kprobe_link_info info = {};
+
+	bpf_obj_get_info_by_fd(bpf_link__fd(kprobe), &info, &(u32){ sizeof(info) });
+	return info.missed;
+}
+
+static int add_skipped(const struct hook *hook, enum hook_kind kind, u64 *skipped)
+{
+	struct bpf_prog_info info = {};
+	u64 count;
+
+	if (bpf_obj_get_info_by_fd(bpf_program__fd(hook->programs[kind]), &info,
+				   &(u32){ sizeof(info) }))
+		return -errno;
+	count = info.recursion_misses + (kind == HOOK_KPROBE ? count_missed(hook->links[kind]) : 0);
+	if (count)
+		debug("hook %s: skipped %llu times", hook->name, count);
+	*skipped += count;
+	return 0;
+}
+
 int hooks_count_skipped(const struct hooks *hooks, u64 *skipped)
 {
+	int err = 0;
+
 	*skipped = 0;
 	array_for_each(hook, hooks->list, hooks->count)
-		for (size_t kind = 0; kind < HOOK_KINDS; kind++) {
-			struct bpf_prog_info info = {};
-			u32 size = sizeof(info);
-
-			if (hook->links[kind] &&
-			    bpf_obj_get_info_by_fd(bpf_program__fd(hook->programs[kind]), &info,
-						   &size))
-				return -errno;
-			if (info.recursion_misses)
-				debug("hook %s: skipped %llu times", hook->name,
-				      info.recursion_misses);
-			*skipped += info.recursion_misses;
-		}
-	return 0;
+		for (enum hook_kind kind = 0; !err && kind < HOOK_KINDS; kind++)
+			if (hook->links[kind])
+				err = add_skipped(hook, kind, skipped);
+	return err;
 }
