@@ -21,6 +21,16 @@ struct range histogram_bounds(const struct histogram *histogram, unsigned int bu
 	return (struct range){ first, last };
 }
 
+/* Of two CPUs that raise @max at once the lower may win, but the buckets lose nothing. */
+static u64 highest_value(const struct histogram *histogram)
+{
+	unsigned int bucket = HISTOGRAM_BUCKETS - 1;
+
+	while (bucket && !histogram->buckets[bucket])
+		bucket--;
+	return max_u64(histogram->max, histogram_bounds(histogram, bucket).first);
+}
+
 u64 histogram_percentile(const struct histogram *histogram, unsigned int percent)
 {
 	const u64 count = histogram_count(histogram);
@@ -30,11 +40,11 @@ u64 histogram_percentile(const struct histogram *histogram, unsigned int percent
 	struct range bounds;
 
 	if (rank >= count)
-		return histogram->max;
+		return highest_value(histogram);
 	while (seen < rank)
 		seen += histogram->buckets[++bucket];
 	bounds = histogram_bounds(histogram, bucket);
-	return min_u64(bounds.first + (bounds.last - bounds.first) / 2, histogram->max);
+	return min_u64(bounds.first + (bounds.last - bounds.first) / 2, highest_value(histogram));
 }
 
 void histogram_subtract(struct histogram *histogram, const struct histogram *earlier)
@@ -70,7 +80,7 @@ bool histogram_get_percentiles(const struct field *field, const void *data, stru
 	items[1] = number("p50", unit, histogram_percentile(histogram, 50));
 	items[2] = number("p90", unit, histogram_percentile(histogram, 90));
 	items[3] = number("p99", unit, histogram_percentile(histogram, 99));
-	items[4] = number("max", unit, histogram->max);
+	items[4] = number("max", unit, highest_value(histogram));
 	*value = (struct value){ .items = items, .count = ARRAY_SIZE(items) };
 	return count;
 }

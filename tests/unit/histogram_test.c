@@ -72,6 +72,18 @@ static void no_percentile_exceeds_the_maximum(void **state)
 	assert_int_equal(histogram_percentile(&histogram, 99), 1025);
 }
 
+static void a_maximum_that_lost_a_race_hides_no_value(void **state)
+{
+	struct histogram histogram = {};
+
+	histogram_add(&histogram, 1030);
+	histogram_add(&histogram, 1030);
+	histogram_add(&histogram, 10);
+	histogram.max = 10;
+	assert_int_equal(histogram_percentile(&histogram, 50), 1024);
+	assert_int_equal(histogram_percentile(&histogram, 100), 1024);
+}
+
 static void subtraction_leaves_the_later_values(void **state)
 {
 	struct histogram histogram = {}, earlier;
@@ -115,6 +127,7 @@ int main(void)
 		cmocka_unit_test(the_last_bucket_takes_what_is_too_large),
 		cmocka_unit_test(percentiles_lie_within_a_sixteenth),
 		cmocka_unit_test(no_percentile_exceeds_the_maximum),
+		cmocka_unit_test(a_maximum_that_lost_a_race_hides_no_value),
 		cmocka_unit_test(subtraction_leaves_the_later_values),
 		cmocka_unit_test(bars_show_gaps_and_outliers),
 	};
