@@ -39,7 +39,7 @@ static __always_inline void keep_to_thread_stack(void)
 		bpf_tail_call(NULL, NULL, 0);
 }
 
-/* Every uprobe's program begins with this. */
+/* Each uprobe's program has this in its main function. */
 static __always_inline void note_hit(enum wr_role role)
 {
 	keep_to_thread_stack();

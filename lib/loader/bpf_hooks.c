@@ -270,8 +270,8 @@ struct kprobe_link_info {
 };
 
 /*
- * An interrupt that finds its CPU in any kprobe passes all others, and never gets as far
- * as their programs. Older kernels do not tell, and leave the count at 0.
+ * While a CPU is in any kprobe, the kernel skips the kprobes that an interrupt hits, and
+ * does not count that against their programs. Older kernels leave this count at 0.
  */
 static u64 count_missed(const struct bpf_link *kprobe)
 {

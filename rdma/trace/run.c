@@ -155,7 +155,8 @@ static int warn_of_gaps(const struct trace *trace)
 	losses.unpaired += probe_count_unreturned(trace->probe);
 	warn_of_loss(losses.table_full, "too many objects were active at once");
 	warn_of_loss(losses.ring_full, "the output did not keep up");
-	warn_of_loss(skipped, "the kernel skips a hook that interrupts itself or is preempted");
+	warn_of_loss(skipped,
+		     "the kernel skips a hook that interrupts itself or a kprobe, or is preempted");
 	warn_of_loss(losses.unpaired, "a kprobe missed the entry or the return of a call");
 	warn_of_loss(losses.unreadable, "the arguments of a verb were not in memory");
 	if (losses.unrecognised)
