@@ -39,6 +39,10 @@ one_per_line() {
 	sed -z 's/\n\(,{\|]\)/\1/g; s/},{/}\n{/g' | sed -E '/ib_(core|ipoib)/s/sq-psn[": ]+[0-9]+//'
 }
 
+lists_alike() {
+	diff <($IPROUTE2 "$@" | one_per_line) <(rdma "$@" | one_per_line)
+}
+
 @test "doctor says that a subnet manager is missing, and finds nothing once it is there" {
 	diagnose 2
 	finds 'error no_subnet_manager simib1/1: its link is up, but its state is INIT'
@@ -57,9 +61,10 @@ one_per_line() {
 
 	start_traffic simib1 simib2
 	traffic connect
+	# IPoIB adds an address handle for each multicast group that it joins, which takes it a while.
 	for words in link '-d link' '-j -d link show simib1/1' resource 'resource show '{qp,pd,srq} '-j resource show qp'; do
 		# shellcheck disable=SC2086 # several words
-		diff <($IPROUTE2 $words | one_per_line) <(rdma $words | one_per_line)
+		await lists_alike $words
 	done
 	assert_equal "$(json 'link show simib1' '.[0] | [.lid, .sm_lid, .state]')" "[$(lid_of simib1),$(lid_of simib0),\"ACTIVE\"]"
 	assert_equal "$(json 'resource show qp link simib2' 'map(.type) | sort')" '["GSI","RC","SMI","UD"]'
