@@ -106,7 +106,7 @@ static int sim_dealloc_pd(struct ib_pd *pd, struct ib_udata *udata)
  */
 static int sim_alloc_xrcd(struct ib_xrcd *xrcd, struct ib_udata *udata)
 {
-	if (!capable(CAP_NET_RAW))
+	if (!capable(CAP_SYS_ADMIN))
 		return -EPERM;
 	return create_identity(xrcd->device, xrcd_ticket(xrcd), SIM_OBJECT_XRCD, udata);
 }

@@ -348,7 +348,7 @@ static enum ib_wc_status respond_to_access(struct sim_qp *qp, struct sim_message
 
 	target.qpn = qp->ibqp.qp_num;
 	if (op->fetches)
-		msg->marked_back = sim_port_marks(qp->port, msg->path, msg->packets);
+		msg->marked_back = sim_port_marks(qp->port, &qp->path, msg->packets);
 	if (!(qp->attr.qp_access_flags & op->remote_access))
 		return refuse(qp, IB_WC_REM_INV_REQ_ERR);
 

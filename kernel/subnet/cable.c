@@ -123,6 +123,8 @@ static void plug_into(struct sim_cable *cable, struct sim_port *port, __be64 gui
 	reset_endport(&cable->endport, guid,
 		      SIM_CAPABILITIES | IB_PORT_CAP_MASK_NOTICE_SUP | IB_PORT_CLIENT_REG_SUP);
 	cable->at_adapter = (struct sim_cable_end){ .state = IB_PORT_DOWN };
+	/* Nobody can choose the socket, so none may stay switched off for the next device. */
+	cable->at_switch.disabled = false;
 	port->cable = cable;
 	port->counters.far_end = &cable->counters;
 	rcu_assign_pointer(cable->port, port);

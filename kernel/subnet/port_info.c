@@ -48,6 +48,13 @@ static bool find_target(const struct sim_request *request, struct target *target
 	return true;
 }
 
+struct sim_endport *sim_port_info_guard(const struct sim_request *request)
+{
+	struct target target;
+
+	return find_target(request, &target) ? target.endport : NULL;
+}
+
 static u8 nibbles(u8 high, u8 low)
 {
 	return FIELD_PREP(HIGH, high) | FIELD_PREP(LOW, low);

@@ -250,25 +250,34 @@ static u16 carry_out(const struct sim_request *request)
 	return attribute->get(request) ?: status;
 }
 
-static bool is_authorised(const struct ib_smp *smp, const struct sim_endport *endport)
+static bool passes_mkey(const struct ib_smp *smp, struct sim_endport *endport)
 {
-	return !endport->mkey || smp->mkey == endport->mkey ||
-	       (smp->method == IB_MGMT_METHOD_GET &&
-		endport->mkey_protection < MKEY_GUARDS_READING);
+	if (!endport || !endport->mkey || smp->mkey == endport->mkey ||
+	    (smp->method == IB_MGMT_METHOD_GET && endport->mkey_protection < MKEY_GUARDS_READING))
+		return true;
+	atomic_inc(&endport->bad_mkeys);
+	return false;
+}
+
+/* PortInfo may name another port than the one that it came in by. */
+static bool is_authorised(const struct sim_request *request)
+{
+	const struct ib_smp *smp = request->smp;
+
+	return passes_mkey(smp, &cable_of(request)->endport) &&
+	       (smp->attr_id != IB_SMP_ATTR_PORT_INFO ||
+		passes_mkey(smp, sim_port_info_guard(request)));
 }
 
 /* Returns false if the SMP gets no reply. The caller holds the lock. */
 bool sim_sma_answer(const struct sim_request *request)
 {
-	struct sim_endport *endport = &cable_of(request)->endport;
 	struct ib_smp *smp = request->smp;
 
 	if (smp->method != IB_MGMT_METHOD_GET && smp->method != IB_MGMT_METHOD_SET)
 		return false;
-	if (!is_authorised(smp, endport)) {
-		atomic_inc(&endport->bad_mkeys);
+	if (!is_authorised(request))
 		return false;
-	}
 	smp->status = cpu_to_be16(carry_out(request));
 	pr_debug("%s port %u: %s of attribute %#x, modifier %#x: status %#x\n",
 		 request->port ? dev_name(&request->port->dev->ibdev.dev) : "switch",

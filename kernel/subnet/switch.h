@@ -73,6 +73,8 @@ u8 sim_switch_port_for(u16 lid);
 bool sim_switch_steer_smp(u8 entry, struct sim_packet *packet);
 
 bool sim_sma_answer(const struct sim_request *request);
+/* The port whose M_Key guards the PortInfo that is asked for; NULL if it has none. */
+struct sim_endport *sim_port_info_guard(const struct sim_request *request);
 u16 sim_get_port_info(const struct sim_request *request);
 u16 sim_set_port_info(const struct sim_request *request);
 

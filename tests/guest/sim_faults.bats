@@ -128,7 +128,7 @@ congestion() {
 	start_traffic sim0 sim1
 	put 25 $port/congestion_percent
 	# A packet holds 1,024 bytes.
-	traffic connect 'write 102400' 'send 102400' 'second write 102400'
+	traffic 'second class 32' connect 'write 102400' 'send 102400' 'second write 102400'
 	assert_equal "$(congestion)" '2 50 2'
 	traffic 'second read 8192'
 	assert_equal "$(congestion)" '3 52 3'
@@ -140,6 +140,9 @@ congestion() {
 	traffic 'write 4096'
 	assert_equal "$(congestion)" '4 53 4'
 	assert_equal "$(json 'link show fields congestion_events,errors' 'map([.[]])')" '[[4,0],[57,0]]'
+	# The data of a read has the responder's class.
+	traffic 'second read 4096'
+	assert_equal "$(congestion)" '5 54 5'
 
 	run ! put 101 $port/congestion_percent
 	run ! put 256 $port/congestion_class

@@ -200,8 +200,11 @@ switch_lid() {
 	echo 252 >$ports
 	refuses 'No space' rdma link add twin type simib netdev twin
 	echo 2 >$ports
+	# Its first port lands here.
+	ibportstate -C simib0 -D 0,1 4 disable >/dev/null
 	rdma link add twin type simib netdev twin
 	echo 1 >$ports
+	await port_is ACTIVE twin
 	await grep -q ACTIVE /sys/class/infiniband/twin/ports/2/state
 	assert_equal "$(ibnetdiscover --ports | grep -c ^CA)" 5
 	ip link delete twin
@@ -220,9 +223,20 @@ switch_lid() {
 	local lid
 
 	stop_opensm
+	echo 2 >/sys/module/rdma_sim/parameters/ports
+	ip link add twin up type dummy
+	add_device simib twin twin
+	echo 1 >/sys/module/rdma_sim/parameters/ports
+	echo 1 >$FAULTS/twin/port_down
 	printf '%s\n' 'm_key 0x1234' 'm_key_protection_level 2' >"$BATS_TEST_TMPDIR/settings"
 	start_opensm --config "$BATS_TEST_TMPDIR/settings"
 	lid=$(lid_of simib2)
 	run ! smpquery -C simib1 -t 100 portinfo "$lid"
 	assert [ "$(field MkeyViolations smpquery -C simib1 -y 0x1234 portinfo "$lid")" -gt 0 ]
+
+	# A port that is down has got no key, and must be no way round its neighbour's.
+	await grep -q ACTIVE /sys/class/infiniband/twin/ports/2/state
+	smpquery -C twin -P 1 -D portinfo 0 1 >/dev/null
+	run ! smpquery -C twin -P 1 -t 100 -D portinfo 0 2
+	smpquery -C twin -P 1 -y 0x1234 -D portinfo 0 2 >/dev/null
 }

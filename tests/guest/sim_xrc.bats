@@ -28,8 +28,8 @@ setup() {
 	assert_equal "$(json 'resource show sim0' '.[0] | [.qp, .srq, .ctx]')" '[1,0,0]'
 }
 
-@test "an XRC domain needs CAP_NET_RAW" {
-	run ! setpriv --bounding-set -net_raw sim_xrc sim0 transfers
+@test "an XRC domain needs CAP_SYS_ADMIN" {
+	run ! setpriv --bounding-set -sys_admin sim_xrc sim0 transfers
 	assert_output --partial OPEN_XRCD
 }
 

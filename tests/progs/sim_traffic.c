@@ -5,6 +5,7 @@
  * Makes two RC QPs in INIT and prints their numbers. Then it obeys its input,
  * answering each line with "done". The first QP acts, or after "second" the other:
  *
+ *   class NUMBER                 connect with this traffic class
  *   connect                      bring both to RTS
  *   reset|init|rtr|rts|sqd|err   move to that state
  *   send|write|read|add BYTES    a transfer that succeeds
@@ -97,6 +98,10 @@ static void obey(struct endpoint *end, const struct endpoint *peer, char *line)
 	const char *verb = strsep(&line, " \n");
 	uint32_t bytes = strtoul(line ?: "", NULL, 10) ?: sizeof(uint64_t);
 
+	if (!strcmp(verb, "class")) {
+		end->traffic_class = bytes;
+		return;
+	}
 	for (size_t state = 0; state < ARRAY_SIZE(states); state++) {
 		if (!strcmp(verb, states[state])) {
 			endpoint_move(end, peer, state);

@@ -72,7 +72,10 @@ void endpoint_open(struct endpoint *end, const char *device, enum ibv_qp_type ty
 struct ibv_ah_attr endpoint_route(const struct endpoint *from, const struct endpoint *to)
 {
 	return (struct ibv_ah_attr){
-		.grh = { .dgid = to->gid.gid, .sgid_index = from->gid.gid_index, .hop_limit = 1 },
+		.grh = { .dgid = to->gid.gid,
+			 .sgid_index = from->gid.gid_index,
+			 .hop_limit = 1,
+			 .traffic_class = from->traffic_class },
 		.dlid = to->lid,
 		.is_global = !to->lid,
 		.port_num = PORT,

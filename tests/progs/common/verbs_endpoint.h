@@ -29,6 +29,7 @@ struct endpoint {
 	struct ibv_gid_entry gid; /* on RoCE, the first with an IPv4 address */
 	uint16_t lid;		  /* on InfiniBand, where routes have no GRH */
 	uint16_t pkey_index;	  /* for the next move to INIT */
+	uint8_t traffic_class;	  /* of its routes */
 	uint8_t rnr_retry;	  /* for endpoint_connect(); without limit unless changed */
 	uint8_t timeout;	  /* the same; 17 ms unless changed */
 };
