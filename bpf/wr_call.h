@@ -98,6 +98,8 @@ __noinline int add_qp(void)
 		return 0;
 	qp->device = device;
 	qp->active_at = thread->now;
+	/* An earlier QP of that number may have left requests behind. */
+	qp->queue.generation = thread->now;
 	owner_read_current(&qp->owner);
 	return 0;
 }

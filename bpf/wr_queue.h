@@ -12,6 +12,8 @@
 #define MAX_SENDERS 65536
 /* Threads that post to one QP at once may pass our probe in another order than its lock. */
 #define LOOKAHEAD 16
+/* A wr_id that is back so soon may name a kind of request. Rarer ones are taken to name a slot. */
+#define SHORT_CYCLE 8
 
 struct request_key {
 	struct wr_qp_key qp;
@@ -66,7 +68,7 @@ static __always_inline void queue_forget(struct wr_queue *queue)
 {
 	queue->generation++;
 	queue->head = queue->tail = 0;
-	queue->has_last_id = queue->repeats_id = queue->has_matched = false;
+	queue->has_recent_id = queue->repeats_id = queue->has_matched = false;
 	queue->misses = 0;
 }
 
@@ -98,6 +100,15 @@ static __always_inline void release_sender(const struct wr_thread *thread, __u64
 
 	if (sender && sender->awaited)
 		__sync_fetch_and_add(&sender->awaited, -1);
+}
+
+static __always_inline void look_for_cycle(struct wr_queue *queue, __u64 wr_id)
+{
+	if (queue->has_recent_id && queue->recent_id == wr_id && !queue->is_seen_whole)
+		queue->repeats_id = true;
+	if (!queue->has_recent_id || queue->tail % SHORT_CYCLE == 0)
+		queue->recent_id = wr_id;
+	queue->has_recent_id = true;
 }
 
 /* Until the first match, completions are those of requests from before the window. */
@@ -151,10 +162,7 @@ __noinline int queue_push(__u64 wr_id)
 
 	if (!thread || !qp)
 		return 0;
-	if (qp->queue.has_last_id && qp->queue.last_id == wr_id && !qp->queue.is_seen_whole)
-		qp->queue.repeats_id = true;
-	qp->queue.last_id = wr_id;
-	qp->queue.has_last_id = true;
+	look_for_cycle(&qp->queue, wr_id);
 	key = key_of(thread, &qp->queue, qp->queue.tail);
 	request = (struct request){ wr_id, thread->now };
 	for (int i = 0; i < LOOKAHEAD; i++, key.number++)
@@ -212,7 +220,7 @@ __noinline int withdraw_next(void)
 	bpf_map_delete_elem(&requests, &key);
 	__sync_fetch_and_add(&qp->queue.tail, -1);
 	/* To post it again is no repeat. */
-	qp->queue.has_last_id = false;
+	qp->queue.has_recent_id = false;
 	return 1;
 }
 

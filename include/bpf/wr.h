@@ -51,10 +51,10 @@ enum wr_doubt {
 /* The requests that await a completion are numbered from @head up to @tail. */
 struct wr_queue {
 	__u64 since; /* when the window opened or the QP was made, whichever is later */
-	__u64 last_id;
+	__u64 recent_id;
 	__u32 generation, head, tail;
 	__u8 is_seen_whole; /* no request from before the window can be under way */
-	__u8 has_last_id, repeats_id;
+	__u8 has_recent_id, repeats_id;
 	__u8 has_matched, misses; /* since the last match */
 	__u8 has_signalled;	  /* until then it may be a QP that signals all requests */
 };

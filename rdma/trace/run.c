@@ -170,8 +170,9 @@ static int warn_of_gaps(const struct trace *trace)
 
 static int finish(struct trace *trace)
 {
-	int err = programs_set_gate(trace, false) ?: programs_read_events(trace);
+	int err = call(trace, trace->tracer->end);
 
+	err = err ?: programs_set_gate(trace, false) ?: programs_read_events(trace);
 	trace->is_over = true;
 	keep_history(trace, clock_now());
 	err = err ?: call(trace, trace->tracer->report);

@@ -95,6 +95,8 @@ struct tracer {
 	int (*begin)(struct trace *trace);
 	/* Several times a second, after the events so far: */
 	int (*tick)(struct trace *trace);
+	/* Before the gate closes: */
+	int (*end)(struct trace *trace);
 	/* After each interval and at the end: print what has gathered since the last call. */
 	int (*report)(struct trace *trace);
 	/* Before the programs are unloaded, also after a failure: */

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* rdma trace wr: its life cycle, and the summaries of the QPs in the table. */
+/* rdma trace wr: its life cycle. */
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/error.h"
 #include "rdma/trace/wr.h"
-#include "record/histogram.h"
 #include "sys/capability.h"
 
 #include "wr.skel.h"
@@ -14,127 +13,13 @@
 #define MIN_QPS 2048
 #define MAX_QPS 32768
 
-static int compare_keys(const void *a, const void *b)
-{
-	const struct wr_qp_key *first = a, *second = b;
-
-	return compare_u64(first->pid, second->pid)		    ?:
-		       compare_u64(first->context, second->context) ?:
-		       compare_u64(first->number, second->number);
-}
-
-static const struct probe_table qps = { "qps", sizeof(struct wr_qp_key), sizeof(struct wr_stats),
-					compare_keys };
-
-static u64 digest(const struct wr_qp_key *key)
-{
-	return hash_bytes(0, key, sizeof(*key));
-}
-
-/* Leave in @stats what is new since the last call. */
-static int keep_news(struct map *reported, const struct wr_qp_key *key, struct wr_stats *stats)
-{
-	struct wr_stats *earlier = map_get_or_add(reported, digest(key), sizeof(*earlier));
-	const struct wr_stats total = *stats;
-
-	if (!earlier)
-		return -ENOMEM;
-	stats->requests -= earlier->requests;
-	stats->bytes -= earlier->bytes;
-	for (size_t status = 0; status < WR_STATUSES; status++)
-		stats->errors[status] -= earlier->errors[status];
-	for (size_t bucket = 0; bucket < HISTOGRAM_BUCKETS; bucket++)
-		stats->sums_ns[bucket] -= earlier->sums_ns[bucket];
-	histogram_subtract(&stats->latency_ns, &earlier->latency_ns);
-	*earlier = total;
-	return 0;
-}
-
-static bool has_news(const struct wr_stats *stats)
-{
-	u64 errors = 0;
-
-	for (size_t status = 0; status < WR_STATUSES; status++)
-		errors += stats->errors[status];
-	return errors || stats->requests || histogram_count(&stats->latency_ns);
-}
-
-static int put_qp(void *context, const void *data)
-{
-	struct trace *trace = context;
-	struct wr_trace *state = trace->state;
-	const struct wr_qp_key *key = data;
-	struct target *target = map_get(&state->targets, key->pid);
-	struct wr_summary summary = { .time_ns = state->now,
-				      .probe_ns = state->window.call_ns,
-				      .qp_number = key->number };
-	const int err = probe_lookup(trace->probe, &qps, key, &summary.stats) ?:
-				keep_news(&state->reported, key, &summary.stats);
-
-	if (err || !has_news(&summary.stats))
-		return err;
-	if (target)
-		target->has_record = true;
-	summary.sampled_fraction = target_fraction(state, target);
-	history_complete(&trace->devices, &summary.stats.device, summary.stats.active_at);
-	silence_note_record(state, &summary);
-	return wr_put_summary(trace, &summary);
-}
-
-/* Its figures are final, and letting go of them keeps a long trace from filling the table. */
-static int retire_if_gone(void *context, const void *data)
-{
-	struct trace *trace = context;
-	struct wr_trace *state = trace->state;
-	const struct wr_qp_key *key = data;
-	const struct target *target = map_get(&state->targets, key->pid);
-	int err;
-
-	if (!target || !target->has_ended)
-		return 0;
-	err = put_qp(trace, key) ?: probe_delete(trace->probe, &qps, key);
-	free(map_remove(&state->reported, digest(key)));
-	return err;
-}
-
-static bool has_ended(const void *target, const void *context)
-{
-	return ((const struct target *)target)->has_ended;
-}
-
-static int sweep(struct trace *trace)
-{
-	struct wr_trace *state = trace->state;
-	struct target *target;
-	bool has_any = false;
-	int err;
-
-	map_for_each(target, &state->targets) {
-		target->has_ended = kill(target->owner.pid, 0) && errno == ESRCH;
-		has_any |= target->has_ended;
-	}
-	if (!has_any)
-		return 0;
-	/* Its last events must not bring it back. */
-	err = programs_read_events(trace) ?:
-					    probe_for_each(trace->probe, &qps, retire_if_gone, trace);
-	map_for_each(target, &state->targets) {
-		if (!target->has_ended)
-			continue;
-		silence_explain(trace, target);
-		window_release(&state->window, target->owner.pid);
-	}
-	map_prune(&state->targets, has_ended, NULL, target_free);
-	return err;
-}
-
 static int tick(struct trace *trace)
 {
 	struct wr_trace *state = trace->state;
 	const int err = targets_tick(trace);
 
 	state->now = clock_now();
-	return err ?: sweep(trace);
+	return err ?: table_sweep(trace);
 }
 
 static int report(struct trace *trace)
@@ -145,12 +30,12 @@ static int report(struct trace *trace)
 
 	state->now = clock_now();
 	if (trace->is_over) {
-		state->had_break = window_closed_at(&state->window);
+		targets_note_break(state);
 		window_end(&state->window);
 	}
-	err = probe_for_each(trace->probe, &qps, put_qp, trace);
+	err = table_report(trace);
 	if (trace->is_over)
-		silence_end(trace);
+		silence_judge(trace);
 	map_for_each(target, &state->targets) {
 		target_mark(state, target);
 		if (trace->is_over)
@@ -221,6 +106,12 @@ static int begin(struct trace *trace)
 	return 0;
 }
 
+static int end(struct trace *trace)
+{
+	silence_end(trace);
+	return 0;
+}
+
 static void stop(struct trace *trace)
 {
 	struct wr_trace *state = trace->state;
@@ -259,6 +150,7 @@ int trace_wr(struct cli *cli)
 		.start = start,
 		.begin = begin,
 		.tick = tick,
+		.end = end,
 		.report = report,
 		.stop = stop,
 	};

@@ -3,6 +3,7 @@
 #ifndef RDMA_TRACE_WR_H
 #define RDMA_TRACE_WR_H
 
+#include "obj/listing.h"
 #include "rdma/trace/processes.h"
 #include "rdma/trace/tracer.h"
 #include "rdma/trace/wr_window.h"
@@ -35,8 +36,10 @@ struct wr_trace {
 	size_t unready_count;
 	struct map reported; /* by a digest of its key: a QP's figures at the last interval's end */
 	u64 opened_at;	     /* since when the probes for everyone are on */
+	u64 looked_at;	     /* for functions, in the last tick */
+	u64 new_objects;     /* since destroyed QPs last left the table */
 	u64 now;	     /* of the report that is being made */
-	bool had_break;	     /* the budget has closed the last window */
+	bool had_break;	     /* the budget has closed a window */
 	struct silences {
 		struct process_names without_qp, bypassing, idle, unwatched;
 	} silent;
@@ -64,17 +67,29 @@ void targets_begin(struct trace *trace);
 int targets_take_object(struct trace *trace, const struct wr_object *object);
 /* Look again at objects that were not ready, and watch whom the budget allows. */
 int targets_tick(struct trace *trace);
+/* Warn, once, if the budget has closed the window. */
+void targets_note_break(struct wr_trace *state);
 /* How much of the time since the last target_mark() it was watched, or 0 if that is not known. */
 double target_fraction(struct wr_trace *state, const struct target *target);
 void target_mark(struct wr_trace *state, struct target *target);
 void target_free(void *target);
 
+/* wr_table.c */
+int table_report(struct trace *trace);
+/* Report the QPs that have gone, and forget them and the processes that have ended. */
+int table_sweep(struct trace *trace);
+
 /* wr_silence.c */
+/* Put those of the wanted devices. The keys tell them apart. */
+int list_qps(struct trace *trace, struct sink *sink);
+u64 qp_key(u32 device_index, u32 number);
+u64 listed_key(const struct object *qp);
 /* How many QPs the filters admit. */
 u64 silence_count_qps(struct trace *trace);
-/* Note how far each QP has sent; and at the end, which have sent more and had no record. */
+/* Note how far each QP has sent; at the end, which have sent more; then, which had no record. */
 void silence_begin(struct trace *trace);
 void silence_end(struct trace *trace);
+void silence_judge(struct trace *trace);
 void silence_note_record(struct wr_trace *state, const struct wr_summary *summary);
 /* Keep the name of a target that has had no record, under what we know of the reason. */
 void silence_explain(struct trace *trace, const struct target *target);

@@ -116,7 +116,7 @@ const struct schema wr_summary_schema = SCHEMA("trace wr", summary_fields, membe
 static const char *note_on(const struct wr_stats *stats)
 {
 	if (stats->doubts & WR_REPEATS_ID)
-		return "the latencies are a lower bound: the QP repeats one wr_id, "
+		return "the latencies are a lower bound: the QP repeats a wr_id, "
 		       "and may have had requests under way when the probes came";
 	if (stats->doubts & WR_OUT_OF_ORDER)
 		return "some requests are not timed, the slowest among them: they complete out of order";

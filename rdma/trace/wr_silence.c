@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Why `rdma trace wr` has nothing to show of a process that uses a device. */
 #include "base/error.h"
-#include "obj/listing.h"
 #include "obj/owner.h"
 #include "rdma/trace/wr.h"
 
@@ -10,7 +9,7 @@
 struct listed_qp {
 	u64 psn, state;
 	u32 pid;
-	bool has_record;
+	bool has_sent, has_record;
 };
 
 typedef int listed_fn(struct trace *trace, const struct object *qp, struct target *target);
@@ -22,12 +21,12 @@ struct census {
 	u64 count;
 };
 
-static u64 qp_key(u32 device_index, u32 number)
+u64 qp_key(u32 device_index, u32 number)
 {
 	return (u64)device_index << 32 | number;
 }
 
-static u64 listed_key(const struct object *qp)
+u64 listed_key(const struct object *qp)
 {
 	return qp_key(qp->device->index, object_number(qp, RDMA_NLDEV_ATTR_RES_LQPN));
 }
@@ -50,19 +49,24 @@ static int count_qp(struct sink *sink, const struct record *record)
 	return census->take(census->trace, record->data, target);
 }
 
-/* What can be listed is enough. */
-static u64 take_census(struct trace *trace, listed_fn *take)
+int list_qps(struct trace *trace, struct sink *sink)
 {
-	struct census census = { { .put = count_qp }, trace, take };
-	struct session *session = &trace->cli->session;
 	const struct listing listing = {
 		.resource = &resource_qp,
 		.scope = trace->words.scope,
 		.any_order = true,
 	};
 
-	resource_list(session, &listing, &census.sink);
-	owners_forget(session);
+	return resource_list(&trace->cli->session, &listing, sink);
+}
+
+/* What can be listed is enough. */
+static u64 take_census(struct trace *trace, listed_fn *take)
+{
+	struct census census = { { .put = count_qp }, trace, take };
+
+	list_qps(trace, &census.sink);
+	owners_forget(&trace->cli->session);
 	return census.count;
 }
 
@@ -103,23 +107,41 @@ void silence_note_record(struct wr_trace *state, const struct wr_summary *summar
 		kept->has_record = true;
 }
 
-/* A break in the watch would explain it too, and so would a new state. */
+/* A change of state may set the PSN too. */
 static int compare_qp(struct trace *trace, const struct object *qp, struct target *target)
 {
 	const struct wr_trace *state = trace->state;
-	const struct listed_qp *before = map_get(&state->listed, listed_key(qp));
+	struct listed_qp *before = map_get(&state->listed, listed_key(qp));
 	const struct listed_qp now = describe(qp, target);
 
-	if (before && !before->has_record && before->pid == now.pid && before->state == now.state &&
-	    before->psn != now.psn && !state->had_break &&
-	    target->watched_since == trace->started_ns)
-		target->has_bypassed = true;
+	if (before)
+		before->has_sent = before->pid == now.pid && before->state == now.state &&
+				   before->psn != now.psn;
 	return 0;
 }
 
 void silence_end(struct trace *trace)
 {
 	take_census(trace, compare_qp);
+}
+
+/* A break in the watch would explain it too, and so would a full table. */
+void silence_judge(struct trace *trace)
+{
+	const struct wr_trace *state = trace->state;
+	const struct listed_qp *qp;
+	struct losses losses;
+
+	if (state->had_break || probe_losses(trace->probe, &losses, &(u64){ 0 }) ||
+	    losses.table_full)
+		return;
+	map_for_each(qp, &state->listed) {
+		struct target *target = map_get(&state->targets, qp->pid);
+
+		if (qp->has_sent && !qp->has_record && target &&
+		    target->watched_since == trace->started_ns)
+			target->has_bypassed = true;
+	}
 }
 
 void silence_explain(struct trace *trace, const struct target *target)
@@ -154,7 +176,8 @@ static void warn_of(const struct process_names *names, const char *trouble)
 void silence_warn(const struct wr_trace *state)
 {
 	warn_of(&state->silent.bypassing,
-		"a QP sent, but past the functions of libibverbs, " BYPASSERS);
+		"a QP sent, but no request was seen: it worked off earlier ones, "
+		"or bypasses libibverbs, " BYPASSERS);
 	warn_of(&state->silent.without_qp,
 		"no QP of libibverbs was found: it made none, or bypasses the library, " BYPASSERS);
 	warn_of(&state->silent.idle, "no request was seen: it was idle while watched, "

@@ -76,6 +76,16 @@ static bool needs_own_probes(const struct trace *trace, const struct target *tar
 	return false;
 }
 
+/* A function that was found late may have been called at any time since the last look. */
+static void note_gap(const struct wr_trace *state, struct target *target)
+{
+	const u64 since = max_u64(state->looked_at, target->reported_at);
+
+	if (target->watched_since && since > target->watched_since)
+		target->watched_ns += since - target->watched_since;
+	target->watched_since = clock_now();
+}
+
 static int watch(struct trace *trace, struct target *target)
 {
 	struct wr_trace *state = trace->state;
@@ -87,10 +97,10 @@ static int watch(struct trace *trace, struct target *target)
 	if (result <= 0)
 		return result ? refuse(trace, target, result) : 0;
 	target->watched_count = target->finder.found.count;
-	if (!target->watched_since)
-		target->watched_since = is_covered ?
-						max_u64(target->known_since, state->opened_at) :
-						clock_now();
+	if (!is_covered)
+		note_gap(state, target);
+	else if (!target->watched_since)
+		target->watched_since = max_u64(target->known_since, state->opened_at);
 	return 0;
 }
 
@@ -126,6 +136,15 @@ static int watch_some(struct trace *trace)
 	return err;
 }
 
+void targets_note_break(struct wr_trace *state)
+{
+	if (state->had_break || !window_closed_at(&state->window))
+		return;
+	state->had_break = true;
+	warning("the probes are on only in short windows: no request that outlasts one is timed, "
+		"and no error between them is seen; 'all' keeps them on");
+}
+
 static int open_window(struct trace *trace)
 {
 	struct wr_trace *state = trace->state;
@@ -139,6 +158,7 @@ static int open_window(struct trace *trace)
 		target->watched_ns = watched_by(state, target, closed_at);
 		target->watched_since = target->watched_count = 0;
 	}
+	targets_note_break(state);
 	result = window_reopen(&state->window);
 	if (result <= 0)
 		return result;
@@ -198,6 +218,7 @@ int targets_take_object(struct trace *trace, const struct wr_object *object)
 	struct unready *unready;
 	int err = target ? expect_rehearsed(trace, target) : -ENOMEM;
 
+	state->new_objects++;
 	if (!err && object->address)
 		err = inspect(trace, target, object->address);
 	if (err == -EAGAIN || err == -EINPROGRESS) {
@@ -233,9 +254,11 @@ static int inspect_unready(struct trace *trace)
 int targets_tick(struct trace *trace)
 {
 	struct wr_trace *state = trace->state;
+	const u64 now = clock_now();
 	const int err = inspect_unready(trace) ?: open_window(trace) ?: watch_some(trace);
 	struct target *target;
 
+	state->looked_at = now;
 	map_for_each(target, &state->targets)
 		finder_rest(&target->finder);
 	return err;
@@ -259,10 +282,12 @@ int targets_find(struct trace *trace)
 
 void targets_begin(struct trace *trace)
 {
-	const struct wr_trace *state = trace->state;
+	struct wr_trace *state = trace->state;
 	struct target *target;
 
+	state->new_objects = 0;
 	map_for_each(target, &state->targets) {
+		target->watched_ns = 0;
 		if (target->known_since)
 			target->known_since = trace->started_ns;
 		if (target->watched_since)

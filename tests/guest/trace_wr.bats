@@ -29,7 +29,7 @@ teardown() {
 @test "every shape of request is counted from a command's first, and an error is named" {
 	rdma -j trace wr all perfetto timeline -- sh -c 'posts shapes sim0 >posted; posts shapes rxe0 >>posted' >out 2>err ||
 		fail "$(<err)"
-	shows_as_posted posted 22
+	shows_as_posted posted 24
 	shows --slurpfile posted posted 'map(select(.type == "error")) |
 		(map([.ifname, .lqpn, .status]) | sort) ==
 			($posted | map([.ifname, .lqpn] + (.errors | keys - ["WR_FLUSH_ERR"]) | select(length == 3)) | sort) and
@@ -46,8 +46,9 @@ teardown() {
 	start_posts unshare -m sh -c 'mount --bind lib /usr/lib/*/libibverbs && exec posts late sim0'
 	rm lib/*
 	grep -q 'librxe.*(deleted)' "/proc/$POSTER/maps"
-	trace_late_posts 12
-	shows --slurpfile posted <(grep '^{' posted) 'map(select(.latency_is_lower_bound).lqpn) == [$posted[] | select(.shape == "early").lqpn]'
+	trace_late_posts 15
+	shows --slurpfile posted <(grep '^{' posted) '(map(select(.latency_is_lower_bound).lqpn) | sort) ==
+		([$posted[] | select(.shape == "early").lqpn] | sort)'
 }
 
 @test "perftest's requests and bytes are its own" {
@@ -71,6 +72,7 @@ teardown() {
 	await has_no_probes "$POSTER"
 	stop_wr
 	shows 'map(select(.type == "qp")) | any(.sampled_fraction < 1) and all(.bytes == 64 * .requests)'
+	assert_equal "$(grep -c '^warning: the probes are on only in short windows' err)" 1
 }
 
 sent() {
@@ -88,5 +90,5 @@ has_sent_more() {
 	await has_sent_more sim0 "$(sent sim0)"
 	stop_wr
 	assert_equal "$(<out)" ''
-	assert_regex "$(but_start err)" "^warning: posts, pid $POSTER: a QP sent, but past the functions of libibverbs.*GPU starts$"
+	assert_regex "$(but_start err)" "^warning: posts, pid $POSTER: a QP sent, but no request was seen.*bypasses libibverbs.*GPU starts$"
 }

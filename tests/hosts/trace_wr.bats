@@ -15,5 +15,5 @@ teardown() {
 	cd "$BATS_TEST_TMPDIR"
 	add_device rxe rxe0 d0 192.0.2.1/24
 	start_posts posts late rxe0
-	trace_late_posts 12
+	trace_late_posts 15
 }

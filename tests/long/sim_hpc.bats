@@ -52,12 +52,12 @@ ucx_tests() {
 	ucx_test ucp_get "$SERVER" "$CLIENT"
 }
 
-# Two ranks on each device. Open MPI refuses the guest's host name, "(none)".
+# mpi_allreduce [WRAPPER...]: two ranks on each device. Open MPI refuses the guest's host name, "(none)".
 mpi_allreduce() {
 	local rank
 
 	count_anew
-	run -0 timeout $((2 * LIMIT)) unshare --uts sh -c 'hostname localhost && exec "$@"' sh \
+	run -0 timeout $((2 * LIMIT)) "$@" unshare --uts sh -c 'hostname localhost && exec "$@"' sh \
 		mpirun --allow-run-as-root --oversubscribe --bind-to none \
 		--mca pml ucx --mca pml_ucx_tls any --mca pml_ucx_devices any --mca btl self \
 		-n 2 -x UCX_TLS -x UCX_NET_DEVICES="$SERVER:1" allreduce : \
@@ -121,6 +121,15 @@ qperf_tests() {
 @test "Open MPI sums a vector of four ranks over InfiniBand" {
 	over infiniband
 	mpi_allreduce
+}
+
+@test "trace wr times the requests of each of Open MPI's ranks" {
+	over infiniband
+	# shellcheck disable=SC2016 # the inner shell expands them
+	mpi_allreduce sh -c 'exec rdma -j trace wr all -- "$@" >"$0"' "$BATS_TEST_TMPDIR/out"
+	run -0 jq -sc 'map(select(.type == "qp" and .latency_ns.count > 0)) | [(map(.rank) | unique),
+		(group_by(.ifname) | map(map(.bytes) | add >= 1048576))]' "$BATS_TEST_TMPDIR/out"
+	assert_output '[[0,1,2,3],[true,true]]'
 }
 
 @test "fi_pingpong's connected endpoints over RoCE" {

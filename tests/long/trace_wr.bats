@@ -75,6 +75,12 @@ trace_each_program() {
 		$posted | length == 5 and all(range(4); $posted[. + 1] - $posted[.] >= 2e7)'
 }
 
+@test "QPs that have been destroyed make room for later ones" {
+	rdma -j trace wr all -- posts churn sim0 >out 2>err || fail "$(<err)"
+	shows 'length == 3000 and all(.requests == 1 and .latency_ns.count == 1)'
+	run ! grep lost err
+}
+
 @test "a function that a QP gets only in RTS is found, as on mlx5" {
 	start_posts posts swap sim0
 	start_wr pid "$POSTER"
@@ -85,6 +91,7 @@ trace_each_program() {
 	wait "$POSTER"
 	stop_wr
 	shows_as_posted posted 1
+	shows '.[0].sampled_fraction < 1'
 }
 
 has_more_probes() {

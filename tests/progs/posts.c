@@ -3,10 +3,11 @@
  * Work requests in every shape, for `rdma trace wr`.
  *
  *   posts shapes DEV   post each shape on a QP of its own, and print what that should show
- *   posts late DEV     the same, but have one QP first, and wait for SIGUSR1
+ *   posts late DEV     the same, but have some QPs first, and wait for SIGUSR1
  *   posts preempted DEV  after SIGUSR1 post on two threads, of which one preempts the other
  *   posts staggered DEV  post five with one wr_id, one by one, and then reap them
  *   posts swap DEV     after SIGUSR1 change a function as mlx5 does; post after another
+ *   posts churn DEV    make more QPs than the table holds, one at a time, each with one write
  *   posts ping DEV...  one write at a time on each device, for ever
  *   posts bypass DEV   the same, past the functions that the context points to
  */
@@ -21,6 +22,7 @@
 
 #define ROUNDS 20
 #define PREEMPTIONS 1000
+#define CHURNED_QPS 3000
 #define CHAIN 5
 #define THREADS 3
 #define BAD_KEY 0x5555
@@ -137,6 +139,31 @@ static void threads(void)
 		EXPECT(!pthread_create(&list[i], NULL, chains, (void *)"thread"));
 	for (int i = 0; i < THREADS; i++)
 		pthread_join(list[i], NULL);
+}
+
+static void *post_only(void *loop)
+{
+	EXPECT(post_chain(loop, CHAIN, IBV_SEND_SIGNALED, IBV_SEND_SIGNALED) == CHAIN);
+	return NULL;
+}
+
+/* Several threads post to one QP, and yet another polls. */
+static void shared_qp(void)
+{
+	struct loop loop, copies[THREADS];
+	pthread_t list[THREADS];
+
+	open_loop(&loop);
+	for (int i = 0; i < THREADS; i++) {
+		copies[i] = loop;
+		EXPECT(!pthread_create(&list[i], NULL, post_only, &copies[i]));
+	}
+	reap(&loop, THREADS * CHAIN);
+	for (int i = 0; i < THREADS; i++) {
+		pthread_join(list[i], NULL);
+		loop.requests += copies[i].requests, loop.bytes += copies[i].bytes;
+	}
+	report("shared QP", &loop);
 }
 
 static void signals_all(void)
@@ -302,6 +329,7 @@ static void shapes(void)
 	bad_key();
 	chains((void *)"chains");
 	threads();
+	shared_qp();
 	signals_all();
 	refused();
 	sends();
@@ -329,15 +357,49 @@ static void await_signal(void)
 	EXPECT(sigwaitinfo(&go, NULL) == SIGUSR1);
 }
 
+static void run_cycle(const char *shape, struct loop *loop, unsigned int period)
+{
+	struct ibv_sge sge = endpoint_sge(&loop->end, 4096, 8);
+	struct ibv_send_wr wr = endpoint_request(IBV_WR_RDMA_WRITE, &sge, &loop->end);
+
+	for (; loop->requests < 2 * ROUNDS; loop->requests++, loop->bytes += sge.length) {
+		struct ibv_wc wc;
+
+		wr.wr_id = loop->requests % period;
+		endpoint_post(&loop->end, &wr);
+		while (!ibv_poll_cq(loop->end.cq, 1, &wc))
+			continue;
+		EXPECT(wc.status == IBV_WC_SUCCESS);
+		loop->timed++;
+	}
+	report(shape, loop);
+}
+
 static void late(void)
+{
+	struct loop constant, kinds, slots;
+
+	open_extended(&constant);
+	open_loop(&constant);
+	open_loop(&kinds);
+	open_loop(&slots);
+	await_signal();
+	run_chains("early", &constant);
+	run_cycle("early", &kinds, 3);
+	run_cycle("slots", &slots, ENDPOINT_DEPTH);
+	shapes();
+}
+
+static void churn(void)
 {
 	struct loop loop;
 
-	open_extended(&loop);
 	open_loop(&loop);
-	await_signal();
-	run_chains("early", &loop);
-	shapes();
+	for (int i = 0; i < CHURNED_QPS; i++) {
+		reap(&loop, post_chain(&loop, 1, 0, IBV_SEND_SIGNALED));
+		EXPECT(!ibv_destroy_qp(loop.end.qp));
+		remake_qp(&loop, (struct ibv_qp_init_attr_ex){});
+	}
 }
 
 static atomic_bool has_preempted_enough;
@@ -449,6 +511,8 @@ int main(int argc, char **argv)
 		preempted();
 	else if (!strcmp(argv[1], "staggered"))
 		staggered();
+	else if (!strcmp(argv[1], "churn"))
+		churn();
 	else if (!strcmp(argv[1], "swap"))
 		swap();
 	else
