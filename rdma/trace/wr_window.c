@@ -106,6 +106,15 @@ static bool stays_open(struct window *window)
 	return is_open;
 }
 
+/* A window overdraws while it closes. To repay the first twice pays for the others ahead. */
+static void take_deposit(struct window *window)
+{
+	if (window->has_deposit || window->credit_ns >= 0)
+		return;
+	window->credit_ns *= 2;
+	window->has_deposit = true;
+}
+
 static void *keep(void *context)
 {
 	struct window *window = context;
@@ -113,6 +122,7 @@ static void *keep(void *context)
 	while (stays_open(window))
 		clock_sleep_until(clock_now() + CHECK_PERIOD_NS);
 	detach_all(window);
+	take_deposit(window);
 	return NULL;
 }
 

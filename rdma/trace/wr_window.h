@@ -33,6 +33,7 @@ struct window {
 	struct attachment *attachments;
 	size_t count;
 	s64 credit_ns;
+	bool has_deposit;
 	u64 charged_at;
 	struct wr_hits charged, at_opening;
 };
