@@ -84,7 +84,7 @@ step_subnet() {
 		ip link set cable1 carrier on
 		await port_is ACTIVE simib1
 	fi
-	await ping_over_ipoib
+	await ping_over_ipoib || fault "IPoIB carries nothing: $(describe_subnet 2>&1)"
 	expect 0 sim_xrc simib1 transfers
 	expect 0 sim_dmabuf simib0 transfers
 	expect 0 perfquery -C simib0 -t 10000 "$(lid_of simib1)" 1
@@ -92,6 +92,17 @@ step_subnet() {
 
 ping_over_ipoib() {
 	busybox ping -c 1 -W 1 "$IPOIB.2" >/dev/null
+}
+
+describe_subnet() {
+	rdma link
+	ip -s link show simib0_ip
+	ip -n far -s link show simib1_ip
+	ip neighbour
+	ip -n far neighbour
+	ibroute -C simib0 -D 0,1
+	ibroute -C simib0 -D 0,1 -M | cut -c -40
+	tail -n 30 "$OPENSM/log"
 }
 
 LISTINGS=(dev link 'resource show' 'resource show '{qp,cq,mr,pd,ctx,srq,cm_id} 'resource show qp count by comm,state'
