@@ -84,7 +84,7 @@ step_subnet() {
 		ip link set cable1 carrier on
 		await port_is ACTIVE simib1
 	fi
-	await ping_over_ipoib || fault "IPoIB carries nothing: $(describe_subnet 2>&1)"
+	await ping_over_ipoib || { describe_subnet || true; fault 'IPoIB carries nothing'; }
 	expect 0 sim_xrc simib1 transfers
 	expect 0 sim_dmabuf simib0 transfers
 	expect 0 perfquery -C simib0 -t 10000 "$(lid_of simib1)" 1
@@ -100,6 +100,8 @@ describe_subnet() {
 	ip -n far -s link show simib1_ip
 	ip neighbour
 	ip -n far neighbour
+	cat /sys/class/infiniband/simib1/ports/1/pkeys/0
+	smpquery -C simib0 -D portinfo 0,1 2 | grep State
 	ibroute -C simib0 -D 0,1
 	ibroute -C simib0 -D 0,1 -M | cut -c -40
 	tail -n 30 "$OPENSM/log"
