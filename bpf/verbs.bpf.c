@@ -27,25 +27,24 @@ struct {
 	__type(value, struct thread);
 } threads SEC(".maps");
 
-/* Objects made less those freed. A process often ends before the command could count them. */
-struct context {
-	__s32 held[VERBS_KINDS];
-};
-
-/* By file. */
-struct {
+struct tallies {
 	__uint(type, BPF_MAP_TYPE_LRU_HASH);
 	__uint(max_entries, MAX_CONTEXTS);
 	__type(key, __u64);
-	__type(value, struct context);
-} contexts SEC(".maps");
+	__type(value, struct verbs_tally);
+};
+
+/* By file: objects made less those freed. A process often ends before the command can count. */
+struct tallies held SEC(".maps");
+/* By a device's node: objects made. The command counts later, and must leave these out. */
+struct tallies made SEC(".maps");
 
 FIGURES_TABLES(struct verbs_stats, VERBS_TABLE_SIZE);
 
 /* Too large for the stack. */
 static struct thread no_thread;
 static struct verbs_stats no_stats;
-static struct context no_context;
+static struct verbs_tally no_tally;
 
 /* While there are none, the data path of a driver in software needs no look at a table. */
 static __u64 threads_in_verbs;
@@ -116,7 +115,7 @@ static __always_inline void verb_begin(const struct verb *verb)
 
 	if (verb->name == COMMAND_OF(GET_CONTEXT) || verb->name == METHOD_OF(DEVICE, GET_CONTEXT)) {
 		__sync_fetch_and_add(&openings, 1);
-		bpf_map_delete_elem(&contexts, &(__u64){ (__u64)verb->file });
+		bpf_map_delete_elem(&held, &(__u64){ (__u64)verb->file });
 	}
 	if (verb_is_data_path(verb) || !gate_is_open || !wants_task(current_task())) {
 		/* One whose end was missed. */
@@ -146,31 +145,33 @@ static __always_inline void count(const struct thread *thread)
 		__sync_fetch_and_add(&stats->failures, 1);
 }
 
-/* Returns how many of that kind the context is then known to hold. */
-static __noinline int add_held(__u64 file, __u64 kind, int change)
+/* Returns the new number of that kind. */
+static __noinline __u32 add_to_tally(void *tallies, __u64 key, __u64 kind, int change)
 {
-	struct context *context;
+	struct verbs_tally *tally;
 
 	if (kind >= VERBS_KINDS)
 		return 0;
-	context = bpf_map_lookup_elem(&contexts, &file) ?:
-							  table_insert(&contexts, &file, &no_context);
-	if (!context)
+	tally = bpf_map_lookup_elem(tallies, &key) ?: table_insert(tallies, &key, &no_tally);
+	if (!tally)
 		return 0;
-	__sync_fetch_and_add(&context->held[kind], change);
-	return context->held[kind];
+	__sync_fetch_and_add(&tally->of[kind], change);
+	return tally->of[kind];
 }
 
-static __always_inline void count_held(struct thread *thread)
+static __always_inline void count_objects(struct thread *thread)
 {
 	struct verbs_call *call = &thread->call;
 	const __u64 file = (__u64)thread->verb.file;
 
 	call->kind = kind_made_by(call->verb);
-	if (call->kind != VERBS_KINDS)
-		call->held = add_held(file, call->kind, !call->base.error);
-	else if (!call->base.error)
-		add_held(file, kind_freed_by(call->verb), -1);
+	if (call->kind != VERBS_KINDS) {
+		call->held = add_to_tally(&held, file, call->kind, !call->base.error);
+		call->made = add_to_tally(&made, call->base.device.node, call->kind,
+					  !call->base.error);
+	} else if (!call->base.error) {
+		add_to_tally(&held, file, kind_freed_by(call->verb), -1);
+	}
 }
 
 /* It is global, so that the verifier goes through it once and not for each verb. */
@@ -234,7 +235,7 @@ static __noinline void finish_verb(struct thread *thread, int error)
 	count(thread);
 	if (!settings.sends_calls)
 		return;
-	count_held(thread);
+	count_objects(thread);
 	if (is_asked_for(call))
 		send_call();
 }

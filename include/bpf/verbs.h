@@ -19,6 +19,10 @@ enum verbs_kind {
 	VERBS_KINDS
 };
 
+struct verbs_tally {
+	__u32 of[VERBS_KINDS];
+};
+
 /* What a failed call has asked for; 0 where it does not apply. */
 struct verbs_sizes {
 	__u32 cqe;
@@ -33,6 +37,7 @@ struct verbs_call {
 	struct verbs_sizes sizes;
 	__u32 kind; /* that it was to make, or VERBS_KINDS */
 	__s32 held; /* its context has at least so many of that kind */
+	__u32 made; /* of that kind on its device, so far; it wraps */
 	_Bool is_ioctl, has_failed;
 };
 

@@ -10,9 +10,16 @@
 #include "rdma/trace/mr.h"
 #include "rdma/trace/verbs.h"
 
+/* The objects of one kind on a device. */
+struct census {
+	u64 taken_at;
+	u64 count; /* 0 if it is not known */
+	u32 made;  /* as in struct verbs_call, just after the count */
+};
+
 struct known_device {
 	struct device_limits limits; /* 0 where they are not known */
-	u64 counts[VERBS_KINDS], counted_at[VERBS_KINDS];
+	struct census of[VERBS_KINDS];
 };
 
 static u64 end_of(const struct verbs_call *call)
@@ -67,22 +74,32 @@ static bool blame_size(struct writer *reason, const struct verbs_call *call,
 	return false;
 }
 
-/* As they are soon after the call, or 0. One count serves all failures that came before it. */
+static struct census take_census(struct trace *trace, const struct verbs_call *call,
+				 const struct resource *resource)
+{
+	static const struct probe_table table = { "made", sizeof(u64), sizeof(struct verbs_tally) };
+	const u64 now = clock_now(), node = call->base.device.node;
+	const struct device *device = history_find(&trace->devices, &call->base.device, 0);
+	struct verbs_tally made;
+	struct tally tally;
+
+	if (!device || resource_tally(&trace->devices.session, device, resource, false, &tally) ||
+	    tally.count == VALUE_UNKNOWN || probe_lookup(trace->probe, &table, &node, &made))
+		return (struct census){ .taken_at = now };
+	return (struct census){ now, tally.count, made.of[call->kind] };
+}
+
+/* At least so many were there at the call. One census serves all failures that came before it. */
 static u64 count_objects(struct trace *trace, struct known_device *known,
 			 const struct verbs_call *call, const struct resource *resource)
 {
-	const struct device *device;
-	struct tally tally;
+	struct census *census = &known->of[call->kind];
+	u32 newer;
 
-	if (known->counted_at[call->kind] > end_of(call))
-		return known->counts[call->kind];
-	known->counted_at[call->kind] = clock_now();
-	device = history_find(&trace->devices, &call->base.device, 0);
-	if (!device || resource_tally(&trace->devices.session, device, resource, false, &tally) ||
-	    tally.count == VALUE_UNKNOWN)
-		tally.count = 0;
-	known->counts[call->kind] = tally.count;
-	return tally.count;
+	if (census->taken_at <= end_of(call))
+		*census = take_census(trace, call, resource);
+	newer = census->made - call->made;
+	return census->count > newer ? census->count - newer : 0;
 }
 
 static bool blame_count(struct trace *trace, struct writer *reason, const struct verbs_call *call,

@@ -86,6 +86,20 @@ teardown() {
 	assert_line --regexp "^$line ENOSPC reason 65 QPs are in use, and the device's limit is 64 "
 }
 
+@test "a device that fills up after a failure is not blamed for it" {
+	echo 1 >/sys/kernel/debug/rdma_sim/sim0/fail_nth_qp
+	background out rdma -o trace verbs failed
+	local tracer=$!
+	await grep -q '^Tracing' out
+	kill -STOP $tracer
+	run -1 hold sim0 qp=1,rc,reset
+	start_holder sim0 qp=64,rc,reset
+	kill -CONT $tracer
+	await grep -q '^failure' out
+	run -0 grep '^failure' out
+	assert_output --partial 'ENOMEM reason the driver or the kernel refused it'
+}
+
 @test "slower and dev leave out the other calls" {
 	trace_exactly verbs slower 200us dev rxe0 -- sh -ec 'exec >programs
 		verbs_faults rxe0 sizes; verbs_calls rxe0 ways 100; verbs_calls sim0 ways 1'
