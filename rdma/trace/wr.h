@@ -79,11 +79,13 @@ int table_report(struct trace *trace);
 /* Report the QPs that have gone, and forget them and the processes that have ended. */
 int table_sweep(struct trace *trace);
 
-/* wr_silence.c */
+/* wr_listed.c */
 /* Put those of the wanted devices. The keys tell them apart. */
 int list_qps(struct trace *trace, struct sink *sink);
 u64 qp_key(u32 device_index, u32 number);
 u64 listed_key(const struct object *qp);
+
+/* wr_silence.c */
 /* How many QPs the filters admit. */
 u64 silence_count_qps(struct trace *trace);
 /* Note how far each QP has sent; at the end, which have sent more; then, which had no record. */

@@ -21,16 +21,6 @@ struct census {
 	u64 count;
 };
 
-u64 qp_key(u32 device_index, u32 number)
-{
-	return (u64)device_index << 32 | number;
-}
-
-u64 listed_key(const struct object *qp)
-{
-	return qp_key(qp->device->index, object_number(qp, RDMA_NLDEV_ATTR_RES_LQPN));
-}
-
 static int count_qp(struct sink *sink, const struct record *record)
 {
 	struct census *census = container_of(sink, struct census, sink);
@@ -47,17 +37,6 @@ static int count_qp(struct sink *sink, const struct record *record)
 		return 0;
 	target->is_listed = true;
 	return census->take(census->trace, record->data, target);
-}
-
-int list_qps(struct trace *trace, struct sink *sink)
-{
-	const struct listing listing = {
-		.resource = &resource_qp,
-		.scope = trace->words.scope,
-		.any_order = true,
-	};
-
-	return resource_list(&trace->cli->session, &listing, sink);
 }
 
 /* What can be listed is enough. */
