@@ -129,8 +129,16 @@ static bool address_is_valid(const struct ib_port_info *info)
 	       IS_ALIGNED(lid, BIT(FIELD_GET(LMC, info->mkeyprot_resv_lmc)));
 }
 
-/* A port goes up one step at a time, and can be taken down from anywhere. */
-static bool states_are_valid(const struct ib_port_info *info, enum ib_port_state now)
+static bool both_ends_are_armed(const struct sim_cable *cable)
+{
+	return cable->at_adapter.state >= IB_PORT_ARMED && cable->at_switch.state >= IB_PORT_ARMED;
+}
+
+/*
+ * A port goes up one step at a time, and can be taken down from anywhere. The last
+ * step waits for the far end, of which the subnet manager may have an outdated view.
+ */
+static bool states_are_valid(const struct ib_port_info *info, const struct target *target)
 {
 	u8 phys_state = FIELD_GET(HIGH, info->portphysstate_linkdown);
 	u8 state = FIELD_GET(LOW, info->linkspeed_portstate);
@@ -138,8 +146,11 @@ static bool states_are_valid(const struct ib_port_info *info, enum ib_port_state
 	if (phys_state && phys_state != IB_PORT_PHYS_STATE_POLLING &&
 	    phys_state != IB_PORT_PHYS_STATE_DISABLED)
 		return false;
-	if (state == IB_PORT_ARMED || state == IB_PORT_ACTIVE)
-		return !phys_state && (state == now || state == now + 1);
+	if (state == IB_PORT_ACTIVE)
+		return !phys_state && both_ends_are_armed(target->cable);
+	if (state == IB_PORT_ARMED)
+		return !phys_state &&
+		       (target->end->state == IB_PORT_INIT || target->end->state == IB_PORT_ARMED);
 	return state == IB_PORT_NOP || state == IB_PORT_DOWN;
 }
 
@@ -208,7 +219,7 @@ u16 sim_set_port_info(const struct sim_request *request)
 		return IB_MGMT_MAD_STATUS_INVALID_ATTRIB_VALUE;
 	has_link = target.cable != sim_switch->cables;
 	if ((target.endport && !address_is_valid(info)) ||
-	    (has_link && !states_are_valid(info, target.end->state)))
+	    (has_link && !states_are_valid(info, &target)))
 		return IB_MGMT_MAD_STATUS_INVALID_ATTRIB_VALUE;
 
 	if (target.endport) {

@@ -155,6 +155,28 @@ switch_lid() {
 	await port_is ACTIVE simib2
 }
 
+# A subnet manager tries that when a link went down and up while it was looking.
+@test "neither end of a link becomes active while the other is in INIT" {
+	local adapter=(ibportstate -C simib0 -D '0,1,3' 1) switch=(ibportstate -C simib0 -D '0,1' 3)
+
+	stop_opensm
+	echo 1 | tee $FAULTS/simib2/port_{down,up}
+	"${switch[@]}" arm
+	run ! "${switch[@]}" active
+	assert_equal "$(field LinkState "${switch[@]}")" Armed
+
+	echo 1 | tee $FAULTS/simib2/port_{down,up}
+	"${adapter[@]}" arm
+	run ! "${adapter[@]}" active
+	port_is ARMED simib2
+	"${switch[@]}" arm
+	"${adapter[@]}" active
+	sim_verbs simib2 simib2 send
+
+	manage
+	sim_verbs simib1 simib2 send
+}
+
 @test "without opensm traffic goes on and a new link stays in INIT, until it is back" {
 	local lids
 
