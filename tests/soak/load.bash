@@ -82,12 +82,19 @@ step_subnet() {
 		ip link set cable1 carrier off
 		await port_is DOWN simib1
 		ip link set cable1 carrier on
+		await port_is_up simib1
+		# opensm ignores frequent traps, and can then miss a change in the middle of a sweep.
+		pkill -HUP -x opensm
 		await port_is ACTIVE simib1
 	fi
 	await ping_over_ipoib || { describe_subnet || true; fault 'IPoIB carries nothing'; }
 	expect 0 sim_xrc simib1 transfers
 	expect 0 sim_dmabuf simib0 transfers
 	expect 0 perfquery -C simib0 -t 10000 "$(lid_of simib1)" 1
+}
+
+port_is_up() {
+	! port_is DOWN "$1"
 }
 
 ping_over_ipoib() {
@@ -100,7 +107,6 @@ describe_subnet() {
 	ip -n far -s link show simib1_ip
 	ip neighbour
 	ip -n far neighbour
-	cat /sys/class/infiniband/simib1/ports/1/pkeys/0
 	smpquery -C simib0 -D portinfo 0,1 2 | grep State
 	ibroute -C simib0 -D 0,1
 	ibroute -C simib0 -D 0,1 -M | cut -c -40
@@ -111,6 +117,10 @@ LISTINGS=(dev link 'resource show' 'resource show '{qp,cq,mr,pd,ctx,srq,cm_id} '
 	'resource show mr sort mrlen desc limit 5' 'statistic show' 'statistic qp show' 'statistic mr'
 	usage 'usage by cgroup' 'gid show' topo 'conn interval 0.1')
 
+BRIEF='(brief|renamed)[^ ]*'
+# rxe refuses to describe a port whose netdev has gone, until the device has followed it.
+HAS_GONE="device $BRIEF was re(moved|named)|cannot read port $BRIEF: No such device"
+
 # Under churn a listing fails only for a device that goes under it, and JSON is always whole.
 step_listing() {
 	local words
@@ -119,7 +129,7 @@ step_listing() {
 	read -ra words <<<"$picked"
 	pick -dd -dd -dd -j
 	timeout -k 10 120 rdma "$picked" "${words[@]}" >listing 2>listing.err ||
-		[[ $? == 1 && $(<listing.err) =~ device\ (brief|renamed)[^\ ]*\ was\ re(moved|named) ]] ||
+		[[ $? == 1 && $(<listing.err) =~ $HAS_GONE ]] ||
 		fault "rdma $picked ${words[*]}: $(<listing.err)"
 	[[ $picked != -j ]] || jq -e arrays listing >/dev/null || fault "rdma -j ${words[*]}: no JSON"
 }
