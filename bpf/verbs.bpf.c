@@ -27,6 +27,7 @@ struct {
 	__type(value, struct thread);
 } threads SEC(".maps");
 
+/* Objects made less those freed. */
 struct tallies {
 	__uint(type, BPF_MAP_TYPE_LRU_HASH);
 	__uint(max_entries, MAX_CONTEXTS);
@@ -34,10 +35,10 @@ struct tallies {
 	__type(value, struct verbs_tally);
 };
 
-/* By file: objects made less those freed. A process often ends before the command can count. */
-struct tallies held SEC(".maps");
-/* By a device's node: objects made. The command counts later, and must leave these out. */
-struct tallies made SEC(".maps");
+/* By file. A process often ends before the command could count its objects. */
+struct tallies contexts SEC(".maps");
+/* By node. The command counts a device's objects later, and must know what has changed since. */
+struct tallies devices SEC(".maps");
 
 FIGURES_TABLES(struct verbs_stats, VERBS_TABLE_SIZE);
 
@@ -115,7 +116,7 @@ static __always_inline void verb_begin(const struct verb *verb)
 
 	if (verb->name == COMMAND_OF(GET_CONTEXT) || verb->name == METHOD_OF(DEVICE, GET_CONTEXT)) {
 		__sync_fetch_and_add(&openings, 1);
-		bpf_map_delete_elem(&held, &(__u64){ (__u64)verb->file });
+		bpf_map_delete_elem(&contexts, &(__u64){ (__u64)verb->file });
 	}
 	if (verb_is_data_path(verb) || !gate_is_open || !wants_task(current_task())) {
 		/* One whose end was missed. */
@@ -162,16 +163,16 @@ static __noinline __u32 add_to_tally(void *tallies, __u64 key, __u64 kind, int c
 static __always_inline void count_objects(struct thread *thread)
 {
 	struct verbs_call *call = &thread->call;
-	const __u64 file = (__u64)thread->verb.file;
+	int change = !call->base.error;
+	__u64 kind = kind_made_by(call->verb);
 
-	call->kind = kind_made_by(call->verb);
-	if (call->kind != VERBS_KINDS) {
-		call->held = add_to_tally(&held, file, call->kind, !call->base.error);
-		call->made = add_to_tally(&made, call->base.device.node, call->kind,
-					  !call->base.error);
-	} else if (!call->base.error) {
-		add_to_tally(&held, file, kind_freed_by(call->verb), -1);
+	call->kind = kind;
+	if (kind == VERBS_KINDS) {
+		kind = kind_freed_by(call->verb);
+		change = -change;
 	}
+	call->held = add_to_tally(&contexts, (__u64)thread->verb.file, kind, change);
+	call->device_tally = add_to_tally(&devices, call->base.device.node, kind, change);
 }
 
 /* It is global, so that the verifier goes through it once and not for each verb. */

@@ -35,9 +35,9 @@ struct verbs_call {
 	struct mr_call base;
 	__u64 verb; /* a method that does the work of a command goes by that command */
 	struct verbs_sizes sizes;
-	__u32 kind; /* that it was to make, or VERBS_KINDS */
-	__s32 held; /* its context has at least so many of that kind */
-	__u32 made; /* of that kind on its device, so far; it wraps */
+	__u32 kind;	    /* that it was to make, or VERBS_KINDS */
+	__s32 held;	    /* its context has at least so many of that kind */
+	__u32 device_tally; /* of that kind, made less freed by all traced processes; it wraps */
 	_Bool is_ioctl, has_failed;
 };
 

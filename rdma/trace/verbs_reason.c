@@ -13,8 +13,8 @@
 /* The objects of one kind on a device. */
 struct census {
 	u64 taken_at;
-	u64 count; /* 0 if it is not known */
-	u32 made;  /* as in struct verbs_call, just after the count */
+	u64 count;		       /* 0 if it is not known */
+	u32 tally_before, tally_after; /* as in struct verbs_call, around the count */
 };
 
 struct known_device {
@@ -74,32 +74,57 @@ static bool blame_size(struct writer *reason, const struct verbs_call *call,
 	return false;
 }
 
+/* QP 0 and 1 are listed, but a driver need not count them against its limit. */
+static u64 management_qps(const struct device *device)
+{
+	if (device_speaks(device, "iw"))
+		return 0;
+	return device_speaks(device, "roce") ? device->port_count : 2ULL * device->port_count;
+}
+
+static int read_tally(const struct trace *trace, const struct verbs_call *call, u32 *number)
+{
+	static const struct probe_table table = { "devices", sizeof(u64),
+						  sizeof(struct verbs_tally) };
+	struct verbs_tally tally = {};
+	const int err = probe_lookup(trace->probe, &table, &(u64){ call->base.device.node },
+				     &tally);
+
+	*number = tally.of[call->kind];
+	return err;
+}
+
 static struct census take_census(struct trace *trace, const struct verbs_call *call,
 				 const struct resource *resource)
 {
-	static const struct probe_table table = { "made", sizeof(u64), sizeof(struct verbs_tally) };
-	const u64 now = clock_now(), node = call->base.device.node;
 	const struct device *device = history_find(&trace->devices, &call->base.device, 0);
-	struct verbs_tally made;
+	struct census census = { .taken_at = clock_now() };
 	struct tally tally;
 
-	if (!device || resource_tally(&trace->devices.session, device, resource, false, &tally) ||
-	    tally.count == VALUE_UNKNOWN || probe_lookup(trace->probe, &table, &node, &made))
-		return (struct census){ .taken_at = now };
-	return (struct census){ now, tally.count, made.of[call->kind] };
+	if (!device || read_tally(trace, call, &census.tally_before) ||
+	    resource_tally(&trace->devices.session, device, resource, false, &tally) ||
+	    tally.count == VALUE_UNKNOWN || read_tally(trace, call, &census.tally_after))
+		return census;
+	census.count = tally.count;
+	if (call->kind == VERBS_QP)
+		census.count -= min_u64(census.count, management_qps(device));
+	return census;
 }
 
-/* At least so many were there at the call. One census serves all failures that came before it. */
+/* As they were at the call, as far as is known. One census serves all failures before it. */
 static u64 count_objects(struct trace *trace, struct known_device *known,
 			 const struct verbs_call *call, const struct resource *resource)
 {
 	struct census *census = &known->of[call->kind];
-	u32 newer;
+	s32 before, after;
+	s64 count;
 
 	if (census->taken_at <= end_of(call))
 		*census = take_census(trace, call, resource);
-	newer = census->made - call->made;
-	return census->count > newer ? census->count - newer : 0;
+	before = (s32)(census->tally_before - call->device_tally);
+	after = (s32)(census->tally_after - call->device_tally);
+	count = (s64)census->count - (before > after ? before : after);
+	return census->count && count > 0 ? (u64)count : 0;
 }
 
 static bool blame_count(struct trace *trace, struct writer *reason, const struct verbs_call *call,
@@ -126,7 +151,8 @@ static bool blame_count(struct trace *trace, struct writer *reason, const struct
 		count = count_objects(trace, known, call, kind->resource);
 		if (count < kind->limit)
 			return false;
-		put_format(reason, "%llu %s are in use", count, kind->what);
+		put_format(reason, "by a count just after the call, %llu %s were in use", count,
+			   kind->what);
 	}
 	put_format(reason, ", and the device's limit is %llu (max_%s)", kind->limit,
 		   kind->resource->schema.name);

@@ -83,21 +83,55 @@ teardown() {
 
 	start_holder sim0 qp=64,rc,reset
 	run -1 rdma -o trace verbs failed -- hold sim0 qp=1,rc,reset
-	assert_line --regexp "^$line ENOSPC reason 65 QPs are in use, and the device's limit is 64 "
+	assert_line --regexp "^$line ENOSPC reason by a count just after the call, 64 QPs were in use, and the device's limit is 64 "
 }
 
-@test "a device that fills up after a failure is not blamed for it" {
-	echo 1 >/sys/kernel/debug/rdma_sim/sim0/fail_nth_qp
+# reason_after COMMAND...: that of the one failure in it, from a tracer that counts only afterwards.
+reason_after() {
+	local tracer
+
 	background out rdma -o trace verbs failed
-	local tracer=$!
+	tracer=$!
 	await grep -q '^Tracing' out
 	kill -STOP $tracer
-	run -1 hold sim0 qp=1,rc,reset
-	start_holder sim0 qp=64,rc,reset
+	"$@"
 	kill -CONT $tracer
 	await grep -q '^failure' out
-	run -0 grep '^failure' out
+	run -0 sed -n 's/^failure.* errno //p' out
+}
+
+fail_a_qp_and_fill_up() {
+	echo 1 >/sys/kernel/debug/rdma_sim/sim0/fail_nth_qp
+	run -1 hold sim0 qp=1,rc,reset
+	start_holder sim0 qp=1,rc,reset
+}
+
+@test "a device that gives away its last QP after a failure is not blamed for it" {
+	start_holder sim0 qp=63,rc,reset
+	reason_after fail_a_qp_and_fill_up
 	assert_output --partial 'ENOMEM reason the driver or the kernel refused it'
+}
+
+has_cqs() {
+	(($(rdma resource show cq dev sim1 | wc -l) == $1))
+}
+
+fail_a_cq_and_free_one() {
+	run -1 hold sim1
+	kill -USR1 "$HOLDER"
+	await has_cqs 63
+}
+
+@test "a device that was full is blamed although an object has been freed since" {
+	local limit=/sys/module/rdma_sim/parameters/max_objects usual
+
+	usual=$(<$limit)
+	echo 64 >$limit
+	add_device sim sim1 d2 203.0.113.1/24
+	echo "$usual" >$limit
+	start_holder sim1 cq=$((64 - 1 - $(rdma resource show cq dev sim1 | wc -l)))
+	reason_after fail_a_cq_and_free_one
+	assert_output --partial "64 CQs were in use, and the device's limit is 64 (max_cq)"
 }
 
 @test "slower and dev leave out the other calls" {
