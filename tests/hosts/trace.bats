@@ -104,6 +104,19 @@ lacks_only() {
 	holds 'of(2) | any(.event == "CQ_ERR" and .ifname == "rxe1" and .cqn > 0)'
 }
 
+@test "trace qp: a GID that is removed after a peer did not answer is not blamed" {
+	add_device rxe rxe2 d2 203.0.113.1/24
+	ip link set d2 arp on
+	trace_exactly qp -- sh -c 'kill -STOP $PPID
+		hold rxe2 gid=$0 peer=::ffff:203.0.113.9 qp=1,rc,rtr >/dev/null 2>&1
+		ip address flush dev d2
+		while grep -q ffff /sys/class/infiniband/rxe2/ports/1/gids/$0; do sleep 0.05; done
+		kill -CONT $PPID' "$(gid_index rxe2)"
+	ip link delete d2
+	await test ! -e /sys/class/infiniband/rxe2
+	holds 'map(select(.type == "failure").reason) | length == 1 and all(test("^no ARP|timed out"))'
+}
+
 @test "trace mr: counts registrations, and names the memlock limit" {
 	trace_exactly mr -- sh -ec 'for scene in sizes memlock; do verbs_faults rxe1 $scene; done >programs'
 	assert_equal "$stderr" ''
