@@ -115,7 +115,7 @@ SOAK_SECONDS ?= 600
 soak: setup-test
 	$(MAKE) guest-files KERNELS=$(NEWEST_KERNEL)
 	tests/guest/run -k $(NEWEST_KERNEL) -t $$(($(SOAK_SECONDS) * 2 + 300)) \
-		BUILD=$(BUILD) tests/soak/soak $(SOAK_SECONDS)
+		$(if $(GUEST_CPUS),-P -c $(GUEST_CPUS)) BUILD=$(BUILD) tests/soak/soak $(SOAK_SECONDS)
 
 BENCHES ?= $(filter-out %.bash %.bt,$(notdir $(wildcard tests/bench/*)))
 

@@ -44,18 +44,18 @@ step_kill() {
 
 # sim takes a device from its users; rxe waits for them, so they are killed meanwhile.
 step_devices() {
-	local type user
+	local type name user
 
 	pick sim simib rxe
-	type=$picked
+	type=$picked name=brief_$picked
 	add_netdev brief 203.0.113.1/24
-	expect 0 rdma link add brief0 type "$type" netdev brief
-	[[ $type == rxe ]] || expect 0 rdma statistic qp set link brief0/1 auto type,pid on
-	hold brief0 qp=10 mr=50 &>/dev/null &
+	expect 0 rdma link add "$name" type "$type" netdev brief
+	[[ $type == rxe ]] || expect 0 rdma statistic qp set link "$name/1" auto type,pid on
+	hold "$name" qp=10 mr=50 &>/dev/null &
 	user=$!
 	disown
 	sleep 0.$((RANDOM % 10))
-	expect 0 rdma dev set brief0 name "renamed$BASHPID.$SECONDS.$RANDOM"
+	expect 0 rdma dev set "$name" name "renamed_$type.$BASHPID.$SECONDS.$RANDOM"
 	sleep 0.$((RANDOM % 10))
 	[[ $type != rxe ]] || kill -KILL $user
 	((RANDOM % 2)) || expect 0 rdma link delete "$(basename /sys/class/infiniband/renamed*)"
@@ -89,7 +89,8 @@ step_subnet() {
 	fi
 	await ping_over_ipoib || { describe_subnet || true; fault 'IPoIB carries nothing'; }
 	expect 0 sim_xrc simib1 transfers
-	expect 0 sim_dmabuf simib0 transfers
+	# Debian's 6.1 has no udmabuf.
+	[[ $GUEST_RELEASE == 6.1.* ]] || expect 0 sim_dmabuf simib0 transfers
 	expect 0 perfquery -C simib0 -t 10000 "$(lid_of simib1)" 1
 }
 
@@ -117,9 +118,9 @@ LISTINGS=(dev link 'resource show' 'resource show '{qp,cq,mr,pd,ctx,srq,cm_id} '
 	'resource show mr sort mrlen desc limit 5' 'statistic show' 'statistic qp show' 'statistic mr'
 	usage 'usage by cgroup' 'gid show' topo 'conn interval 0.1')
 
-BRIEF='(brief|renamed)[^ ]*'
+BRIEF='(brief|renamed)_'
 # rxe refuses to describe a port whose netdev has gone, until the device has followed it.
-HAS_GONE="device $BRIEF was re(moved|named)|cannot read port $BRIEF: No such device"
+HAS_GONE="device ${BRIEF}[^ ]* was re(moved|named)|cannot read port ${BRIEF}rxe[^ ]*: No such device"
 
 # Under churn a listing fails only for a device that goes under it, and JSON is always whole.
 step_listing() {
