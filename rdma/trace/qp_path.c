@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * The source GID of a path, where the program could not look it up: from sysfs, a
- * moment later. A QP holds on to its entry, so no other address can have taken it.
+ * moment later. A QP that was given the entry holds on to it; after a failure it may have gone.
  */
 #include "obj/device.h"
 #include "port/gid.h"
