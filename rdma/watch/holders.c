@@ -50,13 +50,18 @@ struct holder *holder_of_event(struct watch *watch, const struct traced_owner *o
 {
 	struct holder *holder =
 		find_or_add(watch, holder_key(owner->pid, owner->host_pid, owner->comm), time_ns);
-	const struct party party = party_of_event(owner);
+	struct party party = party_of_event(owner);
 
 	if (!holder)
 		return NULL;
-	/* If the process had gone before its job could be read, what is remembered is better. */
-	if (!*holder->party.name || *party.job || party.has_rank)
-		holder->party = party;
+	/* If the process had gone before its job or rank could be read, keep what is remembered. */
+	if (!*party.job)
+		memcpy(party.job, holder->party.job, sizeof(party.job));
+	if (!party.has_rank) {
+		party.rank = holder->party.rank;
+		party.has_rank = holder->party.has_rank;
+	}
+	holder->party = party;
 	holder->is_wanted = true;
 	return holder;
 }

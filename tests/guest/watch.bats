@@ -145,14 +145,36 @@ start_pair() {
 	assert_logged "map(select(.pid) | [.event, .pid]) == [[\"qp_cut_off\", $heir]]"
 }
 
+# A zombie has a cgroup still, but no environment.
+@test "a rank is remembered although its process has ended and is not yet reaped" {
+	local steps
+
+	mkfifo steps
+	exec {steps}<>steps
+	background answers env SLURM_PROCID=3 sh -c 'echo $$ >$CGROUP/job_7/cgroup.procs
+		sim_traffic sim0 <steps & exec sleep infinity' {steps}>&-
+	echo connect >&$steps
+	await grep -qx 'done' answers
+	start_watch {steps}>&-
+	kill -STOP "$WATCH"
+	echo bad-rkey >&$steps
+	exec {steps}>&-
+	await has_ended "$(pgrep -x sim_traffic)"
+	kill -CONT "$WATCH"
+	await_logged 'any(.event == "qp_failed")'
+	stop_watch
+	assert_logged 'only("qp_failed") | all(.job == "slurm:7" and .rank == 3)'
+}
+
 @test "a stall is told once, with its cause, and so is its end; a healthy job is not spoken of" {
 	local healthy
 
 	start_pair sim0 sim0 ib_write_bw
 	healthy="$SERVER, $CLIENT"
 	start_pair sim0 sim0 ib_send_bw
-	start_watch
+	# It takes two looks to call a process stopped, and there may be only two.
 	kill -STOP "$SERVER"
+	start_watch
 	await_logged 'any(.event == "qp_stalled")'
 	kill -CONT "$SERVER"
 	await_logged 'any(.event == "qp_resumed")'
