@@ -67,13 +67,8 @@ drain_listing() {
 
 # Its QP numbers wrap after 75,536.
 add_small_sim() {
-	local limit=/sys/module/rdma_sim/parameters/max_qp before
-
 	load_sim
-	before=$(<$limit)
-	echo 10000 >$limit
-	add_device sim "$1" d0
-	echo "$before" >$limit
+	with_sim_parameter max_qp 10000 add_device sim "$1" d0
 }
 
 # held_by PID...: how many QPs of each the listing has, and then how many numbers it repeats.

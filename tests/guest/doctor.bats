@@ -130,12 +130,7 @@ is_busy() {
 }
 
 @test "a path MTU above the port's, a failed GSI QP and a full device are errors" {
-	local parameter=/sys/module/rdma_sim/parameters/max_qp default
-
-	default=$(<$parameter)
-	echo 10 >$parameter
-	add_device sim sim4 d4 203.0.113.1/24
-	echo "$default" >$parameter
+	with_sim_parameter max_qp 10 add_device sim sim4 d4 203.0.113.1/24
 	start_holder sim4 qp=9,rc,rts
 	ip link set d4 mtu 700
 	echo 1 >/sys/kernel/debug/rdma_sim/sim4/fail_qp

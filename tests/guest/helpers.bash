@@ -65,6 +65,16 @@ start_holder() {
 	grep -qx ready "$log" || fail "hold $*: $(<"$log")"
 }
 
+# with_sim_parameter NAME VALUE COMMAND...: a device keeps the value that it was added with.
+with_sim_parameter() {
+	local parameter=/sys/module/rdma_sim/parameters/$1 usual
+
+	usual=$(<"$parameter")
+	echo "$2" >"$parameter"
+	"${@:3}"
+	echo "$usual" >"$parameter"
+}
+
 # is_ready PID LOG: it has printed something, or never will.
 is_ready() {
 	[[ -s $2 ]] || has_ended "$1"

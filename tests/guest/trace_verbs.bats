@@ -8,17 +8,11 @@ load trace
 load trace_verbs
 
 export CGROUP=/sys/fs/cgroup/few_verbs
-MAX_QP=/sys/module/rdma_sim/parameters/max_qp
 
 setup_file() {
-	local usual
-
 	add_device rxe rxe0 d0 192.0.2.1/24
 	load_sim
-	usual=$(<$MAX_QP)
-	echo 64 >$MAX_QP
-	add_device sim sim0 d1 198.51.100.1/24
-	echo "$usual" >$MAX_QP
+	with_sim_parameter max_qp 64 add_device sim sim0 d1 198.51.100.1/24
 	echo +rdma >/sys/fs/cgroup/cgroup.subtree_control
 	mkdir $CGROUP
 	echo rxe0 hca_object=3 >$CGROUP/rdma.max
@@ -123,12 +117,7 @@ fail_a_cq_and_free_one() {
 }
 
 @test "a device that was full is blamed although an object has been freed since" {
-	local limit=/sys/module/rdma_sim/parameters/max_objects usual
-
-	usual=$(<$limit)
-	echo 64 >$limit
-	add_device sim sim1 d2 203.0.113.1/24
-	echo "$usual" >$limit
+	with_sim_parameter max_objects 64 add_device sim sim1 d2 203.0.113.1/24
 	start_holder sim1 cq=$((64 - 1 - $(rdma resource show cq dev sim1 | wc -l)))
 	reason_after fail_a_cq_and_free_one
 	assert_output --partial "64 CQs were in use, and the device's limit is 64 (max_cq)"
