@@ -83,13 +83,24 @@ infiniband_series() {
 		/^node_infiniband_/ { value = $NF; $NF = ""; printf "%s%.0f\n", $0, value }' | sort
 }
 
+node_exporter_series() {
+	fetch "http://$NODE_EXPORTER/metrics" | infiniband_series
+}
+
+# Set $ours and $theirs, and fail if a counter moved meanwhile, as a subnet's own traffic makes it.
+read_both_at_rest() {
+	theirs=$(node_exporter_series)
+	ours=$(rdma export node-exporter | infiniband_series)
+	[[ $(node_exporter_series) == "$theirs" ]]
+}
+
 # agrees_with_node_exporter SERIES: on at least so many.
 agrees_with_node_exporter() {
-	local theirs
+	local ours theirs
 
 	await listens ${NODE_EXPORTER#*:}
-	theirs=$(fetch "http://$NODE_EXPORTER/metrics" | infiniband_series)
-	assert_equal "$(rdma export node-exporter | infiniband_series)" "$theirs"
+	await read_both_at_rest
+	assert_equal "$ours" "$theirs"
 	assert [ "$(grep -c ^node <<<"$theirs")" -ge "$1" ]
 }
 
@@ -198,9 +209,7 @@ agrees_with_node_exporter() {
 @test "they also do on InfiniBand, in INIT and with a subnet manager" {
 	add_subnet 2
 	agrees_with_node_exporter 60
-	start_opensm
+	start_opensm --sweep 0
 	echo 7 >/sys/kernel/debug/rdma_sim/simib1/ports/1/symbol_errors
-	# Its sweeps would move the counters.
-	pkill -STOP -x opensm
 	agrees_with_node_exporter 60
 }
