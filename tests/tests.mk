@@ -17,6 +17,7 @@ $(BUILD)/tests/unit/%: $(call objects,tests/unit/%.c $(UNIT_SUPPORT)) $(BUILD)/l
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(LDLIBS) -lcmocka
 
 $(BUILD)/tests/unit/fields_test: $(call objects,rdma/top/columns.c rdma/top/entry.c)
+$(BUILD)/tests/unit/pace_test: $(call objects,rdma/watch/pace.c)
 
 # The command once more, with a fake kernel in place of its netlink socket.
 FAKED_CALLS := recvmmsg $(addprefix mnl_socket_,open2 close get_fd setsockopt bind sendto recvfrom) \

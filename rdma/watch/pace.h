@@ -10,7 +10,9 @@ struct pace {
 	u32 cpu_divisor; /* the looks get one part in so many of a CPU */
 	u64 credit_ns;	 /* how far in debt a look in a hurry may start */
 	u64 looked_at, paid_at;
-	bool is_hurried; /* there is reason to look now, on credit if need be */
+	u64 last_cpu_ns;
+	u64 next_excuse_at; /* from then on, one dear look is taken for an accident */
+	bool is_hurried;    /* there is reason to look now, on credit if need be */
 };
 
 bool pace_is_due(const struct pace *pace, u64 now);
