@@ -62,7 +62,7 @@ static int take_refusal(struct watch *watch, struct qp_event *event)
 	if (!(event->mask & QP_STATE) || event->qp.state == IB_QPS_ERR ||
 	    event->qp.state == IB_QPS_RESET)
 		return 0;
-	refusal.party = party_of_event(&event->owner);
+	refusal.party = party_of_event(watch, &event->owner, event->time);
 	qp_look_up_path(watch->trace, event);
 	qp_put_reason(&reason, event, watch_has_hook(watch, "command_qp"));
 	incident_explain(&refusal, "%s", writer_string(&reason));
@@ -222,7 +222,7 @@ int watch_take_cm_event(struct trace *trace, const void *data)
 	id = attempt->identity;
 	history_complete(&trace->devices, &id.device, attempt->key.started_at);
 	failure = incident_on(EVENT_CONNECTION_FAILED, id.device.name, 0, attempt->ended_at);
-	failure.party = party_of_event(&id.owner);
+	failure.party = party_of_event(watch, &id.owner, attempt->ended_at);
 	failure.lqpn = id.qpn == NO_NUMBER ? 0 : id.qpn;
 	if (id.dst.family)
 		memcpy(&failure.peer, &id.dst.address, sizeof(failure.peer));
@@ -242,7 +242,7 @@ int watch_take_mr_event(struct trace *trace, const void *data)
 
 	history_complete(&trace->devices, &call.device, call.started_at);
 	refusal = incident_on(EVENT_REGISTRATION_FAILED, call.device.name, 0, call.started_at);
-	refusal.party = party_of_event(&call.owner);
+	refusal.party = party_of_event(watch, &call.owner, call.started_at);
 	/* Libraries try out what a device can do, and go on without. */
 	if (!mr_put_reason(&reason, &call))
 		refusal.level = LEVEL_NOTE;

@@ -22,46 +22,56 @@ u64 holder_key(u32 pid, u32 host_pid, const char *name)
 	return host_pid ? BIT(32) | host_pid : BIT(63) | hash_bytes(0, name, strlen(name));
 }
 
-struct party party_of_event(const struct traced_owner *owner)
+/* Events still come while the kernel clears up after a process. Later its pid is another's. */
+static bool is_long_gone(const struct holder *holder, u64 time_ns)
 {
+	return holder->is_judged && time_ns > holder->ended_at + AFTERMATH_NS;
+}
+
+static u64 key_of_owner(const struct traced_owner *owner)
+{
+	return holder_key(owner->pid, owner->host_pid, owner->comm);
+}
+
+/* If the process had gone before its job or rank could be read, what is remembered stands. */
+struct party party_of_event(const struct watch *watch, const struct traced_owner *owner,
+			    u64 time_ns)
+{
+	const struct holder *holder = map_get(&watch->holders, key_of_owner(owner));
 	const struct process_facts *facts = processes_find(owner);
 	struct party party = { owner->pid, .is_kernel = !owner->host_pid };
+	const bool is_known = holder && *holder->party.name && !is_long_gone(holder, time_ns);
 
-	memcpy(party.name, owner->comm, sizeof(owner->comm));
-	if (facts) {
+	if (is_known)
+		party = holder->party;
+	/* While the kernel clears up, an event may bear the name of a thread. */
+	if (!is_known || !holder->ended_at)
+		snprintf(party.name, sizeof(party.name), "%s", owner->comm);
+	if (facts && *facts->job)
 		memcpy(party.job, facts->job, sizeof(party.job));
+	if (facts && facts->rank != VALUE_UNKNOWN) {
 		party.rank = facts->rank;
-		party.has_rank = facts->rank != VALUE_UNKNOWN;
+		party.has_rank = true;
 	}
 	return party;
 }
 
-/* Events still come while the kernel clears up after a process. Later its pid is another's. */
 static struct holder *find_or_add(struct watch *watch, u64 key, u64 time_ns)
 {
 	struct holder *holder = map_get(&watch->holders, key);
 
-	if (holder && holder->is_judged && time_ns > holder->ended_at + AFTERMATH_NS)
+	if (holder && is_long_gone(holder, time_ns))
 		holder_free(map_remove(&watch->holders, key));
 	return map_get_or_add(&watch->holders, key, sizeof(*holder));
 }
 
 struct holder *holder_of_event(struct watch *watch, const struct traced_owner *owner, u64 time_ns)
 {
-	struct holder *holder =
-		find_or_add(watch, holder_key(owner->pid, owner->host_pid, owner->comm), time_ns);
-	struct party party = party_of_event(owner);
+	struct holder *holder = find_or_add(watch, key_of_owner(owner), time_ns);
 
 	if (!holder)
 		return NULL;
-	/* If the process had gone before its job or rank could be read, keep what is remembered. */
-	if (!*party.job)
-		memcpy(party.job, holder->party.job, sizeof(party.job));
-	if (!party.has_rank) {
-		party.rank = holder->party.rank;
-		party.has_rank = holder->party.has_rank;
-	}
-	holder->party = party;
+	holder->party = party_of_event(watch, owner, time_ns);
 	holder->is_wanted = true;
 	return holder;
 }

@@ -117,7 +117,8 @@ static inline bool watch_has_seen_all(const struct watch *watch, const char *hoo
 
 /* holders.c; those that return a holder fail only for lack of memory. */
 u64 holder_key(u32 pid, u32 host_pid, const char *name);
-struct party party_of_event(const struct traced_owner *owner);
+struct party party_of_event(const struct watch *watch, const struct traced_owner *owner,
+			    u64 time_ns);
 struct holder *holder_of_event(struct watch *watch, const struct traced_owner *owner, u64 time_ns);
 struct holder *holder_of_conn(struct watch *watch, const struct conn_owner *owner);
 int holder_take_qp(struct holder *holder, struct known_qp *qp);

@@ -5,6 +5,7 @@
 
 # [as_nobody=1] start_watch WORD...: $WATCH is its pid.
 start_watch() {
+	rm -f err
 	# shellcheck disable=SC2016 # the inner shell expands them
 	background err ${as_nobody:+become_nobody} sh -c 'exec "$@" >&7' sh /proc/self/fd/8 -j watch "$@" \
 		7>log 8<"$BUILD/rdma"
@@ -15,6 +16,20 @@ start_watch() {
 
 has_started() {
 	grep -qs '^Watching' err || has_ended "$WATCH"
+}
+
+stops_asleep() {
+	local ppoll=271
+
+	kill -CONT "$WATCH"
+	kill -STOP "$WATCH"
+	await grep -q '^State:.T' "/proc/$WATCH/status"
+	grep -q "^$ppoll " "/proc/$WATCH/syscall"
+}
+
+# Between two ticks, so that it reads the events before it looks around again.
+pause_watch() {
+	await stops_asleep
 }
 
 stop_watch() {

@@ -112,7 +112,7 @@ start_pair() {
 	# A device of its own: rxe fails QP 1 with the rest, and makes no connection after that.
 	add_device rxe rxe1 d4 198.18.0.1/24
 	start_watch
-	kill -STOP "$WATCH"
+	pause_watch
 	brief_job sim0 bad-rkey
 	start_traffic rxe1
 	traffic connect
@@ -156,14 +156,14 @@ start_pair() {
 	echo connect >&$steps
 	await grep -qx 'done' answers
 	start_watch {steps}>&-
-	kill -STOP "$WATCH"
-	echo bad-rkey >&$steps
+	pause_watch
+	printf '%s\n' bad-rkey rts >&$steps
 	exec {steps}>&-
 	await has_ended "$(pgrep -x sim_traffic)"
 	kill -CONT "$WATCH"
 	await_logged 'any(.event == "qp_failed")'
 	stop_watch
-	assert_logged 'only("qp_failed") | all(.job == "slurm:7" and .rank == 3)'
+	assert_logged 'any(.event == "connection_failed") and all(.[] | select(.pid); .job == "slurm:7" and .rank == 3)'
 }
 
 @test "a stall is told once, with its cause, and so is its end; a healthy job is not spoken of" {
@@ -238,7 +238,7 @@ start_pair() {
 	for _ in {1..20}; do steps+=(bad-rkey reset 'second reset' init 'second init' connect); done
 	start_watch
 	brief_job sim0 "${steps[@]}"
-	kill -STOP "$WATCH"
+	pause_watch
 	hold sim0 qp=10000,rc,rtr | head -1 >held 3>&- &
 	await test -s held
 	pkill -x hold
