@@ -105,7 +105,7 @@ static bool put_path_trouble(struct writer *writer, const struct qp_event *event
 	const bool passes_core = path->has_sgid && is_ipv4(path->sgid) == is_ipv4(path->dgid);
 
 	/* The kernel went looking for the peer, so the entry has been emptied only since. */
-	if (has_no_neighbour && path->is_global && !path->has_sgid)
+	if ((has_no_route || event->error == -ETIMEDOUT) && path->is_global && !path->has_sgid)
 		return false;
 	if ((!passes_core || has_no_route || has_no_neighbour) && put_gid_trouble(writer, path))
 		return true;

@@ -104,17 +104,35 @@ lacks_only() {
 	holds 'of(2) | any(.event == "CQ_ERR" and .ifname == "rxe1" and .cqn > 0)'
 }
 
-@test "trace qp: a GID that is removed after a peer did not answer is not blamed" {
-	add_device rxe rxe2 d2 203.0.113.1/24
-	ip link set d2 arp on
-	trace_exactly qp -- sh -c 'kill -STOP $PPID
-		hold rxe2 gid=$0 peer=::ffff:203.0.113.9 qp=1,rc,rtr >/dev/null 2>&1
-		ip address flush dev d2
-		while grep -q ffff /sys/class/infiniband/rxe2/ports/1/gids/$0; do sleep 0.05; done
-		kill -CONT $PPID' "$(gid_index rxe2)"
+# entry_of PATTERN: the file of such a GID of rxe2.
+entry_of() {
+	grep -ls "$1" /sys/class/infiniband/rxe2/ports/1/gids/? | grep -m 1 .
+}
+
+# fail_and_lose_gid ADDRESS/PREFIX GID_PATTERN PEER: the tracer, its parent, looks only afterwards.
+fail_and_lose_gid() {
+	local entry
+
+	ip address add "$1" dev d2
+	entry=$(await entry_of "$2")
+	kill -STOP $PPID
+	hold rxe2 "gid=${entry##*/}" "peer=$3" qp=1,rc,rtr &>/dev/null
+	ip address delete "$1" dev d2
+	while entry_of "$2" >/dev/null; do sleep 0.05; done
+	kill -CONT $PPID
+}
+
+@test "trace qp: a GID that is removed after the kernel has looked for the peer is not blamed" {
+	export -f entry_of fail_and_lose_gid
+	ip link add d2 up arp on type dummy
+	echo 0 >/proc/sys/net/ipv6/conf/d2/accept_dad
+	$IPROUTE2 link add rxe2 type rxe netdev d2
+	trace_exactly qp -- bash -c 'fail_and_lose_gid 203.0.113.1/24 :ffff: ::ffff:203.0.113.9'
+	holds 'map(select(.type == "failure").reason) | length == 1 and all(test("^no ARP|timed out"))'
+	trace_exactly qp -- bash -c 'fail_and_lose_gid 2001:db8:1::1/64 ^2001 2001:db8:2::9'
+	holds 'map(select(.type == "failure").reason) | length == 1 and all(test("^no IP route|unreachable"))'
 	ip link delete d2
 	await test ! -e /sys/class/infiniband/rxe2
-	holds 'map(select(.type == "failure").reason) | length == 1 and all(test("^no ARP|timed out"))'
 }
 
 @test "trace mr: counts registrations, and names the memlock limit" {
