@@ -66,12 +66,13 @@ teardown() {
 	stop_background
 }
 
+# [interval=SECONDS] take_snapshots
 take_snapshots() {
 	local host takers=()
 
 	mkdir -p fleet
 	for host in "${HOSTS[@]}"; do
-		on "$host" rdma snapshot "fleet/$host" count 1 interval 0.5 &
+		on "$host" rdma snapshot "fleet/$host" count 1 interval "${interval:-0.5}" &
 		takers+=($!)
 	done
 	wait "${takers[@]}"
@@ -83,7 +84,7 @@ is_stalled() {
 }
 
 @test "in a healthy ring each QP is joined to its far end, and nobody is blamed" {
-	take_snapshots
+	interval=2 take_snapshots
 	run -0 --separate-stderr rdma -S fleet -j conn
 	assert_equal "$stderr" ''
 	assert_equal "$(jq -c 'map([(.peer_rank - .rank + 8) % 8, .peer_host == "n\(.peer_rank / 2 | floor)", .status, .culprit]) |

@@ -178,7 +178,7 @@ agrees_with_node_exporter() {
 	echo 'sim0 hca_object=100' >$JOBS/job_8/rdma.max
 	in_cgroup job_8 start_traffic sim0
 	await have_data any queries || fail "no data: $(<empty)"
-	query_gives 1 'count(rdma_cgroup_pinned_bytes{cgroup="slurm:8"} > 0)'
+	await query_gives 1 'count(rdma_cgroup_pinned_bytes{cgroup="slurm:8"} > 0)'
 	query_gives 1 'absent(ALERTS{alertname="RdmaFatalErrors"})'
 
 	rdma statistic qp set link sim0/1 auto pid on

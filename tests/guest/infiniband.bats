@@ -79,8 +79,7 @@ lists_alike() {
 @test "trace cm times the subnet administrator's answer, and names a refusal" {
 	background "$BATS_TEST_TMPDIR/server" ip netns exec far rping -s -a 192.0.2.2 -p 7000 -C 1
 	await has_listener far
-	# IPoIB may lose the first ARP request while it joins its groups.
-	await busybox ping -q -c 1 -W 1 192.0.2.2
+	await pings 192.0.2.2
 	run -0 --separate-stderr rdma -j trace cm -- bash -c \
 		'{ rping -c -a 192.0.2.2 -p 7000 -C 1; rping -c -a 192.0.2.2 -p 7001; true; } >&2'
 	assert_equal "$(jq -sc 'map(select(.role == "active" and (.outcome | IN("established", "rejected"))) | [.ifname, ."dst-addr", .outcome, .phases_ns.route > 0])' <<<"$output")" \

@@ -156,6 +156,11 @@ add_ipoib() {
 	await has_carrier "$1_ip" "${ip[@]}"
 }
 
+# pings ADDRESS: IPoIB may lose the first ARP request while it joins its groups.
+pings() {
+	busybox ping -q -c 1 -W 1 "$1"
+}
+
 # has_carrier NETDEV IP_COMMAND...
 has_carrier() {
 	[[ $("${@:2}" link show "$1") == *'state UP'* ]]

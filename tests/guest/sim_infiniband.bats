@@ -204,6 +204,7 @@ switch_lid() {
 	add_ipoib simib2 192.0.2.2/24 far
 	background "$BATS_TEST_TMPDIR/server" ip netns exec far rping -s -a 192.0.2.2 -C 3 -V
 	await has_listener far
+	await pings 192.0.2.2
 	run -0 timeout 60 rping -c -a 192.0.2.2 -C 3 -V -v
 	assert_output --partial rdma-ping-2
 

@@ -41,12 +41,15 @@ agrees() {
 	((median * 10 >= $2 * 9 && median * 10 <= $2 * 11)) || fail "$1: ${*:3} against $2"
 }
 
+# Set $bits to perftest's rate, and $port, $client and $server to what top showed meanwhile.
 # One emulated CPU sends at the whim of the host, so the sender keeps to a rate far below that.
-@test "the rates of the port and of both processes are perftest's" {
-	local rate='([0-9.]+[kMG])b/s' port=() client=() server=() bits
+# $kept_up is 0 if it fell behind all the same: its mean is then not what it mostly sent.
+follow_perftest() {
+	local rate='([0-9.]+[kMG])b/s' per_second=50 size=262144
 
-	term_start 80 24 'rdma top'
-	start_perftest sim0 50 -s 262144 -D 10 -f 1
+	port=() client=() server=()
+	stop_background
+	start_perftest sim0 $per_second -s $size -D 10 -f 1
 	shows "$CLIENT +ib_write_bw$REST $rate"
 	press Enter
 	shows "QPs of $CLIENT ib_write_bw: 1.* RC +RTS $REST $rate"
@@ -59,8 +62,19 @@ agrees() {
 		sleep 0.5
 	done
 	# Its MB is a MiB.
-	bits=$(awk '$1 == 262144 { printf "%d", $4 * 2^20 * 8 }' "$REPORT")
+	bits=$(awk '$1 == '$size' { printf "%d", $4 * 2^20 * 8 }' "$REPORT")
 	[[ $bits ]] || fail "$(<"$REPORT")"
+	kept_up=$((bits * 100 >= per_second * size * 8 * 92))
+}
+
+@test "the rates of the port and of both processes are perftest's" {
+	local port client server bits kept_up
+
+	term_start 80 24 'rdma top'
+	for _ in {1..5}; do
+		follow_perftest
+		((!kept_up)) || break
+	done
 	agrees port "$bits" "${port[@]}"
 	agrees client "$bits" "${client[@]}"
 	agrees server "$bits" "${server[@]}"

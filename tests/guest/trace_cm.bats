@@ -47,7 +47,8 @@ setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
 	rdma -j trace cm -- bash -ec 'all_cases >programs' >records 2>warnings || fail "$(<warnings)"
 	nvme_clear
-	grep -v ':7010"' records >few
+	# On a host that stalls, any attempt may be pending for a while.
+	awk '!/:7010"/ && (!/"outcome":"pending"/ || /:7005"/)' records >few
 }
 
 teardown_file() {
@@ -95,7 +96,7 @@ holds() {
 		(on("active"; 7002) | on_both and say("rejected"; "^nobody listens")) and
 		(on("active"; 7003) | on_both and say("rejected"; "^the peer.s program refused")) and
 		(on("passive"; 7003) | on_both and say("rejected"; "^this program refused")) and
-		(on("active"; 7004) | map(select(.outcome != "pending")) | say("addr_error"; "^no ARP reply")) and
+		(on("active"; 7004) | say("addr_error"; "^no ARP reply")) and
 		(on("active"; 7005) | (map(select(.outcome == "pending")) | on_both and
 				say("pending"; "answer the request") and all(.total_ns >= 1e9 and .total_ns < 3e9)) and
 			(map(select(.outcome != "pending")) | say("abandoned"; "answer the request"))) and

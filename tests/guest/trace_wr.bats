@@ -70,8 +70,10 @@ teardown() {
 
 	echo 0 >/sys/kernel/debug/rdma_sim/sim0/completion_delay_us
 	await has_no_probes "$POSTER"
+	# If the window closed just after a report, that takes the next one.
+	AWAIT_SECONDS=200 await jq -es 'any(.type == "qp" and .sampled_fraction < 1)' out
 	stop_wr
-	shows 'map(select(.type == "qp")) | any(.sampled_fraction < 1) and all(.bytes == 64 * .requests)'
+	shows 'map(select(.type == "qp")) | group_by(.ifname) | all((map(.bytes) | add) == 64 * (map(.requests) | add))'
 	assert_equal "$(grep -c '^warning: the probes are on only in short windows' err)" 1
 }
 
