@@ -45,7 +45,7 @@ struct party party_of_event(const struct watch *watch, const struct traced_owner
 	if (is_known)
 		party = holder->party;
 	/* While the kernel clears up, an event may bear the name of a thread. */
-	if (!is_known || !holder->ended_at)
+	if (!is_known || !holder->ended_at || time_ns < holder->ended_at)
 		snprintf(party.name, sizeof(party.name), "%s", owner->comm);
 	if (facts && *facts->job)
 		memcpy(party.job, facts->job, sizeof(party.job));
