@@ -51,7 +51,7 @@ follow_perftest() {
 	stop_background
 	start_perftest sim0 $per_second -s $size -D 10 -f 1
 	shows "$CLIENT +ib_write_bw$REST $rate"
-	press Enter
+	press Home Enter
 	shows "QPs of $CLIENT ib_write_bw: 1.* RC +RTS $REST $rate"
 	press Escape
 	until has_ended $CLIENT; do

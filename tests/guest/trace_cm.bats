@@ -47,8 +47,10 @@ setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
 	rdma -j trace cm -- bash -ec 'all_cases >programs' >records 2>warnings || fail "$(<warnings)"
 	nvme_clear
-	# On a host that stalls, any attempt may be pending for a while.
-	awk '!/:7010"/ && (!/"outcome":"pending"/ || /:7005"/)' records >few
+	# On a host that stalls, any attempt may take so long that it is reported as pending.
+	grep -v ':7010"' records | jq -sc 'map(select(.type == "attempt" and .outcome != "pending")) as $ends |
+		.[] | . as $it | select(.outcome == "pending" and .total_ns >= 1e9 and (."dst-addr" | endswith(":7005") | not) and
+			any($ends[]; [.pid, .role] == [$it.pid, $it.role] and .total_ns >= $it.total_ns) | not)' >few
 }
 
 teardown_file() {

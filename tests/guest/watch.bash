@@ -22,6 +22,7 @@ stops_asleep() {
 	local ppoll=271
 
 	kill -CONT "$WATCH"
+	sleep 0.1
 	kill -STOP "$WATCH"
 	await grep -q '^State:.T' "/proc/$WATCH/status"
 	grep -q "^$ppoll " "/proc/$WATCH/syscall"

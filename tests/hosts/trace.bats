@@ -127,7 +127,7 @@ fail_and_lose_gid() {
 	ip link add d2 up arp on type dummy
 	echo 0 >/proc/sys/net/ipv6/conf/d2/accept_dad
 	$IPROUTE2 link add rxe2 type rxe netdev d2
-	trace_exactly qp -- bash -c 'fail_and_lose_gid 203.0.113.1/24 :ffff: ::ffff:203.0.113.9'
+	trace_exactly qp -- bash -c 'fail_and_lose_gid 203.0.113.1/24 ^0000:.\*:ffff: ::ffff:203.0.113.9'
 	holds 'map(select(.type == "failure").reason) | length == 1 and all(test("^no ARP|timed out"))'
 	trace_exactly qp -- bash -c 'fail_and_lose_gid 2001:db8:1::1/64 ^2001 2001:db8:2::9'
 	holds 'map(select(.type == "failure").reason) | length == 1 and all(test("^no IP route|unreachable"))'
