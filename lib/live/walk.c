@@ -93,7 +93,7 @@ static int take_shortcut(struct walk *walk, const struct cursor *cursor)
 {
 	const u64 total = min_u64(walk->expected, walk->qp_count);
 	double left, per_datagram, misses_per_hit, by_dump, by_id;
-	u64 end, max_misses;
+	u64 affordable, end;
 	int result;
 
 	/* The first datagram says nothing of how dense the ids are. */
@@ -111,10 +111,10 @@ static int take_shortcut(struct walk *walk, const struct cursor *cursor)
 		return 0;
 
 	/* The ids may thin out further on: spend no more than the dump would cost. */
-	end = min_u64(walk->end, walk->next + by_dump / COST_MISS);
-	max_misses = by_dump / COST_MISS / 4;
-	result = walk->qp_count == VALUE_UNKNOWN ? walk_look_up(walk, end, max_misses) :
-						   walk_look_up_qps(walk, end, max_misses);
+	affordable = by_dump / COST_MISS < ID_END ? (u64)(by_dump / COST_MISS) : ID_END;
+	end = min_u64(walk->end, walk->next + affordable);
+	result = walk->qp_count == VALUE_UNKNOWN ? walk_look_up(walk, end, affordable / 4) :
+						   walk_look_up_qps(walk, end, affordable / 4);
 	return result < 0 ? result : 0;
 }
 
