@@ -14,8 +14,12 @@ static int append(struct span answer, void *writer)
 
 int host_read(struct host *host, const struct question *question, struct writer *answer)
 {
+	int err;
+
 	answer->length = 0;
-	return host->ask(host, question, append, answer);
+	err = host->ask(host, question, append, answer);
+	/* Files fail without a message, but callers pass this failure on as one that has it. */
+	return err == -ENOMEM ? error_no_memory() : err;
 }
 
 static int ignore(struct span answer, void *context)
