@@ -199,17 +199,17 @@ static bool visits_hosts_itself(const char *object)
 }
 
 /* The hosts that answered are printed, sorted and counted whatever the others did. */
-static int run_on_fleet(struct cli *cli)
+static int run_on_fleet(struct cli *cli, struct fleet_outcome *outcome)
 {
-	struct fleet_outcome outcome;
 	int err;
 
 	if (visits_hosts_itself(*cli->line))
 		return output_close(cli, run_line(cli));
-	err = fleet_visit(&cli->fleet, &cli->session, run_on_host, cli, &outcome);
-	if (outcome.failed)
+	err = fleet_visit(&cli->fleet, &cli->session, run_on_host, cli, outcome);
+	if (outcome->failed)
 		cli->output.if_empty = NULL;
-	return output_close(cli, err ?: !outcome.answered) ?: outcome.status ?: outcome.failed > 0;
+	err = output_close(cli, err ?: !outcome->answered);
+	return err ?: outcome->status ?: outcome->failed > 0;
 }
 
 static int run_on_one(struct cli *cli)
@@ -223,16 +223,18 @@ static int run_on_one(struct cli *cli)
 
 int cli_run(struct cli *cli, char **words)
 {
+	struct fleet_outcome outcome = {};
 	int result;
 
 	warning_set_handler(cli->is_completing ? NULL : cli_print_message);
 	cli->line = words;
 	/* Until a command begins: a snapshot that cannot be read is no case for help. */
 	cli->is_parsed = !cli->is_completing;
-	result = cli->fleet.is_many && !cli->is_completing ? run_on_fleet(cli) : run_on_one(cli);
+	result = cli->fleet.is_many && !cli->is_completing ? run_on_fleet(cli, &outcome) :
+							     run_on_one(cli);
 	/* So `help` works after any word, yet can still be a name. */
 	if (result < 0 && !cli->is_parsed && (cli->is_completing || ends_in_help(words)))
-		result = cmd_help(cli);
+		result = cmd_help(cli) ?: outcome.failed > 0;
 	result = writer_flush(&cli->out) ?: result;
 	fleet_print_messages();
 	return cli_report(result);

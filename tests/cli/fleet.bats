@@ -119,6 +119,9 @@ ALL=$(lines "$GPU1" "$GPU2" "$GPU10")
 
 @test "help and a mistake in the words are told once" {
 	prints "$(rdma link help)" rdma -S fleet link help
+	run -1 --separate-stderr rdma -S missing -S fleet link show nonsense help
+	assert_output "$(rdma link show nonsense help)"
+	assert_equal "$stderr" "error: cannot open snapshot 'missing': No such file or directory"
 	refuses "Unknown object 'colour'." rdma -S fleet colour
 	refuses "link has no field 'colour'" rdma -S fleet link show sort colour
 	refuses "'delete' does not go with -S" rdma -S fleet link delete a0
